@@ -1,0 +1,48 @@
+# Tools for an agent. Try them:
+#
+#   mcp-tools check
+#   mcp-tools call greet '{"name": "world"}'
+#   mcp-tools call add_note '{"text": "hello"}'   # waits for a reviewer, so
+#   mcp-tools approvals watch                     # run this in another terminal
+#   mcp-tools config                              # what CAMEL's MCPToolkit needs
+
+# Calls that need confirmation wait here for a person.
+approval: inbox
+
+# The most calls in one run of an agent, over all tools.
+limits: {max_calls: 200}
+
+tools:
+  - name: greet
+    description: Greet somebody by name.
+    read_only: true
+    params:                 # A JSON Schema each; required unless `default` or `optional: true`.
+      name: {type: string, description: Whom to greet.}
+    # No shell reads this, and {{name}} stays within its one argument.
+    command: [printf, "%s", "Hello, {{name}}!"]
+
+  - name: list_notes
+    description: Read the notes that have been saved.
+    read_only: true
+    command: [sh, -c, "if [ -f notes.jsonl ]; then cat notes.jsonl; else echo No notes yet.; fi"]
+
+  - name: add_note
+    description: Save a note.
+    params:
+      text: {type: string, minLength: 1, description: What to write down.}
+    confirm: true           # Or a condition, such as: size(args.text) > 80
+    # A command also gets its arguments as JSON on standard input.
+    command: [sh, -c, 'printf "%s\n" "$(cat)" >> notes.jsonl && echo Saved.']
+
+  # A tool can also call a web API:
+  #
+  # - name: get_ticket
+  #   description: Fetch a support ticket.
+  #   params: {id: {type: integer}}
+  #   http:
+  #     url: "${DESK_URL}/tickets/{{id}}"
+  #     headers: {Authorization: "Bearer ${DESK_TOKEN}"}
+
+# Rules add confirmation, blocks, limits and redaction to tools.
+rules:
+  - {tools: [add_note], block: size(args.text) > 2000, message: Keep a note under 2000 characters.}
