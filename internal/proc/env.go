@@ -1,0 +1,62 @@
+package proc
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// inherited are the variables that programs need and that hold no secret.
+var inherited = []string{
+	"PATH", "HOME", "USER", "LANG", "LC_ALL", "TZ", "TMPDIR",
+	"SYSTEMROOT", "PATHEXT", "TEMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA", // Windows
+}
+
+// MinimalEnv returns an environment that has PATH, HOME and extra, and none of
+// this process's secrets.
+func MinimalEnv(extra map[string]string) []string {
+	values := map[string]string{"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/"}
+	if u, err := user.Current(); err == nil {
+		values["HOME"] = u.HomeDir
+	}
+	for _, name := range inherited {
+		if value := os.Getenv(name); value != "" {
+			values[name] = value
+		}
+	}
+	maps.Copy(values, extra)
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		env = append(env, name+"="+values[name])
+	}
+	return env
+}
+
+// lookPath finds p's program on p's PATH, where package exec would use ours.
+func lookPath(p Program) (string, error) {
+	name, search := p.Argv[0], os.Getenv("PATH")
+	if filepath.Base(name) != name {
+		return name, nil
+	}
+	for _, entry := range p.Env {
+		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
+			search = value
+		}
+	}
+	for _, dir := range filepath.SplitList(search) {
+		if dir == "" {
+			continue
+		}
+		if !filepath.IsAbs(dir) {
+			dir, _ = filepath.Abs(filepath.Join(p.Dir, dir))
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+			return path, nil
+		}
+	}
+	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}

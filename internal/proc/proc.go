@@ -1,0 +1,103 @@
+// Package proc runs child programs so that nothing of them is left behind.
+//
+// Each child leads a process group of its own, which is killed whole when the
+// child exits, when its caller gives up, and when this process dies, even by
+// SIGKILL. Only a descendant that leaves the group, as a daemon does, escapes.
+// Windows has no such groups: there only the child itself is killed.
+package proc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os/exec"
+	"runtime"
+)
+
+// A Program says what to run. No shell reads it.
+type Program struct {
+	// Argv starts with a name on Env's PATH, or a path that starts at Dir.
+	Argv []string
+	Dir  string
+	// Env is the whole environment.
+	Env []string
+	// A nil stream is the null device, and an *os.File is handed to the child.
+	// Any other Stdin must not block.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// A Process is a program that was started.
+type Process struct {
+	kill context.CancelFunc
+	done chan struct{}
+	err  error
+}
+
+// Run runs p to its end. The error is ctx's if that ended it, and an
+// [*exec.ExitError] if the program failed or was killed by somebody else.
+func Run(ctx context.Context, p Program) error {
+	process, err := Start(ctx, p)
+	if err != nil {
+		return err
+	}
+	if err = process.Wait(); err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// Start starts p, which is killed when ctx ends.
+func Start(ctx context.Context, p Program) (*Process, error) {
+	if len(p.Argv) == 0 {
+		return nil, errors.New("no program is named")
+	}
+	path, err := lookPath(p)
+	if err != nil {
+		return nil, err
+	}
+	ctx, kill := context.WithCancel(ctx)
+	cmd := exec.CommandContext(ctx, path, p.Argv[1:]...)
+	cmd.Args[0], cmd.Dir, cmd.Env = p.Argv[0], p.Dir, append([]string{}, p.Env...)
+	process := &Process{kill: kill, done: make(chan struct{})}
+	started := make(chan error)
+	go process.supervise(cmd, p, started)
+	if err := <-started; err != nil {
+		return nil, err
+	}
+	return process, nil
+}
+
+func (p *Process) supervise(cmd *exec.Cmd, program Program, started chan<- error) {
+	// Linux sends the parent-death signal when the thread that started the
+	// child ends, so no other goroutine may have this one.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	defer close(p.done)
+	defer p.kill()
+
+	var streams pipes
+	defer streams.drain()
+	err := streams.connect(cmd, program)
+	if err == nil {
+		err = startGroup(cmd)
+	}
+	streams.closeChildEnds()
+	started <- err
+	if err == nil {
+		p.err = cmd.Wait()
+		killGroup(cmd.Process.Pid)
+	}
+}
+
+// Kill ends the process and its group, without waiting.
+func (p *Process) Kill() { p.kill() }
+
+// Done is closed once the process has ended and its output has been copied.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait waits for [Process.Done] and returns what [exec.Cmd.Wait] did.
+func (p *Process) Wait() error {
+	<-p.done
+	return p.err
+}
