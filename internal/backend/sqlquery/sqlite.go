@@ -1,0 +1,214 @@
+package sqlquery
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/mcptools/mcp-tools/internal/backend"
+	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+// sqliteOptions make a call wait its turn for a lock, and foreign keys hold.
+const sqliteOptions = "_pragma=busy_timeout(60000)&_pragma=foreign_keys(1)&_txlock=immediate"
+
+type sqliteEngine struct{ db *sql.DB }
+
+func openSQLite(location, dir string) (*sqliteEngine, error) {
+	path, options, _ := strings.Cut(strings.TrimPrefix(location, "//"), "?")
+	if path == "" {
+		return nil, errors.New("name the file, as in sqlite:data.db, or write sqlite::memory:")
+	}
+	connections := 8
+	if path == ":memory:" {
+		connections = 1 // Each would be a database of its own.
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	escaped := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	connector, err := sqlite.NewConnector("file:" + escaped + "?" + sqliteOptions + "&" + options)
+	if err != nil {
+		return nil, fmt.Errorf("the options after the file's name: %w", err)
+	}
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(connections)
+	db.SetMaxIdleConns(connections)
+	return &sqliteEngine{db}, nil
+}
+
+func (e *sqliteEngine) close() error { return e.db.Close() }
+
+func (e *sqliteEngine) ping(ctx context.Context) error {
+	var exists bool
+	return e.db.QueryRowContext(ctx, sqliteHasTables).Scan(&exists)
+}
+
+const sqliteHasTables = `SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table')`
+
+func (e *sqliteEngine) initialise(ctx context.Context, script string) error {
+	// Asked first without the write lock, which a read-only file would refuse.
+	var exists bool
+	if err := e.db.QueryRowContext(ctx, sqliteHasTables).Scan(&exists); err != nil || exists {
+		return err
+	}
+	tx, err := e.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := tx.QueryRowContext(ctx, sqliteHasTables).Scan(&exists); err != nil || exists {
+		return err
+	}
+	// A dump fills its tables in any order.
+	if _, err := tx.ExecContext(ctx, "PRAGMA defer_foreign_keys = ON;"+script); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// sqliteWrapping is what the driver puts around SQLite's own message.
+var sqliteWrapping = regexp.MustCompile(`^constraint failed: | \(\d+\)$`)
+
+func (e *sqliteEngine) run(ctx context.Context, stmt *statement, args schema.Arguments, rows *table) error {
+	conn, err := e.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	if _, err := conn.ExecContext(ctx, "PRAGMA query_only = "+strconv.FormatBool(stmt.readOnly)); err != nil {
+		return err
+	}
+	err = sqliteExecute(ctx, conn, stmt, args, rows)
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT {
+		return violation(sqliteWrapping.ReplaceAllString(failure.Error(), ""))
+	}
+	return err
+}
+
+func sqliteExecute(ctx context.Context, conn *sql.Conn, stmt *statement, args schema.Arguments, rows *table) error {
+	values := make([]any, len(stmt.bindings))
+	for i, b := range stmt.bindings {
+		values[i] = sqliteValue(b, args.Values[b.name])
+	}
+	columns, err := sqliteColumns(conn, stmt.sql)
+	if err != nil {
+		return err
+	}
+	if len(columns) == 0 {
+		result, err := conn.ExecContext(ctx, stmt.sql, values...)
+		if err == nil {
+			rows.affected, err = result.RowsAffected()
+		}
+		return err
+	}
+	names := make([]string, len(columns))
+	for i, column := range columns {
+		names[i] = column.Name
+	}
+	rows.setColumns(names)
+	cursor, err := conn.QueryContext(ctx, withPlainDates(conn, stmt.sql, columns), values...)
+	if err != nil {
+		return err
+	}
+	defer cursor.Close()
+	cells, targets := make([]any, len(columns)), make([]any, len(columns))
+	for i := range cells {
+		targets[i] = &cells[i]
+	}
+	for cursor.Next() {
+		if err := cursor.Scan(targets...); err != nil {
+			return err
+		}
+		// A write commits, or fails to, only after its last row.
+		if !rows.add(func(i int) []byte { return sqliteCell(cells[i], columns[i]) }) && !stmt.returning {
+			break
+		}
+	}
+	return cursor.Err()
+}
+
+// sqliteColumns compiles query, without running it, to learn its columns.
+func sqliteColumns(conn *sql.Conn, query string) (columns []sqlite.ColumnInfo, err error) {
+	err = conn.Raw(func(driverConn any) error {
+		columns, err = driverConn.(interface {
+			ColumnInfo(string) ([]sqlite.ColumnInfo, error)
+		}).ColumnInfo(query)
+		return err
+	})
+	return columns, err
+}
+
+// withPlainDates keeps the driver from parsing the text in columns declared as
+// dates, which loses its spelling. It wraps the query so that each column is an
+// expression, and so has no declared type. A write cannot be wrapped.
+func withPlainDates(conn *sql.Conn, query string, columns []sqlite.ColumnInfo) string {
+	names, hasDates := make([]string, len(columns)), false
+	for i, column := range columns {
+		names[i] = "c" + strconv.Itoa(i)
+		declared := strings.ToUpper(column.DeclType)
+		hasDates = hasDates || declared == "DATE" || declared == "DATETIME" || declared == "TIMESTAMP"
+	}
+	if !hasDates {
+		return query
+	}
+	wrapped := fmt.Sprintf("WITH mcp_tools_rows(%s) AS (%s) SELECT +%s FROM mcp_tools_rows",
+		strings.Join(names, ", "), query, strings.Join(names, ", +"))
+	if _, err := sqliteColumns(conn, wrapped); err != nil {
+		return query
+	}
+	return wrapped
+}
+
+// sqliteValue binds arrays and objects as JSON text, and also a number that
+// neither of SQLite's numeric types could hold exactly.
+func sqliteValue(b binding, value any) any {
+	switch value := value.(type) {
+	case nil, bool, string:
+		return value
+	case json.Number:
+		if i, ok := b.integer(value); ok {
+			return i
+		}
+		f, err := value.Float64()
+		sent, ok := exact(value)
+		if stored, _ := exact(json.Number(strconv.FormatFloat(f, 'g', -1, 64))); err == nil && ok && sent.Cmp(stored) == 0 {
+			return f
+		}
+	}
+	return backend.Text(value)
+}
+
+func sqliteCell(value any, column sqlite.ColumnInfo) []byte {
+	if t, ok := value.(time.Time); ok {
+		value = sqliteTime(t, column)
+	}
+	data, err := plainjson.Marshal(value)
+	if err != nil { // JSON has no infinity.
+		return plainjson.Quote(fmt.Sprint(value))
+	}
+	return data
+}
+
+// sqliteTime spells a time as SQLite's own functions do.
+func sqliteTime(t time.Time, column sqlite.ColumnInfo) string {
+	const layout = time.DateTime + ".999999999"
+	if _, offset := t.Zone(); offset != 0 {
+		return t.Format(layout + "-07:00")
+	}
+	if strings.EqualFold(column.DeclType, "DATE") {
+		return strings.TrimSuffix(t.Format(layout), " 00:00:00")
+	}
+	return t.Format(layout)
+}
