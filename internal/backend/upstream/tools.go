@@ -1,0 +1,160 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/suggest"
+	"github.com/mcptools/mcp-tools/registry"
+)
+
+const maxName = 64
+
+// A listedTool is an entry of tools/list.
+type listedTool struct {
+	Name         string          `json:"name"`
+	Title        string          `json:"title"`
+	Description  string          `json:"description"`
+	InputSchema  json.RawMessage `json:"inputSchema"`
+	OutputSchema json.RawMessage `json:"outputSchema"`
+	Annotations  struct {
+		Title      string `json:"title"`
+		ReadOnly   bool   `json:"readOnlyHint"`
+		Idempotent bool   `json:"idempotentHint"`
+	} `json:"annotations"`
+}
+
+func (s *Server) warnf(format string, args ...any) {
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
+}
+
+// list reads every page of the server's tools.
+func (s *Server) list(ctx context.Context) (tools []json.RawMessage, err error) {
+	followed := map[string]bool{}
+	for cursor := ""; ; {
+		raw, err := s.session.listTools(ctx, cursor)
+		if err != nil {
+			return nil, err
+		}
+		var page struct {
+			Tools      []json.RawMessage `json:"tools"`
+			NextCursor string            `json:"nextCursor"`
+		}
+		if json.Unmarshal(raw, &page) != nil {
+			return nil, errors.New("the answer is not a list of tools")
+		}
+		tools, cursor = append(tools, page.Tools...), page.NextCursor
+		switch {
+		case cursor == "":
+			return tools, nil
+		case followed[cursor], len(followed) == registry.MaxTools, len(tools) > registry.MaxTools:
+			s.warnf("the list of tools never ends; only its first %d entries were read", len(tools))
+			return tools, nil
+		}
+		followed[cursor] = true
+	}
+}
+
+// adopt makes a spec of each usable tool that the settings include.
+func (s *Server) adopt(entries []json.RawMessage) {
+	var names []string
+	var tools []listedTool
+	seen := map[string]bool{}
+	for i, entry := range entries {
+		var tool listedTool
+		// A field of the wrong type is skipped, and the others are read.
+		_ = json.Unmarshal(entry, &tool)
+		switch {
+		case tool.Name == "":
+			s.warnf("tool number %d is left out: it has no name", i+1)
+			continue
+		case !s.includes(tool.Name):
+		case seen[tool.Name]:
+			s.warnf("tool %q is listed twice; the second is left out", tool.Name)
+		case present(tool.InputSchema) && tool.InputSchema[0] != '{':
+			s.warnf("tool %q is left out: its input schema is not an object", tool.Name)
+		default:
+			seen[tool.Name], tools = true, append(tools, tool)
+		}
+		names = append(names, tool.Name)
+	}
+	for i, name := range publicNames(s.settings.Prefix, tools) {
+		s.tools = append(s.tools, s.spec(name, tools[i]))
+	}
+	s.warnOfIdlePatterns(names)
+}
+
+func (s *Server) spec(name string, tool listedTool) registry.Spec {
+	spec := registry.Spec{
+		Name: name,
+		Description: cmp.Or(strings.TrimSpace(tool.Description), strings.TrimSpace(tool.Title),
+			strings.TrimSpace(tool.Annotations.Title), fmt.Sprintf("The %s tool of the %s server.", tool.Name, s.settings.Name)),
+		ReadOnly:   tool.Annotations.ReadOnly,
+		Idempotent: tool.Annotations.Idempotent,
+		Handler:    s.handler(tool.Name),
+	}
+	if present(tool.InputSchema) {
+		spec.InputSchema = tool.InputSchema
+	}
+	if present(tool.OutputSchema) && tool.OutputSchema[0] == '{' {
+		spec.OutputSchema = tool.OutputSchema
+	}
+	return spec
+}
+
+func present(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }
+
+func (s *Server) includes(name string) bool {
+	return len(s.settings.Include) == 0 ||
+		slices.ContainsFunc(s.settings.Include, func(pattern string) bool { return matches(pattern, name) })
+}
+
+// matches takes the name as listed or as mapped, because a glob's * stops at a slash.
+func matches(pattern, name string) bool {
+	listed, _ := path.Match(pattern, name)
+	mapped, _ := path.Match(pattern, refused.ReplaceAllString(name, "_"))
+	return listed || mapped
+}
+
+func (s *Server) warnOfIdlePatterns(names []string) {
+	for _, pattern := range s.settings.Include {
+		if slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
+			continue
+		}
+		advice := "write the server's own names, without the prefix"
+		if nearest := suggest.Nearest(strings.TrimPrefix(pattern, s.settings.Prefix), names); nearest != "" {
+			advice = fmt.Sprintf("did you mean %q?", nearest)
+		}
+		s.warnf("include %q matches no tool; %s", pattern, advice)
+	}
+}
+
+// refused matches a character that OpenAI does not allow in a name.
+var refused = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+
+// publicNames returns a valid and unique name for each tool. The names do not
+// depend on the tools' order, so a rule cannot slip from one tool to another.
+func publicNames(prefix string, tools []listedTool) []string {
+	names := make([]string, len(tools))
+	uses := map[string]int{}
+	for i, tool := range tools {
+		names[i] = refused.ReplaceAllString(prefix+tool.Name, "_")
+		uses[names[i]]++
+	}
+	for i, name := range names {
+		if len(name) > maxName || uses[name] > 1 && refused.MatchString(tools[i].Name) {
+			digest := sha256.Sum256([]byte(tools[i].Name))
+			suffix := fmt.Sprintf("_%x", digest[:4])
+			names[i] = name[:min(len(name), maxName-len(suffix))] + suffix
+		}
+	}
+	return names
+}
