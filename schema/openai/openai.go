@@ -1,56 +1,117 @@
 // Package openai exports tools as OpenAI function definitions.
+//
+// A function is strict wherever that loses nothing. Constraints that strict mode
+// cannot say move to the description, and [schema.Schema.Prepare] still enforces
+// them. A schema that strict mode would narrow is exported with strict: false, and
+// the reasons.
 package openai
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/schema"
+	"github.com/mcptools/mcp-tools/schema/internal/render"
 )
 
-// Format names an API's envelope.
+// Format names an API, each of which wraps a function in its own way.
 type Format string
 
 // The formats.
 const (
-	Chat      Format = "chat"
-	Responses Format = "responses"
+	Chat      Format = "chat"      // Chat Completions
+	Responses Format = "responses" // Responses
+)
+
+const (
+	maxTools = 128
+	// OpenAI once enforced this, and compatible providers may still.
+	maxDescription = 1024
 )
 
 // Function is one exported tool.
 type Function struct {
 	Name, Description string
-	Parameters        json.RawMessage
-	Strict            bool
-	NotStrict         []string
+	// Parameters is a JSON Schema, with properties in their declared order.
+	Parameters json.RawMessage
+	Strict     bool
+	// NotStrict says why the function is not strict, each reason with its path.
+	// It is empty if the function is strict, or strict was not asked for.
+	NotStrict []string
 }
 
-// Export converts one tool.
+// Export converts one tool. With strict, the function is strict if it can be.
 func Export(name, description string, input *schema.Schema, strict bool) Function {
-	return Function{Name: name, Description: description, Parameters: input.Listed()}
+	f := Function{Name: name, Description: description}
+	if strict {
+		parameters, obstacles := render.Strict(input.Normal())
+		if f.Strict, f.NotStrict = len(obstacles) == 0, obstacles; f.Strict {
+			f.Parameters = parameters.Append(nil)
+			return f
+		}
+	}
+	f.Parameters = render.Loose(input.Normal()).Append(nil)
+	return f
 }
 
-// Marshal writes a JSON array of tools.
+type definition struct {
+	Type        string          `json:"type,omitempty"`
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+	// Strict is always written: without it, Responses makes a schema strict by itself.
+	Strict bool `json:"strict"`
+}
+
+type chatTool struct {
+	Type     string     `json:"type"`
+	Function definition `json:"function"`
+}
+
+// Marshal returns the functions as a compact JSON array, ready to be a request's tools.
 func Marshal(functions []Function, format Format) ([]byte, error) {
 	if format != Chat && format != Responses {
-		return nil, fmt.Errorf("unknown format %q: use chat or responses", format)
+		return nil, fmt.Errorf("unknown format %q: use %s or %s", format, Chat, Responses)
 	}
-	tools := []any{}
-	for _, f := range functions {
-		tool := map[string]any{"name": f.Name, "description": f.Description, "parameters": f.Parameters, "strict": f.Strict}
+	tools := make([]any, len(functions))
+	for i, f := range functions {
+		d := definition{Name: f.Name, Description: f.Description, Parameters: f.Parameters, Strict: f.Strict}
 		if format == Chat {
-			tool = map[string]any{"function": tool}
+			tools[i] = chatTool{Type: "function", Function: d}
+		} else {
+			d.Type = "function"
+			tools[i] = d
 		}
-		tool["type"] = "function"
-		tools = append(tools, tool)
 	}
-	return json.Marshal(tools)
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(tools); err != nil {
+		return nil, fmt.Errorf("writing the tools: %w", err)
+	}
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
 }
 
-// Warnings says what a provider may refuse.
+var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
+
+// Warnings says what a provider may refuse if the functions are sent in one request.
 func Warnings(functions []Function) []string {
-	if len(functions) > 128 {
-		return []string{fmt.Sprintf("%d tools: OpenAI takes 128 in a request", len(functions))}
+	var warnings []string
+	if len(functions) > maxTools {
+		warnings = append(warnings, fmt.Sprintf(
+			"%d tools, and OpenAI takes at most %d in a request: give each agent fewer", len(functions), maxTools))
 	}
-	return nil
+	for _, f := range functions {
+		if !validName.MatchString(f.Name) {
+			warnings = append(warnings, fmt.Sprintf("%q: OpenAI takes names of 1 to 64 letters, digits, _ and -", f.Name))
+		}
+		if length := utf8.RuneCountInString(f.Description); length > maxDescription {
+			warnings = append(warnings, fmt.Sprintf(
+				"%s: the description has %d characters, and some providers refuse more than %d", f.Name, length, maxDescription))
+		}
+	}
+	return warnings
 }

@@ -1,0 +1,88 @@
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+
+	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
+)
+
+const (
+	maxArgumentBytes = 4 << 20
+	maxArgumentDepth = 64
+)
+
+// Arguments are a call's arguments, repaired and validated.
+type Arguments struct {
+	// Values holds them as encoding/json would decode them, with json.Number for numbers.
+	Values map[string]any
+	// JSON is the same value, compact, with every digit kept and no HTML escaping.
+	// Keys are sorted, but a free-form object keeps the order in which it was sent,
+	// which can carry meaning (a sort order, say).
+	JSON json.RawMessage
+}
+
+// Canonical returns bytes that are equal for equal arguments, whatever the order
+// of their keys or the spelling of their numbers (100, 100.0, 1e2). It is meant
+// for hashing a call's identity, and is computed from JSON.
+func (a Arguments) Canonical() []byte {
+	v, err := jsonvalue.Parse(string(a.JSON), maxArgumentDepth)
+	if err != nil {
+		return a.JSON // These arguments did not come from Prepare.
+	}
+	return v.Canonical()
+}
+
+// Prepare turns what a model sent into what the tool gets. It parses the arguments
+// (nothing or null means {}), maps aliases back, repairs near misses that have one
+// reading, fills in defaults and validates. Preparing the result again changes
+// nothing. Every error is an *ArgumentsError.
+func (s *Schema) Prepare(arguments []byte) (Arguments, error) {
+	sent, err := parseArguments(arguments)
+	if err != nil {
+		return Arguments{}, err
+	}
+	spelling, err := s.aliases.resolve(sent)
+	if err != nil {
+		return Arguments{}, err
+	}
+	w := walker{root: s.root, flat: s.flat, steps: baseSteps + stepsPerByte*len(arguments)}
+	result := w.fit(s.root, sent, repairing)
+	if result.fault == nil {
+		result.value = w.complete(s.root, result.value, 0)
+	}
+	if w.gaveUp != "" {
+		return Arguments{}, refusal("", w.gaveUp)
+	}
+	if result.fault != nil {
+		return Arguments{}, result.fault.asError(spelling)
+	}
+	text := result.value.Append(make([]byte, 0, len(arguments)+16))
+	if len(text) > maxArgumentBytes || result.value != sent && result.value.Depth() > maxArgumentDepth {
+		return Arguments{}, refusal("", fmt.Sprintf("exceed the limit of 4 MiB and %d levels once repaired and given their defaults: send less", maxArgumentDepth))
+	}
+	values, _ := result.value.Native().(map[string]any)
+	return Arguments{Values: values, JSON: text}, nil
+}
+
+func parseArguments(arguments []byte) (*jsonvalue.Value, error) {
+	if len(arguments) > maxArgumentBytes {
+		return nil, refusal("", "exceed the limit of 4 MiB: send less")
+	}
+	if len(bytes.TrimSpace(arguments)) == 0 {
+		return jsonvalue.NewObject(), nil
+	}
+	v, syntax := jsonvalue.Parse(string(arguments), maxArgumentDepth)
+	switch {
+	case syntax != nil && len(syntax.Path) == 0:
+		return nil, refusal("", "the text "+syntax.Message)
+	case syntax != nil:
+		return nil, refusal(formatPath(syntax.Path), syntax.Message)
+	case v.Kind == jsonvalue.Null:
+		return jsonvalue.NewObject(), nil
+	case v.Kind != jsonvalue.Object:
+		return nil, refusal("", "expected a JSON object of named arguments, got "+kindPhrases[v.Kind])
+	}
+	return v, nil
+}

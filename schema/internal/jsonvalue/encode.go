@@ -1,0 +1,85 @@
+package jsonvalue
+
+import (
+	"slices"
+	"strings"
+)
+
+// Append adds v to dst as compact JSON, with no HTML escaping.
+func (v *Value) Append(dst []byte) []byte { return v.encode(dst, false) }
+
+// String returns v as compact JSON.
+func (v *Value) String() string { return string(v.Append(nil)) }
+
+// Canonical returns JSON that is the same for all equal values: keys are sorted,
+// and a number has one spelling.
+func (v *Value) Canonical() []byte { return v.encode(nil, true) }
+
+// Equal reports whether two values are equal as JSON Schema defines it.
+func Equal(a, b *Value) bool { return a == b || a.Key() == b.Key() }
+
+// Key stands for a value in a map: equal values have equal keys.
+type Key struct {
+	kind Kind
+	text string
+}
+
+// Key returns v's key.
+func (v *Value) Key() Key {
+	if v.Kind == Number || v.IsContainer() {
+		return Key{v.Kind, string(v.Canonical())}
+	}
+	return Key{v.Kind, v.Text}
+}
+
+// ByName orders members by their names.
+func ByName(a, b Member) int { return strings.Compare(a.Name, b.Name) }
+
+func (v *Value) encode(dst []byte, canonical bool) []byte {
+	switch {
+	case v.Kind == String:
+		return appendString(dst, v.Text)
+	case v.Kind == Number && canonical:
+		return v.Decimal().append(dst)
+	case !v.IsContainer():
+		return append(dst, v.Text...)
+	}
+	brackets, members := "[]", v.Members
+	if v.Kind == Object {
+		brackets = "{}"
+		if canonical && !slices.IsSortedFunc(members, ByName) {
+			members = slices.SortedFunc(slices.Values(members), ByName)
+		}
+	}
+	dst = append(dst, brackets[0])
+	for i, m := range members {
+		if i > 0 {
+			dst = append(dst, ',')
+		}
+		if v.Kind == Object {
+			dst = append(appendString(dst, m.Name), ':')
+		}
+		dst = m.Value.encode(dst, canonical)
+	}
+	return append(dst, brackets[1])
+}
+
+func appendString(dst []byte, s string) []byte {
+	const hex = "0123456789abcdef"
+	dst = append(dst, '"')
+	start := 0
+	for i := range len(s) {
+		c := s[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			continue
+		}
+		dst = append(dst, s[start:i]...)
+		start = i + 1
+		if short := strings.IndexByte(escaped, c); short >= 0 {
+			dst = append(dst, '\\', escapes[short])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&0xf])
+		}
+	}
+	return append(append(dst, s[start:]...), '"')
+}

@@ -1,0 +1,182 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
+	"github.com/mcptools/mcp-tools/schema/internal/normal"
+)
+
+var strictFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
+
+// draft is a schema being written, with the sentences that say what its keywords cannot.
+type draft struct {
+	*jsonvalue.Value
+	dialect dialect
+	notes   []string
+}
+
+func (s *draft) note(sentence string) { s.notes = append(s.notes, sentence) }
+
+func (s *draft) noteBytes() (bytes int) {
+	for _, note := range s.notes {
+		bytes += len(note)
+	}
+	return bytes
+}
+
+// keyword writes the keyword if it is allowed and not yet taken, and else the sentence.
+func (s *draft) keyword(allowed bool, name string, value *jsonvalue.Value, sentence string) {
+	if allowed && s.Get(name) == nil {
+		s.Add(name, value)
+	} else {
+		s.note(sentence)
+	}
+}
+
+// plain writes a keyword that strict mode lacks.
+func (s *draft) plain(name string, value *jsonvalue.Value, sentence string) {
+	s.keyword(s.dialect == loose, name, value, sentence)
+}
+
+func (w *writer) scalar(v variant) *draft {
+	s := &draft{Value: jsonvalue.NewObject(), dialect: w.dialect}
+	if v.kind != normal.Any {
+		s.Value = typed(v.kind)
+	}
+	if v.kind.Has(normal.String) {
+		s.stringKeywords(v.Branch)
+	}
+	if v.kind.Has(normal.Number) {
+		s.bound(v.Minimum, "minimum", "exclusiveMinimum")
+		s.bound(v.Maximum, "maximum", "exclusiveMaximum")
+		for _, step := range v.MultipleOf {
+			s.keyword(true, "multipleOf", step, "Must be a multiple of "+step.Text+".")
+		}
+	}
+	if v.kind.Has(normal.String) || !v.Meant.Has(normal.String) {
+		for _, format := range v.Formats {
+			allowed := s.dialect == loose || v.kind == normal.String && slices.Contains(strictFormats, format)
+			s.keyword(allowed, "format", jsonvalue.NewString(format), "Format: "+format+".")
+		}
+	}
+	return s
+}
+
+func (s *draft) stringKeywords(b *normal.Branch) {
+	if s.dialect != loose && b.Length.Bounded() {
+		s.note("Must have " + b.Length.Phrase("character") + ".")
+	}
+	if s.dialect == loose && b.Length.Min > 0 {
+		s.Add("minLength", jsonvalue.NewInt(b.Length.Min))
+	}
+	if s.dialect == loose && b.Length.Max != normal.Unbounded {
+		s.Add("maxLength", jsonvalue.NewInt(b.Length.Max))
+	}
+	for _, p := range b.Patterns {
+		s.keyword(p.Portable(), "pattern", jsonvalue.NewString(p.Source), "Must match the regular expression /"+p.Source+"/.")
+	}
+	if len(b.Content) > 0 {
+		s.note("Content: " + strings.Join(b.Content, ", ") + ".")
+	}
+}
+
+func (s *draft) bound(b *normal.Bound, inclusive, exclusive string) {
+	if b != nil && b.Exclusive {
+		s.Add(exclusive, b.Value)
+	} else if b != nil {
+		s.Add(inclusive, b.Value)
+	}
+}
+
+// literals writes an enum, and returns its size.
+func (s *draft) literals(values []*jsonvalue.Value) int {
+	list := jsonvalue.NewArray(values...)
+	refused := func(v *jsonvalue.Value) bool { return v.IsContainer() || strings.ContainsAny(v.Text, "\"\n") }
+	if s.dialect != loose && slices.ContainsFunc(values, refused) {
+		s.note("Must be one of " + strings.Join(normal.Literals(values), ", ") + ".")
+	} else {
+		s.Add("enum", list)
+	}
+	return list.Size()
+}
+
+func (s *draft) conditions(b *normal.Branch) {
+	for _, c := range b.Conditions {
+		s.note(c.Text)
+	}
+}
+
+func (s *draft) annotations(a normal.Annotations) {
+	if a.Description != "" || a.Default != nil || a.Examples != nil || a.Deprecated {
+		s.Value = describable(s.Value)
+	}
+	if a.Deprecated {
+		s.note("Deprecated.")
+	}
+	if len(a.Examples.Children()) > 0 {
+		list := a.Examples.String()
+		s.note("Examples: " + list[1:len(list)-1] + ".")
+	}
+	// Where null stands for absent, a default of null goes without saying.
+	if a.Default != nil && (s.dialect == loose || !a.Default.Is(jsonvalue.Null)) {
+		s.plain("default", a.Default, "Default: "+a.Default.String()+".")
+	}
+}
+
+// describe puts lead before a schema's description, and the notes after it.
+func describe(schema *jsonvalue.Value, lead string, notes ...string) {
+	parts := []string{lead}
+	if existing := schema.Get("description"); existing != nil {
+		parts = append(parts, existing.Text)
+	}
+	var text strings.Builder
+	for _, part := range append(parts, notes...) {
+		if part == "" {
+			continue
+		}
+		if so := text.String(); so != "" && !strings.ContainsAny(so[len(so)-1:], ".!?:;\n ") {
+			text.WriteString(". ")
+		} else if so != "" {
+			text.WriteByte(' ')
+		}
+		text.WriteString(part)
+	}
+	if text.Len() > 0 {
+		schema.Set("description", jsonvalue.NewString(text.String()))
+	}
+}
+
+// describable wraps a reference, beside which no keyword may stand.
+func describable(schema *jsonvalue.Value) *jsonvalue.Value {
+	if schema.Get("$ref") != nil {
+		return anyOf(schema)
+	}
+	return schema
+}
+
+func typed(t normal.Types) *jsonvalue.Value {
+	return jsonvalue.NewObject().Add("type", jsonvalue.NewString(t.Name()))
+}
+
+func anyOf(choices ...*jsonvalue.Value) *jsonvalue.Value {
+	return jsonvalue.NewObject().Add("anyOf", jsonvalue.NewArray(choices...))
+}
+
+func openObject() *jsonvalue.Value {
+	return typed(normal.Object).Add("additionalProperties", jsonvalue.NewBool(true))
+}
+
+func isScalar(schema *jsonvalue.Value) bool {
+	name := schema.Get("type").Text
+	return name != "object" && name != "array"
+}
+
+// orNull adds null to a scalar's type, and to its enum.
+func orNull(schema *jsonvalue.Value) *jsonvalue.Value {
+	if enum := schema.Get("enum"); enum != nil {
+		enum.Members = append(enum.Members, jsonvalue.Member{Value: jsonvalue.NewNull()})
+	}
+	return schema.Set("type", jsonvalue.NewArray(schema.Get("type"), jsonvalue.NewString("null")))
+}

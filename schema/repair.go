@@ -1,0 +1,88 @@
+package schema
+
+import (
+	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
+	"github.com/mcptools/mcp-tools/schema/internal/normal"
+)
+
+// Repair mends two near misses: JSON sent inside a string (here), and null sent
+// for an optional that refuses it (in walker.member).
+
+func meansNull(v *jsonvalue.Value) bool {
+	return v.Text == "null" && (v.Kind == jsonvalue.Null || v.Kind == jsonvalue.String)
+}
+
+// repairScalar parses a string that is invalid as it is, and valid as the JSON in it.
+func (w *walker) repairScalar(f *normal.Form, v *jsonvalue.Value) outcome {
+	asSent := w.fit(f, v, exact)
+	if asSent.fault == nil || v.Kind != jsonvalue.String || !w.spend(len(v.Text)/2) {
+		return asSent
+	}
+	inner, err := jsonvalue.Parse(v.Text, maxArgumentDepth)
+	if err != nil || inner.Kind == jsonvalue.String || !f.Types().Has(normal.TypeOf(inner)) {
+		return asSent
+	}
+	result := w.fit(f, inner, repairing)
+	result.repairs++
+	return result
+}
+
+// repairUnion takes the reading that needs the fewest repairs, and refuses to
+// choose between two that need as many.
+func (w *walker) repairUnion(f *normal.Form, candidates []normal.Alternative, v *jsonvalue.Value) outcome {
+	if asSent := w.fit(f, v, exact); asSent.fault == nil {
+		return asSent
+	}
+	var best outcome
+	var failed []attempt
+	ambiguous := false
+	for _, a := range candidates {
+		result := w.branch(f, a.Branch, w.withoutOfferedNulls(f, a.Branch, v), repairing)
+		if result.fault == nil {
+			result.fault = w.fit(f, result.value, exact).fault // It may now fit two options of a oneOf.
+		}
+		switch {
+		case result.fault != nil:
+			failed = append(failed, attempt{a.Branch, result.fault})
+		case best.value == nil || result.repairs < best.repairs:
+			best, ambiguous = result, false
+		case result.repairs == best.repairs && w.spend(result.value.Size()/bytesPerStep):
+			ambiguous = ambiguous || !jsonvalue.Equal(result.value, best.value)
+		}
+	}
+	switch {
+	case ambiguous:
+		return outcome{fault: say(func() string {
+			return "can be read in more than one way: send each value as its own JSON type, to fit one of " + f.Expected()
+		})}
+	case best.value != nil:
+		return best
+	case len(failed) == 0: // The walk gave up.
+		return outcome{fault: abandoned}
+	case f == w.root:
+		if result, ok := w.combine(candidates, v, repairing); ok && w.fits(f, result.value, exact) {
+			return result
+		}
+	}
+	return outcome{fault: explain(f, failed, v)}
+}
+
+// withoutOfferedNulls drops the nulls that a strict model writes for the other
+// branches of a root union, which it is shown as optionals of one object.
+func (w *walker) withoutOfferedNulls(f *normal.Form, b *normal.Branch, v *jsonvalue.Value) *jsonvalue.Value {
+	if f != w.root {
+		return v
+	}
+	out := rewrite{from: v}
+	for i, member := range v.Members {
+		if b.Property(member.Name) == nil && w.isOfferedNull(member) {
+			member.Value = nil
+		}
+		out.put(i, member.Value)
+	}
+	return out.result()
+}
+
+func (w *walker) isOfferedNull(member jsonvalue.Member) bool {
+	return member.Value.Kind == jsonvalue.Null && w.flat.Property(member.Name) != nil
+}

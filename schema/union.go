@@ -1,0 +1,130 @@
+package schema
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
+	"github.com/mcptools/mcp-tools/schema/internal/normal"
+)
+
+// attempt is an alternative that a value does not fit.
+type attempt struct {
+	*normal.Branch
+	fault *fault
+}
+
+// union holds a value against several alternatives that admit its type.
+func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonvalue.Value, m mode) outcome {
+	if m == repairing {
+		return w.repairUnion(f, candidates, v)
+	}
+	var fitting []normal.Alternative
+	var failed []attempt
+	for _, a := range candidates {
+		result := w.branch(f, a.Branch, v, m)
+		switch {
+		case result.fault != nil:
+			failed = append(failed, attempt{a.Branch, result.fault})
+		case a.Exclusive():
+			fitting = append(fitting, a)
+		default:
+			return result
+		}
+	}
+	w.spend(faultSteps*len(failed) + len(fitting)*len(fitting))
+	for _, a := range fitting {
+		if !slices.ContainsFunc(fitting, a.Excludes) {
+			return outcome{value: v, branch: a.Branch}
+		}
+	}
+	if len(fitting) > 0 {
+		return outcome{fault: say(func() string { return "fits more than one, and must fit exactly one of: " + f.Expected() })}
+	}
+	if f == w.root {
+		if result, ok := w.combine(candidates, v, m); ok {
+			return result
+		}
+	}
+	return outcome{fault: explain(f, failed, v)}
+}
+
+// combine accepts arguments that belong to several branches of a root anyOf. A
+// model is shown those branches as one object, so it may well fill in two.
+func (w *walker) combine(candidates []normal.Alternative, v *jsonvalue.Value, m mode) (result outcome, ok bool) {
+	var used []normal.Alternative
+	covered := map[string]*jsonvalue.Value{}
+	for _, a := range candidates {
+		own := rewrite{from: v}
+		for i, member := range v.Members {
+			if a.Property(member.Name) == nil {
+				member.Value = nil
+			}
+			own.put(i, member.Value)
+		}
+		fitted := w.object(a.Branch, own.result(), m)
+		if !w.spend(len(v.Members)) || fitted.fault != nil {
+			continue
+		}
+		if slices.ContainsFunc(used, a.Excludes) {
+			return outcome{}, false
+		}
+		used, result.branch = append(used, a), cmp.Or(result.branch, a.Branch)
+		for _, member := range fitted.value.Members {
+			covered[member.Name] = member.Value
+		}
+	}
+	out := rewrite{from: v}
+	for i, member := range v.Members {
+		if covered[member.Name] == nil && (m != repairing || !w.isOfferedNull(member)) {
+			return outcome{}, false
+		}
+		out.put(i, covered[member.Name])
+	}
+	result.value = out.result()
+	return result, len(used) > 1
+}
+
+// explain reports on the alternative that the caller probably meant, rather than
+// on every one.
+func explain(f *normal.Form, failed []attempt, v *jsonvalue.Value) *fault {
+	return &fault{size: 1, tell: func(r *report) {
+		if !v.IsContainer() {
+			failed[0].fault.tell(r)
+			return
+		}
+		meant := failed
+		for _, member := range v.Members {
+			tagged, tags := byTag(meant, member)
+			if len(tagged) == 0 {
+				say(func() string { return "expected " + tags.Expected() }).at(member.Name).tell(r)
+				return
+			}
+			meant = tagged
+		}
+		if len(meant) > 1 {
+			r.add("expected " + f.Expected())
+		}
+		slices.MinFunc(meant, func(a, b attempt) int { return cmp.Compare(a.fault.size, b.fault.size) }).fault.tell(r)
+	}}
+}
+
+// byTag narrows the attempts to those that list the member's value, if all of them
+// list the values that it may have. It also returns the form of those values.
+func byTag(attempts []attempt, member jsonvalue.Member) (tagged []attempt, tags *normal.Form) {
+	if len(attempts) == 1 {
+		return attempts, nil
+	}
+	var forms []*normal.Form
+	for _, a := range attempts {
+		p := a.Property(member.Name)
+		if p == nil || p.Form.Literals() == nil || !p.Required && meansNull(member.Value) {
+			return attempts, nil
+		}
+		forms = append(forms, p.Form)
+		if slices.ContainsFunc(p.Form.Literals(), func(tag *jsonvalue.Value) bool { return jsonvalue.Equal(tag, member.Value) }) {
+			tagged = append(tagged, a)
+		}
+	}
+	return tagged, normal.Union(forms)
+}

@@ -1,0 +1,186 @@
+package schema
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
+	"github.com/mcptools/mcp-tools/schema/internal/normal"
+)
+
+// A walk's work is bounded by the size of the arguments, whatever the schema.
+const (
+	baseSteps    = 5_000_000
+	stepsPerByte = 16
+	// Steps for what allocates, against one for looking at a value.
+	memoSteps, faultSteps = 16, 4
+	bytesPerStep          = 16
+)
+
+// mode is how a value is held against a form.
+type mode uint8
+
+const (
+	// literal is plain JSON Schema. Conditions use it: their schemas name only the
+	// properties that they care about, so nothing is closed or implied.
+	literal mode = iota
+	// exact also closes objects.
+	exact
+	// repairing is exact, after mending what has one reading. It leaves a value
+	// that fits exactly as it is.
+	repairing
+)
+
+// walker holds one call's arguments against a schema. It never changes a value:
+// a repair is a copy.
+type walker struct {
+	root *normal.Form
+	flat *normal.Branch
+
+	steps        int
+	backtracking time.Duration
+	// gaveUp is why the walk's answer cannot be trusted. It overrides the outcome,
+	// since under a "not" a failure would otherwise count as success.
+	gaveUp string
+	memo   map[visit]outcome
+}
+
+type visit struct {
+	form  *normal.Form
+	value *jsonvalue.Value
+	mode  mode
+}
+
+// outcome is a value that fits, or a fault.
+type outcome struct {
+	value   *jsonvalue.Value
+	branch  *normal.Branch // the one that the value fits
+	repairs int
+	fault   *fault
+}
+
+var abandoned = sentence("Not checked.")
+
+func (w *walker) spend(steps int) bool {
+	if w.steps -= steps; w.steps < 0 && w.gaveUp == "" {
+		w.gaveUp = "are too complex to check against this tool's schema: send less, or nest less"
+	}
+	return w.gaveUp == ""
+}
+
+func (w *walker) fits(f *normal.Form, v *jsonvalue.Value, m mode) bool {
+	return w.fit(f, v, m).fault == nil
+}
+
+// fit holds a value against a form. A nil form admits anything.
+func (w *walker) fit(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
+	if f == nil {
+		return outcome{value: v}
+	}
+	if !w.spend(1 + len(f.Alternatives)) {
+		return outcome{fault: abandoned}
+	}
+	if m == repairing && !v.IsContainer() {
+		return w.repairScalar(f, v)
+	}
+	candidates := candidatesFor(f, v, m)
+	// Only where the walk forks can it meet the same value and form twice.
+	// Remembering those places keeps nested unions from taking exponential time.
+	remember := len(candidates) > 1 && v.IsContainer() || slices.ContainsFunc(candidates, forks)
+	if remember {
+		if known, ok := w.memo[visit{f, v, m}]; ok {
+			return known
+		}
+	}
+	var result outcome
+	switch len(candidates) {
+	case 0:
+		result.fault = mismatch(f, v)
+	case 1:
+		result = w.branch(f, candidates[0].Branch, v, m)
+	default:
+		result = w.union(f, candidates, v, m)
+	}
+	if result.fault != nil {
+		w.spend(faultSteps)
+	}
+	if remember && w.spend(memoSteps) {
+		if w.memo == nil {
+			w.memo = map[visit]outcome{}
+		}
+		w.memo[visit{f, v, m}] = result
+	}
+	return result
+}
+
+func forks(a normal.Alternative) bool {
+	return len(a.Conditions) > 0 || len(a.Contains) > 0 || len(a.Rest) > 1 || len(a.Rest) == 1 && len(a.Rest[0].Patterns) > 0
+}
+
+// candidatesFor returns the alternatives that admit the value's type.
+func candidatesFor(f *normal.Form, v *jsonvalue.Value, m mode) []normal.Alternative {
+	t := normal.TypeOf(v)
+	var found []normal.Alternative
+	for i, a := range f.Alternatives {
+		switch {
+		case !a.Meant.Has(t) && (m != literal || !a.Types.Has(t)):
+		case found == nil:
+			found = f.Alternatives[i : i+1 : i+1] // The usual case needs no copy.
+		default:
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+// branch holds a value against one of f's branches, which admits its type.
+func (w *walker) branch(f *normal.Form, b *normal.Branch, v *jsonvalue.Value, m mode) outcome {
+	var result outcome
+	switch v.Kind {
+	case jsonvalue.Object:
+		result = w.object(b, v, m)
+	case jsonvalue.Array:
+		result = w.array(b, v, m)
+	default:
+		if result.value = v; !w.scalar(b, v) {
+			return outcome{fault: mismatch(f, v)}
+		}
+		result.fault = w.conditions(b, v).join()
+	}
+	result.branch = b
+	return result
+}
+
+// conditions checks what concerns a value as a whole, after its parts are repaired.
+func (w *walker) conditions(b *normal.Branch, v *jsonvalue.Value) (found faults) {
+	if b.Enum != nil && v.IsContainer() && w.spend(v.Size()/bytesPerStep) && !b.Enum.Has(v) {
+		found.add(say(func() string { return "expected " + normal.OneOf(b.Enum.Values) }))
+	}
+	for i := range b.Conditions {
+		found.add(w.condition(&b.Conditions[i], v))
+	}
+	return found
+}
+
+func (w *walker) condition(c *normal.Condition, v *jsonvalue.Value) *fault {
+	if c.If == nil {
+		fitting := 0
+		for _, option := range c.Options {
+			if w.fits(option, v, literal) {
+				fitting++
+			}
+		}
+		if c.Count.Holds(fitting) {
+			return nil
+		}
+		return sentence(c.Text)
+	}
+	required := c.Else
+	if w.fits(c.If, v, literal) {
+		required = c.Then
+	}
+	if broken := w.fit(required, v, literal).fault; broken != nil {
+		return faults{broken, sentence(c.Text)}.join()
+	}
+	return nil
+}
