@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"slices"
 	"strings"
 	"sync"
 )
@@ -20,8 +21,8 @@ func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.cut = t.cut || len(t.kept)+len(p) > tailSize
-	t.kept = append(t.kept, p[max(0, len(p)-tailSize):]...)
-	t.kept = t.kept[max(0, len(t.kept)-tailSize):]
+	end := p[max(0, len(p)-tailSize):]
+	t.kept = append(slices.Delete(t.kept, 0, max(0, len(t.kept)+len(end)-tailSize)), end...)
 	return len(p), nil
 }
 

@@ -21,8 +21,9 @@ const (
 	// initLock is the advisory lock under which an init script runs: "mcp-init".
 	initLock = 0x6d63702d696e6974
 
-	constraintClass   = "23"
-	indeterminateType = "42P18"
+	constraintClass    = "23"
+	indeterminateType  = "42P18"
+	ambiguousParameter = "42P08"
 )
 
 type postgresEngine struct{ pool *pgxpool.Pool }
@@ -143,7 +144,7 @@ func postgresTypes(ctx context.Context, pg *pgconn.PgConn, stmt *statement, args
 			return description.ParamOIDs, nil
 		}
 		failure, ok := errors.AsType[*pgconn.PgError](err)
-		if !ok || failure.Code != indeterminateType {
+		if !ok || failure.Code != indeterminateType && failure.Code != ambiguousParameter {
 			return nil, err
 		}
 		n, _ := strconv.Atoi(strings.TrimPrefix(parameterNumber.FindString(failure.Message), "$"))

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -108,7 +109,8 @@ func sqliteExecute(ctx context.Context, conn *sql.Conn, stmt *statement, args sc
 	}
 	if len(columns) == 0 {
 		result, err := conn.ExecContext(ctx, stmt.sql, values...)
-		if err == nil {
+		// After any other statement, SQLite still has the count of an earlier one.
+		if err == nil && slices.Contains([]string{"INSERT", "REPLACE", "UPDATE", "DELETE", "WITH"}, stmt.verb) {
 			rows.affected, err = result.RowsAffected()
 		}
 		return err
@@ -118,7 +120,7 @@ func sqliteExecute(ctx context.Context, conn *sql.Conn, stmt *statement, args sc
 		names[i] = column.Name
 	}
 	rows.setColumns(names)
-	cursor, err := conn.QueryContext(ctx, withPlainDates(conn, stmt.sql, columns), values...)
+	cursor, err := conn.QueryContext(ctx, materialised(conn, stmt.sql, len(columns), rows.maxRows+1), values...)
 	if err != nil {
 		return err
 	}
@@ -150,25 +152,22 @@ func sqliteColumns(conn *sql.Conn, query string) (columns []sqlite.ColumnInfo, e
 	return columns, err
 }
 
-// withPlainDates keeps the driver from parsing the text in columns declared as
-// dates, which loses its spelling. It wraps the query so that each column is an
-// expression, and so has no declared type. A write cannot be wrapped.
-func withPlainDates(conn *sql.Conn, query string, columns []sqlite.ColumnInfo) string {
-	names, hasDates := make([]string, len(columns)), false
-	for i, column := range columns {
+// materialised rewrites a query so that its first step finds up to limit rows,
+// and each column is an expression. The driver can interrupt only the first
+// step, and respells the text of a column that is declared as a date.
+//
+// A write cannot be rewritten, and does all its work in the first step anyway.
+func materialised(conn *sql.Conn, query string, columns, limit int) string {
+	names := make([]string, columns)
+	for i := range names {
 		names[i] = "c" + strconv.Itoa(i)
-		declared := strings.ToUpper(column.DeclType)
-		hasDates = hasDates || declared == "DATE" || declared == "DATETIME" || declared == "TIMESTAMP"
 	}
-	if !hasDates {
+	rewritten := fmt.Sprintf("WITH mcp_tools_rows(%s) AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT +%s FROM mcp_tools_rows",
+		strings.Join(names, ", "), query, limit, strings.Join(names, ", +"))
+	if _, err := sqliteColumns(conn, rewritten); err != nil {
 		return query
 	}
-	wrapped := fmt.Sprintf("WITH mcp_tools_rows(%s) AS (%s) SELECT +%s FROM mcp_tools_rows",
-		strings.Join(names, ", "), query, strings.Join(names, ", +"))
-	if _, err := sqliteColumns(conn, wrapped); err != nil {
-		return query
-	}
-	return wrapped
+	return rewritten
 }
 
 // sqliteValue binds arrays and objects as JSON text, and also a number that

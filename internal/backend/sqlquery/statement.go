@@ -18,6 +18,8 @@ type statement struct {
 	readOnly bool
 	// returning says that the statement has a RETURNING clause.
 	returning bool
+	// verb is its first word, in upper case.
+	verb string
 }
 
 // A binding is the source of one numbered parameter.
@@ -73,7 +75,7 @@ func reviewSyntax(tokens []token, review *backend.Review) {
 }
 
 func bind(sql string, tokens []token, d *dialect, review *backend.Review) *statement {
-	s := &statement{}
+	s := &statement{verb: strings.ToUpper(tokens[0].text)}
 	var text strings.Builder
 	copied := tokens[0].start
 	for i, t := range tokens {
@@ -91,10 +93,9 @@ func bind(sql string, tokens []token, d *dialect, review *backend.Review) *state
 		if !slices.Contains(s.bindings, b) {
 			s.bindings = append(s.bindings, b)
 		}
-		// The space keeps LIMIT:n from becoming the name LIMIT$1.
 		text.WriteString(sql[copied:t.start])
 		if i > 0 && tokens[i-1].kind == word && tokens[i-1].end() == t.start {
-			text.WriteByte(' ')
+			text.WriteByte(' ') // Or LIMIT:n would become the name LIMIT$1.
 		}
 		text.WriteString(d.marker + strconv.Itoa(slices.Index(s.bindings, b)+1))
 		copied = t.end()
