@@ -84,8 +84,11 @@ func (s *session) close() {
 }
 
 func (s *session) explain(ctx context.Context, err error) error {
-	if errors.Is(context.Cause(ctx), errSlow) {
+	switch {
+	case errors.Is(context.Cause(ctx), errSlow):
 		err = errSlow
+	case errors.Is(ctx.Err(), context.Canceled):
+		return ctx.Err() // The server is not at fault.
 	}
 	return s.tap.explain(err)
 }
