@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
+	"github.com/mcptools/mcp-tools/internal/suggest"
 )
 
 // An Error is one mistake in a manifest.
@@ -31,6 +35,85 @@ func (e Errors) Error() string {
 		lines[i] = mistake.Error()
 	}
 	return strings.Join(lines, "\n")
+}
+
+// A report collects the mistakes of one file.
+type report struct {
+	path     string
+	mistakes Errors
+	warnings Errors
+}
+
+func (r *report) at(line int, format string, args ...any) {
+	r.mistakes = append(r.mistakes, Error{r.path, line, fmt.Sprintf(format, args...)})
+}
+
+// errorf reports the first mistake at n.
+func (r *report) errorf(n *Node, format string, args ...any) {
+	if !n.faulty {
+		n.faulty = true
+		r.at(n.line, format, args...)
+	}
+}
+
+func (r *report) warnf(n *Node, format string, args ...any) {
+	r.warnings = append(r.warnings, Error{r.path, n.line, fmt.Sprintf(format, args...)})
+}
+
+// Errorf records a mistake that a later stage found at n, unless it only
+// follows from one that was reported there.
+func (m *Manifest) Errorf(n *Node, format string, args ...any) {
+	if !n.faulty {
+		m.report.at(n.line, format, args...)
+	}
+}
+
+// Warnf records something at n that works, but perhaps not as was meant.
+func (m *Manifest) Warnf(n *Node, format string, args ...any) { m.report.warnf(n, format, args...) }
+
+// Err returns the mistakes so far as [Errors], or nil. They hold no secret.
+func (m *Manifest) Err() error {
+	if len(m.report.mistakes) == 0 {
+		return nil
+	}
+	return m.presentable(m.report.mistakes)
+}
+
+// Warnings returns the warnings so far, each with its file and line.
+func (m *Manifest) Warnings() (lines []string) {
+	for _, warning := range m.presentable(m.report.warnings) {
+		lines = append(lines, warning.Error())
+	}
+	return lines
+}
+
+// Warning words a warning about n as [Manifest.Warnings] would, without recording it.
+func (m *Manifest) Warning(n *Node, format string, args ...any) string {
+	return m.presentable(Errors{{m.report.path, n.line, fmt.Sprintf(format, args...)}}).Error()
+}
+
+// presentable makes each message one line of plain text, without secrets.
+func (m *Manifest) presentable(found Errors) Errors {
+	found, hide := found.sorted(), redact.Values(m.Secrets)
+	for i := range found {
+		found[i].Message = strings.Join(strings.FieldsFunc(hide(found[i].Message), unicode.IsControl), " ")
+	}
+	return found
+}
+
+// Advice says what to write in place of name: the nearest valid name, or else
+// the choice.
+func Advice(name string, valid []string) string {
+	const mostListed = 20
+	switch near := suggest.Nearest(name, valid); {
+	case near != "":
+		return fmt.Sprintf("did you mean %q?", near)
+	case len(valid) == 0:
+		return "none is declared"
+	case len(valid) > mostListed:
+		return "use one of " + strings.Join(valid[:mostListed], ", ") + ", …"
+	}
+	return "use one of " + strings.Join(valid, ", ")
 }
 
 // sorted orders the mistakes by line. One that is reached through several

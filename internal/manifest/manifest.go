@@ -1,9 +1,18 @@
-// Package manifest reads tools.yaml into checked declarations.
+// Package manifest reads tools.yaml into checked declarations. It starts
+// nothing; package toolset does.
+//
+// Reading goes on after a mistake, so that all of them are reported at once:
+// the text becomes a tree of [Node], and each section of the manifest has a
+// function that lists its keys and how to read them.
 package manifest
 
 import (
-	_ "embed"
-	"errors"
+	_ "embed" // For Starter.
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
 )
 
 // Starter is a working, commented manifest to begin from.
@@ -11,60 +20,161 @@ import (
 //go:embed starter.yaml
 var Starter string
 
-// A Manifest is what a manifest file declares.
+// A Manifest is what a manifest file declares. A number or a duration that the
+// file leaves out is zero, and every path in a declaration is absolute.
 type Manifest struct {
-	Path, Name string
-	Verbatim   bool
-	Approval   Approval
-	Auth       Auth
-	Secrets    []string
+	// Path is the file's absolute path.
+	Path string
+	// Name scopes approvals in a shared store. It is Path unless the file names one.
+	Name string
+	// Verbatim says to list schemas as they are declared.
+	Verbatim bool
+	// AnswerWithin is negative where the file says 0: every call is held open.
+	AnswerWithin   time.Duration
+	MaxResultBytes int
+
+	Approval  Approval
+	Auth      Auth
+	Databases []Database
+	Tools     []Tool
+	Servers   []Server
+	// Rules end with the one that `limits` stands for.
+	Rules []Rule
+
+	// Secrets are the values that must appear in no log, error or result.
+	Secrets []string
+
+	report *report
 }
 
-// Approval configures the approval port.
-type Approval struct {
-	Inbox  bool
-	Notify Notify
+// Dir is the folder at which relative paths start.
+func (m *Manifest) Dir() string { return filepath.Dir(m.Path) }
+
+// Load reads the manifest at path and expands its variables. Its error is [Errors].
+func Load(path string) (*Manifest, error) {
+	m := Parse(path)
+	if err := m.Err(); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
-// Notify says where the inbox announces requests. An empty URL means nowhere.
-type Notify struct {
-	Webhook Webhook
-	Slack   string
+// Parse is [Load] for a caller that has checks of its own. It returns whatever
+// could be read, which must not be served unless [Manifest.Err] is nil.
+func Parse(path string) *Manifest {
+	p := newParser(path)
+	p.file()
+	return p.m
 }
 
-// A Webhook is an address for signed POSTs.
-type Webhook struct{ URL, Secret string }
+type parser struct {
+	*report
+	m *Manifest
 
-// Auth says who may use the HTTP server.
-type Auth struct {
-	Agents    []Agent
-	Reviewers []Reviewer
-	OIDC      *OIDC
+	secrets       map[string]bool
+	variables     []Variable
+	variableIndex map[string]int
+	unsetIsFine   bool
 }
 
-// An Agent is a caller with a static token.
-type Agent struct {
-	Name, Token string
-	Tools       []string
+func newParser(path string) *parser {
+	r := &report{path: path}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		r.at(0, "cannot find the manifest's folder: %v", err)
+	}
+	return &parser{
+		report:        r,
+		m:             &Manifest{Path: absolute, Name: absolute, report: r},
+		secrets:       map[string]bool{},
+		variableIndex: map[string]int{},
+	}
 }
 
-// A Reviewer decides requests, with a static token.
-type Reviewer struct{ Name, Token string }
-
-// OIDC accepts the tokens of an identity provider.
-type OIDC struct {
-	Issuer, Audience, RolesClaim, AgentRole, ReviewerRole string
-	Tools                                                 []string
+func (p *parser) file() {
+	if data, ok := read(p.report); ok {
+		p.parse(data)
+	}
 }
 
-// A Variable is an environment variable that a manifest refers to.
-type Variable struct {
-	Name     string
-	Optional bool
+func (p *parser) parse(data []byte) {
+	if root := document(p.report, data); root != nil {
+		p.manifest(root)
+	}
+	p.m.Secrets = slices.Sorted(maps.Keys(p.secrets))
 }
 
-// Load reads a manifest.
-func Load(path string) (*Manifest, error) { return nil, errors.ErrUnsupported }
+func (p *parser) manifest(n *Node) {
+	m := p.m
+	var limits []Rule
+	p.object(withoutExtensions(n), "the manifest", keys{
+		"name":             func(n *Node) { p.literal(n); m.Name = p.word(n) },
+		"schemas":          func(n *Node) { m.Verbatim = p.choice(n, "camel", "verbatim") == "verbatim" },
+		"answer_within":    into(&m.AnswerWithin, p.answerWithin),
+		"max_result_bytes": into(&m.MaxResultBytes, p.atLeast(1)),
+		"approval":         into(&m.Approval, p.approval),
+		"auth":             into(&m.Auth, p.auth),
+		"limits":           func(n *Node) { limits = p.limits(n) },
+		"databases":        into(&m.Databases, p.databases),
+		"tools":            into(&m.Tools, p.tools),
+		"servers":          into(&m.Servers, p.servers),
+		"rules":            into(&m.Rules, each(p, "`rules`", p.rule)),
+	})
+	m.Rules = append(m.Rules, limits...)
+	if len(m.Tools)+len(m.Servers) == 0 {
+		p.warnf(n, "the manifest declares no `tools` and no `servers`")
+	}
+}
 
-// Variables lists the variables of a manifest.
-func Variables(path string) ([]Variable, error) { return nil, errors.ErrUnsupported }
+// withoutExtensions drops the keys that are not ours: an editor's $schema, and
+// any x-NAME, which is a home for anchors.
+func withoutExtensions(n *Node) *Node {
+	if n.kind != mapping {
+		return n
+	}
+	ours := &Node{line: n.line, kind: mapping}
+	for i, key := range n.keys {
+		if key.text != "$schema" && !strings.HasPrefix(key.text, "x-") {
+			ours.add(key, n.items[i])
+		}
+	}
+	return ours
+}
+
+// camelPatience is how long stock CAMEL waits for a call.
+const camelPatience = 10 * time.Second
+
+func (p *parser) answerWithin(n *Node) time.Duration {
+	if d, ok := parseDuration(n.text); ok && d == 0 {
+		p.warnf(n, "answer_within: 0 holds calls open, and stock CAMEL gives up after %s; raise its timeout", camelPatience)
+		return -1
+	}
+	d := p.duration(n)
+	if d >= camelPatience {
+		p.warnf(n, "answer_within is %s, and stock CAMEL gives up after %s; lower it, or raise CAMEL's timeout", n.text, camelPatience)
+	}
+	return d
+}
+
+// path reads a path that starts at the manifest's folder.
+func (p *parser) path(n *Node) string {
+	p.literal(n)
+	path := filepath.FromSlash(p.word(n))
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(p.m.Dir(), path)
+}
+
+// A roster refuses a name that is used twice.
+type roster map[string]*Node
+
+func (r roster) enter(p *parser, n *Node, what string) string {
+	name := p.word(n)
+	if first := r[name]; first != nil && name != "" {
+		p.at(n.line, "%s %q is already declared on line %d; give each its own name", what, name, first.line)
+	} else {
+		r[name] = n
+	}
+	return name
+}

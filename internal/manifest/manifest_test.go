@@ -1,0 +1,259 @@
+package manifest
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+)
+
+// parse reads text as the file tools.yaml.
+func parse(text string) *Manifest {
+	p := newParser("tools.yaml")
+	p.parse([]byte(text))
+	return p.m
+}
+
+func mustParse(t *testing.T, text string) *Manifest {
+	t.Helper()
+	m := parse(text)
+	if err := m.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func write(t *testing.T, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "tools.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func equal(t *testing.T, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+// head is the first three lines of a manifest with one tool.
+const head = "tools:\n  - name: t\n    description: d\n"
+
+func TestEverySection(t *testing.T) {
+	t.Setenv("DESK_TOKEN", "desk-token")
+	m, err := Load(filepath.Join("testdata", "full.yaml"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, m.Warnings(), []string(nil))
+	equal(t, []any{m.Name, m.Verbatim, m.AnswerWithin, m.MaxResultBytes}, []any{"billing", true, 5 * time.Second, 100_000})
+	equal(t, m.Approval, Approval{Expires: 48 * time.Hour, Inbox: true, Notify: Notify{
+		Webhook: Webhook{"https://example.com/hook", "whsec_c2VjcmV0"}, Slack: "https://example.com/slack",
+	}})
+	equal(t, m.Databases[0].Init, "CREATE TABLE invoices (amount);\n")
+	equal(t, m.Tools[0].SQL.MaxRows, 10)
+	equal(t, m.Tools[1].Command.Dir, filepath.Join(m.Dir(), "repo"))
+	equal(t, m.Tools[2].HTTP.URL.String(), "https://example.com/tickets/{{id}}")
+	equal(t, m.Tools[2].HTTP.Headers["Authorization"].String(), "Bearer desk-token")
+	equal(t, m.Servers[0].Command.Env, map[string]string{"MODE": "1"})
+	equal(t, []any{m.Rules[2].MaxCalls, m.Rules[2].Rate, m.Rules[2].Per}, []any{3, 10, time.Minute})
+	equal(t, m.Rules[len(m.Rules)-1].MaxCalls, 200)
+	equal(t, [][]string{m.Auth.Agents[0].Tools, m.Auth.Agents[1].Tools}, [][]string{{"*"}, {"get_*"}})
+	equal(t, []string{m.Auth.OIDC.RolesClaim, m.Auth.OIDC.AgentRole}, []string{"groups", "agent"})
+}
+
+func TestParamsKeepOrderAndDigits(t *testing.T) {
+	m := mustParse(t, head+`    command: [x, 010, 1.10, yes, null]
+    params:
+      z: {type: number, maximum: 12345678901234567890.10, minimum: -.5, multipleOf: 0x10}
+      a: {type: [string, null], optional: yes}
+      version: {type: string, enum: [1.10, no], default: 1.10}
+      dry: {type: boolean, default: no}
+`)
+	equal(t, string(m.Tools[0].Input.Declared()), `{"type":"object","properties":{`+
+		`"z":{"type":"number","maximum":12345678901234567890.10,"minimum":-0.5,"multipleOf":16},`+
+		`"a":{"type":["string","null"]},"version":{"type":"string","enum":["1.10","no"],"default":"1.10"},`+
+		`"dry":{"type":"boolean","default":false}},"required":["z"]}`)
+	equal(t, m.Tools[0].Command.Argv, []string{"x", "010", "1.10", "yes", "null"})
+}
+
+func TestSpellingsOfOneManifest(t *testing.T) {
+	const clean = "tools:\n  - name: t\n    description: Größe 📦\n    read_only: true\n    command: [du]\n"
+	wide := func(order binary.AppendByteOrder) (text []byte) {
+		for _, unit := range utf16.Encode([]rune("\ufeff" + clean)) {
+			text = order.AppendUint16(text, unit)
+		}
+		return text
+	}
+	for name, text := range map[string]string{
+		"clean":     clean,
+		"BOM, CRLF": "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"UTF-16LE":  string(wide(binary.LittleEndian)),
+		"UTF-16BE":  string(wide(binary.BigEndian)),
+		"markers":   "---\n" + clean + "---\n",
+		"yes":       strings.Replace(clean, "true", "Yes", 1),
+		"merge": "x-a: &a {read_only: true, name: other}\nx-b: &b {read_only: false, command: [du]}\n" +
+			"tools: [{name: t, <<: [*a, *b], description: Größe 📦}]",
+		"JSON": "{\n\t\"$schema\": \"s\", \"tools\": [{\"name\":\"t\", \"read_only\":true, \"command\":[\"du\"],\n" +
+			"\t\"description\":\"Gr\\u00f6\\u00dfe \\ud83d\\udce6\"}]}",
+	} {
+		t.Run(name, func(t *testing.T) {
+			tool := mustParse(t, text).Tools[0]
+			equal(t, []any{tool.Name, tool.Description, tool.ReadOnly, tool.Command.Argv}, []any{"t", "Größe 📦", true, []string{"du"}})
+		})
+	}
+}
+
+// Each manifest has one mistake, which must give one line.
+func TestMistakes(t *testing.T) {
+	const tool = head + "    command: [x]\n"
+	t.Setenv("DESK_URL", "https://example.com")
+	t.Setenv("EMPTY", "")
+	for _, c := range []struct {
+		text string
+		line int
+		want string
+	}{
+		{"# nothing\n", 0, "is empty"},
+		{"- a", 1, "must be a mapping"},
+		{tool + "---\nname: b", 5, "second YAML document"},
+		{"name: a\nname: b", 2, "already set on line 1"},
+		{"name: a\ntools:\n\t- name: t", 3, "spaces, not tabs"},
+		{"name: a\n# caf\xe9\n", 2, "save the file as UTF-8"},
+		{"name: “a”", 1, "curly quotes"},
+		{"name: \"a\ntools: []\n", 1, "close the quote"},
+		{"name: a: b", 1, `contains ": "`},
+		{`name: "C:\Users"`, 1, "backslash"},
+		{"x-a: &a [*a]", 1, "inside the value"},
+		{"rules: [{tools: [*], confirm: true}]", 1, "leading *"},
+		{head + "    command: [x, {{path}}]", 4, `put it in quotes: "{{path}}"`},
+		{head + "    command: [x,\n      --p={{path}}]", 5, "placeholder in quotes"},
+		{head + "    http: {url: ${DESK_URL}}", 4, "variable in quotes"},
+		{tool + "    confirm: !args.dry_run", 5, "leading !"},
+		{tool + "    confirm: ! args.dry_run", 5, "leading !"},
+		{tool + "    confirm: !has(args.a) && args.b", 5, "leading !"},
+		{tool + "    confirm:", 5, "true, false or a condition"},
+
+		{"tols: []", 1, `did you mean "tools"?`},
+		{head + "    comand: [x]", 4, `did you mean "command"?`},
+		{tool + "    parameters: {}", 5, `did you mean "params"?`},
+		{"tools:\n  name: t", 2, "must be a list"},
+		{"tools: [{name: t, command: [x]}]", 1, "needs `description`"},
+		{head, 2, "needs a backend"},
+		{tool + "    http: {url: x}", 5, "one backend"},
+		{head + "    command: git status", 4, "[git, status]"},
+		{tool + "  - {name: t, description: d, command: [x]}", 5, "already declared on line 2"},
+		{"tools: [{name: a b.c, description: d, command: [x]}]", 1, `try "a_b_c"`},
+		{tool + "    timeout: 30", 5, "write 30s"},
+		{tool + "    timeout: -1s", 5, "above zero"},
+		{tool + "    retries: 2", 5, "read_only"},
+		{tool + "    read_only: maybe", 5, "true or false"},
+
+		{tool + "    params: {a: string}", 5, "a: {type: string}"},
+		{tool + "    params: {a: {type: int}}", 5, `did you mean "integer"?`},
+		{tool + "    params: {a: {type: number, maximun: 1}}", 5, `did you mean "maximum"?`},
+		{tool + "    params: {a: {optinal: true}}", 5, `did you mean "optional"?`},
+		{tool + "    params: {a: {required: true}}", 5, "remove `required`"},
+		{tool + "    params: {a: {default: 010}}", 5, "leading zero"},
+		{tool + "    params: {a: {maximum: .inf}}", 5, "finite"},
+		{tool + "    params:\n      a: {}\n      b: {minimum: low}", 7, "invalid schema at b"},
+		{tool + "    params: {type: object, properties: {}}", 5, "input_schema"},
+
+		{head + `    http: {url: "${DESK_ULR}/x"}`, 4, "DESK_ULR is not set; did you mean DESK_URL?"},
+		{head + `    http: {url: "${DESK_URL/x"}`, 4, "${NAME:-default}"},
+		{"databases: {d: {url: 'sqlite:a', init: absent.sql}}", 1, "no file"},
+		{"approval: inbx", 1, `did you mean "inbox"?`},
+		{"approval: {inbox: {}, command: [x]}", 1, "one port"},
+		{"approval: {webhook: {url: 'https://example.com'}}", 1, "needs `secret`"},
+		{"approval: {webhook: {url: example.com, secret: s}}", 1, "https://"},
+		{"servers: [{name: s}]", 1, "`command` or `url`"},
+		{"servers: [{name: s, command: [x], headers: {}}]", 1, "only to a server that has `url`"},
+		{"rules: [{tools: [a]}]", 1, "does nothing"},
+		{"rules: [{confirm: true, message: m}]", 1, "add `block`"},
+		{"rules: [{rate: 10}]", 1, "10/m"},
+		{"rules: [{max_calls: 0}]", 1, "from 1 up"},
+		{"rules: [{redact: [emails]}]", 1, `did you mean "email"?`},
+		{"rules: [{tools: ['[a'], confirm: true}]", 1, "not a valid pattern"},
+		{"auth: {agents: [{name: a, token: '${EMPTY}'}]}", 1, "cannot be empty"},
+		{"auth: {agents: [{name: a, token: k, tools: []}]}", 1, "at least one tool"},
+		{"auth: {agents: [{name: a, token: k}, {name: a, token: l}]}", 1, "already declared"},
+		{"auth:\n  agents: [{name: a, token: k}]\n  reviewers: [{name: r, token: k}]", 3, "also used on line 2"},
+		{"auth: {oidc: {issuer: 'https://example.com', audience: a, agent_role: reviewer}}", 1, "must differ"},
+	} {
+		var got Errors
+		if !errors.As(parse(c.text).Err(), &got) || len(got) != 1 || got[0].Line != c.line || !strings.Contains(got[0].Message, c.want) {
+			t.Errorf("%s\ngot  %v\nwant line %d: %s", c.text, got, c.line, c.want)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	const tool = head + "    command: [x]\n"
+	for text, want := range map[string]string{
+		tool + "answer_within: 10s":                       "gives up after 10s",
+		head + "    command: [ls, '${HOME}']":             "${HOME} stays as it is",
+		tool + "    params: {a: {description: one, two}}": "comma",
+		tool + "    params: {a: {min: 1}}":                "not enforced",
+		tool + "    input_schema: {propertys: {}}":        `"properties"?`,
+		tool + "rules: [{confirm: false}]":                "rules only add",
+	} {
+		if got := mustParse(t, text).Warnings(); len(got) != 1 || !strings.Contains(got[0], want) {
+			t.Errorf("%s\ngot %q, want %s", text, got, want)
+		}
+	}
+}
+
+func TestBounds(t *testing.T) {
+	doubling := "x-0: &a0 {k: v}\n"
+	for i := range 60 {
+		doubling += fmt.Sprintf("x-%d: &a%[1]d [*a%d, *a%[2]d]\n", i+1, i)
+	}
+	for path, want := range map[string]string{
+		write(t, doubling+head+"    http: {url: x, body: *a60}"): "aliases expand to more than 32 MiB",
+		write(t, "#"+strings.Repeat(" ", maxSize)):               "at most 16 MiB",
+		write(t, "tools: ["+strings.Repeat("{},", 10_001)+"]"):   "at most 10000 tools",
+		write(t, "name: "+strings.Repeat("[", 100_000)):          "depth",
+		filepath.Join(t.TempDir(), "absent.yaml"):                "mcp-tools init",
+		t.TempDir(): "cannot read",
+	} {
+		var got Errors
+		if _, err := Load(path); !errors.As(err, &got) || !strings.Contains(got.Error(), want) {
+			t.Errorf("got %.300v, want %s", err, want)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	full, err := os.ReadFile(filepath.Join("testdata", "full.yaml"))
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, seed := range []string{Starter, string(full), "x-a: &a {name: t}\ntools: [{<<: *a, command: [{{a}}]}]"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		m := parse(text)
+		var mistakes Errors
+		if errors.As(m.Err(), &mistakes) {
+			if lines := strings.Count(mistakes.Error(), "\n") + 1; lines != len(mistakes) {
+				t.Errorf("%d mistakes take %d lines", len(mistakes), lines)
+			}
+			return
+		}
+		if slices.ContainsFunc(m.Tools, func(t Tool) bool {
+			return t.Input == nil || t.Description == "" || !validName.MatchString(t.Name) || t.Node.Faulty()
+		}) {
+			t.Error("an incomplete tool was accepted")
+		}
+	})
+}

@@ -1,0 +1,173 @@
+package manifest
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
+)
+
+// A setting is a connection setting with its variables expanded.
+//
+// Secrets in it come in two grades, and both are masked in all output. A
+// credential says who is calling, so it is no part of the setting's identity,
+// and rotating it voids no approval. Any other secret might say where the call
+// goes, so its digest is.
+type setting struct{ value, identity string }
+
+// A place is where a setting stands, which tells what in it may be secret.
+type place int
+
+const (
+	inURL place = iota
+	inEnv
+	// inRequest is a header or a query parameter.
+	inRequest
+	inCredential
+	// inWebhook is a URL that is itself the right to post.
+	inWebhook
+)
+
+// Masking a short value would garble results, and hide little.
+const (
+	shortestCredential = 4
+	shortestSecret     = 8
+)
+
+// placeOf is the place of a value under key, in a mapping of the given kind.
+func placeOf(key string, otherwise place) place {
+	if redact.SecretName(key) {
+		return inCredential
+	}
+	return otherwise
+}
+
+// setting reads a connection setting, and notes its secrets.
+func (p *parser) setting(n *Node, where place) setting {
+	pieces := p.expand(n, p.text(n))
+	var value, identity strings.Builder
+	var secrets []string
+	fromVariable := false
+	for _, piece := range pieces {
+		fromVariable = fromVariable || piece.variable != ""
+		if piece.isCredential(where) {
+			p.hide(piece.text, shortestCredential)
+			identity.WriteString("${" + piece.variable + "}")
+		} else {
+			secrets = append(secrets, piece.secrets(where, strings.Contains(value.String(), "?"))...)
+			identity.WriteString(piece.text)
+		}
+		value.WriteString(piece.text)
+	}
+	s := setting{value.String(), withoutCredentials(identity.String())}
+	for _, credential := range credentialsIn(s.value) {
+		p.hide(credential, shortestCredential)
+	}
+	switch {
+	case where == inWebhook:
+		secrets = append(secrets, webhookSecrets(s.value)...)
+	case where == inCredential && !fromVariable && !strings.Contains(s.value, "{{"):
+		// After a space comes the token of "Bearer …".
+		p.hide(s.value[strings.LastIndex(s.value, " ")+1:], shortestSecret)
+		s.identity = ""
+	}
+	for _, secret := range secrets {
+		if p.hide(secret, shortestSecret) {
+			digest := sha256.Sum256([]byte(secret))
+			s.identity = strings.ReplaceAll(s.identity, secret, "sha256:"+hex.EncodeToString(digest[:]))
+		}
+	}
+	return s
+}
+
+// hide adds value to the secrets, unless it is too ordinary to mask.
+func (p *parser) hide(value string, shortest int) bool {
+	value = strings.TrimSpace(value)
+	switch strings.ToLower(value) {
+	case "true", "false", "none", "null":
+		return false
+	}
+	if len(value) >= shortest {
+		p.secrets[value] = true
+	}
+	return len(value) >= shortest
+}
+
+func (v piece) isCredential(where place) bool {
+	return v.variable != "" && !strings.Contains(v.text, "://") && (where == inCredential || redact.SecretName(v.variable))
+}
+
+var (
+	secretURLName = regexp.MustCompile(`(?i)secret|hook`)
+	keyAlphabet   = regexp.MustCompile(`^[\w+=-]{12,}$`)
+)
+
+func looksLikeKey(text string) bool {
+	return keyAlphabet.MatchString(text) && strings.ContainsAny(text, "0123456789") && strings.ToLower(text) != strings.ToUpper(text)
+}
+
+// secrets returns what is secret in a piece that is no credential.
+func (v piece) secrets(where place, inQuery bool) (secrets []string) {
+	switch {
+	case v.variable == "":
+	case strings.Contains(v.text, "://") && (secretURLName.MatchString(v.variable) || redact.SecretName(v.variable)):
+		return webhookSecrets(v.text)
+	case inQuery, where == inRequest, where == inCredential, where == inEnv && looksLikeKey(v.text):
+		return []string{v.text}
+	case strings.HasPrefix(v.text, "http"):
+		for _, m := range assignment.FindAllStringSubmatch(v.text, -1) {
+			secrets = append(secrets, m[3])
+		}
+	}
+	return secrets
+}
+
+// webhookSecrets are the URL, and a path long enough to be the secret part of it.
+func webhookSecrets(address string) []string {
+	if u, err := url.Parse(address); err == nil && len(u.RequestURI()) >= 2*shortestSecret {
+		return []string{address, u.RequestURI()}
+	}
+	return []string{address}
+}
+
+var (
+	userinfo   = regexp.MustCompile(`://([^\s/:@]*):([^\s/]*)@`)
+	assignment = regexp.MustCompile(`([?&; ])([\w.-]+)=([^&;\s#]+)`)
+)
+
+// credentialsIn finds those that are part of a URL or a connection string.
+func credentialsIn(text string) (found []string) {
+	add := func(written string) string {
+		decoded, err := url.PathUnescape(written)
+		if err != nil {
+			decoded = written
+		}
+		if !strings.Contains(written, "{{") {
+			found = append(found, written, decoded)
+		}
+		return decoded
+	}
+	for _, m := range userinfo.FindAllStringSubmatch(text, -1) {
+		// The second is how the pair travels, in an Authorization header.
+		found = append(found, base64.StdEncoding.EncodeToString([]byte(m[1]+":"+add(m[2]))))
+	}
+	for _, m := range assignment.FindAllStringSubmatch(text, -1) {
+		if redact.SecretName(m[2]) {
+			add(m[3])
+		}
+	}
+	return found
+}
+
+func withoutCredentials(text string) string {
+	return assignment.ReplaceAllStringFunc(userinfo.ReplaceAllString(text, "://$1@"), func(pair string) string {
+		if name, _, _ := strings.Cut(pair, "="); redact.SecretName(name) && !strings.Contains(pair, "{{") {
+			return name
+		}
+		return pair
+	})
+}

@@ -1,0 +1,219 @@
+package manifest
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/suggest"
+)
+
+// keys says how to read each key of a mapping.
+type keys map[string]func(*Node)
+
+// into makes a reader store what it reads.
+func into[T any](field *T, read func(*Node) T) func(*Node) {
+	return func(n *Node) { *field = read(n) }
+}
+
+// keep makes a key's value available for reading later, when others are known.
+func keep(field **Node) func(*Node) {
+	return func(n *Node) { *field = n }
+}
+
+// otherNames are keys that people bring from other tools.
+var otherNames = map[string]string{
+	"parameters": "params", "arguments": "params", "args": "params", "schema": "input_schema",
+	"cmd": "command", "run": "command", "cwd": "dir", "environment": "env", "mcpServers": "servers",
+	"query": "statement", "db": "database", "dsn": "url", "json": "body", "desc": "description",
+}
+
+// object reads a mapping that has the given keys; what names it in messages. A
+// misspelt key is reported, and then read as the one that was meant, so that it
+// is one mistake and hides no other.
+func (p *parser) object(n *Node, what string, known keys, required ...string) {
+	if n.kind != mapping {
+		p.errorf(n, "%s must be a mapping, with keys from %s", what, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		return
+	}
+	var set []string
+	for i, key := range n.keys {
+		name := key.text
+		if known[name] == nil {
+			if name = p.unknownKey(key, what, known); name == "" || n.get(name) != nil {
+				continue
+			}
+		}
+		set = append(set, name)
+		known[name](n.items[i])
+	}
+	for _, name := range required {
+		if !slices.Contains(set, name) {
+			p.at(n.line, "%s needs `%s`", what, name)
+			n.faulty = true
+		}
+	}
+}
+
+// unknownKey reports key, and returns the one that was meant or "".
+func (p *parser) unknownKey(key *Node, what string, known keys) string {
+	valid := slices.Sorted(maps.Keys(known))
+	meant := otherNames[key.text]
+	if known[meant] == nil {
+		meant = suggest.Nearest(key.text, valid)
+	}
+	advice := Advice(key.text, valid)
+	if before, _, joined := strings.Cut(key.text, ":"); joined {
+		// What follows the colon is a value, perhaps a secret one.
+		p.errorf(key, "put a space after the colon of %q", before+":")
+		return ""
+	} else if meant != "" {
+		advice = Advice(meant, valid)
+	}
+	p.errorf(key, "unknown key %q in %s; %s", key.text, what, advice)
+	return meant
+}
+
+// entries returns a mapping whose keys are the user's to choose. Nothing at all is an empty one.
+func (p *parser) entries(n *Node, what string) (keys, values []*Node) {
+	if n.kind != mapping && n.kind != null {
+		p.errorf(n, "%s must be a mapping, as in {name: value}", what)
+		return nil, nil
+	}
+	return n.keys, n.items
+}
+
+// each makes a reader of a list from a reader of its elements.
+func each[T any](p *parser, what string, read func(*Node) T) func(*Node) []T {
+	return func(n *Node) (values []T) {
+		if n.kind != list && n.kind != null {
+			p.errorf(n, "%s must be a list; begin each entry with \"- \"", what)
+			return nil
+		}
+		for _, item := range n.items {
+			values = append(values, read(item))
+		}
+		return values
+	}
+}
+
+// text reads a scalar as it was written.
+func (p *parser) text(n *Node) string {
+	switch {
+	case n.kind == null && n.text == "":
+		p.errorf(n, `a value is missing here; write "" for empty text`)
+	case n.kind > scalar:
+		p.errorf(n, `expected text here; put it in quotes if it contains ": " or begins with [ or {`)
+	case n.bare && smartlyQuoted.MatchString(n.text):
+		p.errorf(n, `YAML does not know curly quotes; use straight ones (" or ')`)
+	}
+	return n.text
+}
+
+// word reads text that cannot be empty.
+func (p *parser) word(n *Node) string {
+	if n.kind == null || n.kind == scalar && strings.TrimSpace(n.text) == "" {
+		p.errorf(n, "a value is missing here")
+	}
+	return p.text(n)
+}
+
+// words reads a list of words. One needs no brackets.
+func (p *parser) words(n *Node) []string {
+	if n.kind != list {
+		return []string{p.word(n)}
+	}
+	return each(p, "this", p.word)(n)
+}
+
+// globs reads patterns of tool names.
+func (p *parser) globs(n *Node) []string {
+	patterns := p.words(n)
+	for i, pattern := range patterns {
+		if _, err := path.Match(pattern, ""); err != nil {
+			p.errorf(n.At(strconv.Itoa(i)), "%q is not a valid pattern; use *, ? and [a-z]", pattern)
+		}
+	}
+	return patterns
+}
+
+func (p *parser) choice(n *Node, valid ...string) string {
+	text := p.word(n)
+	if !slices.Contains(valid, text) {
+		p.errorf(n, "unknown value %q; %s", text, Advice(text, valid))
+	}
+	return text
+}
+
+func (p *parser) boolean(n *Node) bool {
+	value, ok := n.boolean()
+	if !ok {
+		p.errorf(n, "expected true or false%s", instead(n))
+	}
+	return value
+}
+
+func (p *parser) atLeast(least int) func(*Node) int {
+	return func(n *Node) int {
+		value, err := strconv.ParseInt(strings.ReplaceAll(n.text, "_", ""), 10, 32)
+		if err != nil || int(value) < least {
+			p.errorf(n, "expected a whole number from %d up%s", least, instead(n))
+			return least
+		}
+		return int(value)
+	}
+}
+
+var inDays = regexp.MustCompile(`^(\d{1,5})d$`)
+
+func parseDuration(text string) (time.Duration, bool) {
+	if m := inDays.FindStringSubmatch(text); m != nil {
+		days, _ := strconv.Atoi(m[1])
+		return time.Duration(days) * 24 * time.Hour, true
+	}
+	d, err := time.ParseDuration(text)
+	return d, err == nil
+}
+
+// duration reads a length of time above zero.
+func (p *parser) duration(n *Node) time.Duration {
+	d, ok := parseDuration(n.text)
+	if ok && d > 0 {
+		return d
+	}
+	if d, ok := parseDuration(n.text + "s"); ok && d > 0 && !strings.HasSuffix(n.text, "m") {
+		p.errorf(n, "%s needs a unit; write %[1]ss for seconds", n.text)
+	}
+	p.errorf(n, "expected a length of time above zero, such as 500ms, 30s, 10m, 24h or 7d%s", instead(n))
+	return 0
+}
+
+// instead names what stands where something else was expected.
+func instead(n *Node) string {
+	switch {
+	case n.kind != scalar:
+		return ""
+	case strings.Contains(n.text, "${"):
+		return "; variables expand only in connection settings"
+	}
+	return ", not " + strconv.Quote(n.text)
+}
+
+// oneOf returns a wrapper for the readers of keys that exclude each other.
+func (p *parser) oneOf(rule string) func(key string, read func(*Node)) func(*Node) {
+	chosen := ""
+	return func(key string, read func(*Node)) func(*Node) {
+		return func(n *Node) {
+			if chosen != "" {
+				p.at(n.line, "%s; keep either `%s` or `%s`", rule, chosen, key)
+				return
+			}
+			chosen = key
+			read(n)
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package manifest
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/suggest"
+)
+
+// A Variable is an environment variable that a manifest refers to.
+type Variable struct {
+	Name string
+	// Optional says that every reference has a default.
+	Optional bool
+}
+
+// Variables lists the variables of the manifest at path, in order of first
+// use. They need not be set.
+func Variables(path string) ([]Variable, error) {
+	p := newParser(path)
+	p.unsetIsFine = true
+	p.file()
+	return p.variables, p.m.Err()
+}
+
+// reference matches an escaped $${, a variable, or the ${ of a malformed one.
+var reference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_]\w*)(:-[^{}]*)?\}|\$\{`)
+
+// A piece is a part of a setting: literal text, or a variable's value.
+type piece struct {
+	text string
+	// variable is empty for text that stands in the manifest, a default included.
+	variable string
+}
+
+// expand replaces the variables in text, which stands at n. It makes one pass,
+// so nothing in a value is expanded again.
+func (p *parser) expand(n *Node, text string) (pieces []piece) {
+	done := 0
+	for _, m := range reference.FindAllStringSubmatchIndex(text, -1) {
+		pieces = append(pieces, piece{text: text[done:m[0]]})
+		done = m[1]
+		switch {
+		case text[m[0]:m[1]] == "$${":
+			pieces = append(pieces, piece{text: "${"})
+		case m[2] < 0:
+			p.errorf(n, "write a variable as ${NAME} or ${NAME:-default}, and a literal ${ as $${")
+		case m[4] < 0:
+			pieces = append(pieces, p.required(n, text[m[2]:m[3]]))
+		default:
+			pieces = append(pieces, p.optional(text[m[2]:m[3]], text[m[4]+len(":-"):m[5]]))
+		}
+	}
+	return append(pieces, piece{text: text[done:]})
+}
+
+func (p *parser) optional(name, fallback string) piece {
+	p.use(name, true)
+	if value := os.Getenv(name); value != "" {
+		return piece{value, name}
+	}
+	return piece{text: fallback}
+}
+
+func (p *parser) required(n *Node, name string) piece {
+	p.use(name, false)
+	value, set := os.LookupEnv(name)
+	if set {
+		return piece{value, name}
+	}
+	n.faulty = true
+	if !p.unsetIsFine {
+		p.at(n.line, "the variable %s is not set; %sexport it, or give it a default with ${%[1]s:-value}", name, nearVariable(name))
+	}
+	return piece{}
+}
+
+func nearVariable(name string) string {
+	var names []string
+	for _, entry := range os.Environ() {
+		set, _, _ := strings.Cut(entry, "=")
+		names = append(names, set)
+	}
+	if near := suggest.Nearest(name, names); near != "" {
+		return "did you mean " + near + "? If not, "
+	}
+	return ""
+}
+
+func (p *parser) use(name string, optional bool) {
+	i, seen := p.variableIndex[name]
+	if !seen {
+		i, p.variableIndex[name] = len(p.variables), len(p.variables)
+		p.variables = append(p.variables, Variable{Name: name, Optional: true})
+	}
+	p.variables[i].Optional = p.variables[i].Optional && optional
+}
+
+// literal reads text in which variables do not expand, and warns of one that
+// seems meant to.
+func (p *parser) literal(n *Node) string {
+	text := p.text(n)
+	if m := reference.FindStringSubmatch(text); m != nil && m[1] != "" {
+		p.warnf(n, "${%s} stays as it is here; variables expand only in URLs, headers, query, env and tokens", m[1])
+	}
+	return text
+}
+
+// argv reads a command line.
+func (p *parser) argv(n *Node) []string {
+	if n.kind != list || len(n.items) == 0 {
+		p.errorf(n, "a command is a list of the program and its arguments, as in [git, status]; no shell splits it")
+		return nil
+	}
+	p.word(n.items[0])
+	// A script for `sh -c` has variables of its own.
+	if slices.ContainsFunc(n.items, func(arg *Node) bool { return arg.text == "-c" }) {
+		return each(p, "a command", p.text)(n)
+	}
+	return each(p, "a command", p.literal)(n)
+}
