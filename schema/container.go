@@ -71,7 +71,7 @@ func (w *walker) member(b *normal.Branch, member jsonvalue.Member, m mode) outco
 	case result.fault == nil:
 	case m == repairing && !p.Required && meansNull(member.Value):
 		return outcome{repairs: 1}
-	case p.Borrowed && (m == literal || b.Open()):
+	case p.Borrowed && m == literal:
 		return outcome{value: member.Value}
 	}
 	return result

@@ -32,13 +32,11 @@ func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonv
 			return result
 		}
 	}
-	w.spend(faultSteps*len(failed) + len(fitting)*len(fitting))
-	for _, a := range fitting {
-		if !slices.ContainsFunc(fitting, a.Excludes) {
-			return outcome{value: v, branch: a.Branch}
-		}
-	}
+	w.spend(faultSteps * len(candidates))
 	if len(fitting) > 0 {
+		if left := normal.Exclusively(fitting); len(left) > 0 {
+			return outcome{value: v, branch: left[0].Branch}
+		}
 		return outcome{fault: say(func() string { return "fits more than one, and must fit exactly one of: " + f.Expected() })}
 	}
 	if f == w.root {

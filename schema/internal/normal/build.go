@@ -12,6 +12,8 @@ import (
 const (
 	// Unions that would multiply past this many branches stay conditions.
 	maxProduct = 256
+	// So do oneOfs that have this many levels of oneOf among their options.
+	maxOneOfHeight = 4
 
 	// Merging can take exponential work. It gets this many steps, plus some for
 	// each schema that was written.
@@ -167,6 +169,14 @@ func (b *builder) conjoin(terms []term, n *node) []term {
 }
 
 func (b *builder) distribute(terms []term, u *union, pointer string) []term {
+	height := 1
+	for _, option := range u.options {
+		for _, t := range b.expand(option) {
+			for _, p := range t.picks {
+				height = max(height, p.height+1)
+			}
+		}
+	}
 	var choices []term
 	for i, option := range u.options {
 		for _, t := range b.expand(option) {
@@ -175,20 +185,16 @@ func (b *builder) distribute(terms []term, u *union, pointer string) []term {
 			}
 			t.description = cmp.Or(t.description, option.Description, option.Title)
 			if u.exclusive {
-				t.picks = append(slices.Clip(t.picks), pick{u, i})
+				t.picks = append(slices.Clip(t.picks), pick{u, i, height})
 			}
 			choices = append(choices, t)
 		}
 	}
-	nestedOneOf := u.exclusive && slices.ContainsFunc(choices, func(t term) bool { return len(t.picks) > maxNestedPicks })
-	if nestedOneOf || overflows(terms, choices) || !slices.ContainsFunc(choices, term.givesShape) {
+	if u.exclusive && height > maxOneOfHeight || overflows(terms, choices) || !slices.ContainsFunc(choices, term.givesShape) {
 		choices = b.deferred(u, pointer)
 	}
 	return b.product(terms, choices)
 }
-
-// Past this depth, oneOfs inside oneOfs are not flattened.
-const maxNestedPicks = 8
 
 func overflows(left, right []term) bool {
 	return len(left) > 1 && len(right) > 1 && len(left)*len(right) > maxProduct

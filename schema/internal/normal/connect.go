@@ -6,7 +6,6 @@ import "slices"
 func (b *builder) connect(m merged) {
 	if m.Types.Has(Object) {
 		b.connectProperties(m)
-		b.connectRest(m)
 	}
 	if m.Types.Has(Array) {
 		b.connectItems(m)
@@ -30,9 +29,7 @@ func (m merged) add(p *Property) {
 	m.Properties, m.byName[p.Name] = append(m.Properties, p), p
 }
 
-// connectProperties merges first and closes after. A name that is only required,
-// or only declared under a condition, is a property too: closing the object
-// without it would refuse calls that the schema asks for.
+// connectProperties merges first and closes after.
 func (b *builder) connectProperties(m merged) {
 	for _, n := range m.parts {
 		for _, p := range n.properties {
@@ -42,24 +39,35 @@ func (b *builder) connectProperties(m merged) {
 			}
 		}
 	}
-	for _, name := range b.mentions(m.parts) {
-		if !b.spend(len(m.parts)) || m.Property(name.name) != nil {
-			continue
+	b.connectRest(m)
+	// Closing an object without the names that its rules speak of would refuse
+	// calls that the schema asks for.
+	if !m.Open() {
+		for _, mention := range b.mentions(m.parts) {
+			b.admit(m, mention)
 		}
-		nodes := b.applicable(m.parts, name.name)
-		borrowed := len(nodes) == 0
-		if borrowed {
-			nodes = append(nodes, name.node)
-		}
-		m.add(&Property{Name: name.name, Form: b.form(nodes...), Borrowed: borrowed})
 	}
 	for _, n := range m.parts {
 		for _, name := range n.required {
-			if p := m.Property(name); p != nil {
-				p.Required = true
+			if m.Property(name) == nil {
+				b.admit(m, named{name, b.newNode(Extend(n.pointer, "required"))})
 			}
+			m.Property(name).Required = true
 		}
 	}
+}
+
+// admit makes an undeclared name a property, if it is not one yet.
+func (b *builder) admit(m merged, undeclared named) {
+	if b.spend(len(m.parts)); m.Property(undeclared.name) != nil {
+		return
+	}
+	nodes := b.applicable(m.parts, undeclared.name)
+	borrowed := len(nodes) == 0
+	if borrowed {
+		nodes = append(nodes, undeclared.node)
+	}
+	m.add(&Property{Name: undeclared.name, Form: b.form(nodes...), Borrowed: borrowed})
 }
 
 // applicable lists the schemas that the parts apply to the named member, with its
@@ -142,6 +150,8 @@ func (b *builder) mentions(parts []*node) []named {
 	return names
 }
 
+func (n *node) hasConditions() bool { return len(n.conditions) > 0 }
+
 func (n *node) neededNames() []string {
 	names := slices.Clip(n.required)
 	for _, d := range n.Dependencies {
@@ -161,7 +171,7 @@ func (n *node) testedNames() []string {
 // offer adds an option to the union that n stands for.
 func (n *node) offer(option *node) {
 	if n.unions == nil {
-		n.unions, n.pointer = []*union{{}}, option.pointer
+		n.unions, n.pointer = []*union{{text: "Must match what the conditions on its object say of it."}}, option.pointer
 		n.Description = option.Description
 	}
 	n.unions[0].options = append(n.unions[0].options, option)
@@ -226,7 +236,7 @@ func (b *builder) connectItems(m merged) {
 		}
 		m.Prefix = append(m.Prefix, b.form(nodes...))
 	}
-	if m.Items = b.form(items...); m.Items == nil && len(m.Contains) == 0 {
+	if m.Items = b.form(items...); m.Items == nil && len(m.Contains) == 0 && !slices.ContainsFunc(m.parts, (*node).hasConditions) {
 		m.Items = b.form(unevaluated...)
 	}
 	if m.Items.Never() {

@@ -65,7 +65,12 @@ func (f *Form) Flatten() *Branch {
 		}
 		outlines = append(outlines, object.Outline())
 	}
+	open := slices.DeleteFunc(slices.Clone(objects), func(a Alternative) bool { return !a.Open() })
+	anything := &Form{Alternatives: []Alternative{{Branch: &Branch{Constraints: unconstrained(), Meant: Any}}}}
 	for _, p := range flat.Properties {
+		if slices.ContainsFunc(open, func(a Alternative) bool { return a.Property(p.Name) == nil }) {
+			forms[p.Name] = append(forms[p.Name], anything)
+		}
 		p.Form, p.Required = Union(forms[p.Name]), required[p.Name] == len(objects)
 	}
 	flat.Conditions = []Condition{{Text: "Give one of these sets of arguments: " + strings.Join(outlines, " or ") + "."}}

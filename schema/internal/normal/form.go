@@ -43,6 +43,7 @@ type Alternative struct {
 type pick struct {
 	oneOf  *union
 	option int
+	height int // 1 for a oneOf with no other among its options
 }
 
 // Excludes reports whether a oneOf forbids a value to fit both alternatives.
@@ -50,6 +51,27 @@ func (a Alternative) Excludes(b Alternative) bool {
 	return slices.ContainsFunc(a.picks, func(p pick) bool {
 		return slices.ContainsFunc(b.picks, func(q pick) bool { return p.oneOf == q.oneOf && p.option != q.option })
 	})
+}
+
+// Exclusively returns those of the fitting alternatives that no oneOf rules out.
+// Inner oneOfs are settled first: one that fails is no rival in the one around it.
+func Exclusively(fitting []Alternative) []Alternative {
+	for height := 1; height <= maxOneOfHeight && len(fitting) > 1; height++ {
+		options := map[*union]int{}
+		failed := map[*union]bool{}
+		for _, a := range fitting {
+			for _, p := range a.picks {
+				if option, seen := options[p.oneOf]; seen && option != p.option && p.height == height {
+					failed[p.oneOf] = true
+				}
+				options[p.oneOf] = p.option
+			}
+		}
+		fitting = slices.DeleteFunc(fitting, func(a Alternative) bool {
+			return slices.ContainsFunc(a.picks, func(p pick) bool { return failed[p.oneOf] })
+		})
+	}
+	return fitting
 }
 
 // Exclusive reports whether the alternative came from a oneOf.
@@ -131,8 +153,8 @@ type Property struct {
 	Name     string
 	Form     *Form
 	Required bool
-	// Borrowed marks a property that only a condition names. The branch offers
-	// it, but the condition decides what it may be.
+	// Borrowed marks a property that only a rule names. Its form is whatever the
+	// conditions declare for it, which plain JSON Schema would not always enforce.
 	Borrowed bool
 }
 

@@ -31,6 +31,8 @@ const (
 	maxBytes = 8 << 20
 	// What a schema weighs besides its descriptions and literals.
 	schemaBytes = 32
+	// Equal choices of a union are written once, if they are no larger than this.
+	maxComparedBytes = 1 << 10
 	// CAMEL gives up strict mode on a longer anyOf.
 	maxListedUnion = 10
 )
@@ -171,12 +173,13 @@ func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bo
 			}
 		}
 		for _, kind := range kinds {
+			before := w.written
 			choice := w.variant(variant{a.Branch, kind})
 			if w.count(len(a.Description)); a.Description != "" && a.Description != f.Description {
 				choice = describable(choice)
 				describe(choice, a.Description)
 			}
-			if len(f.Alternatives) > 1 {
+			if len(f.Alternatives) > 1 && w.written-before <= maxComparedBytes {
 				text := choice.String()
 				if seen[text] {
 					continue

@@ -1,0 +1,1 @@
+"""Measures how real tools' schemas reach a model. See docs/schemas.md."""

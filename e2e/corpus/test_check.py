@@ -1,0 +1,81 @@
+"""The corpus check passes the product on awkward schemas, and fails a harmful conversion."""
+
+import json
+
+from corpus.check import Tool, check, judge, load
+from corpus.instances import instances
+from harness.programs import ROOT
+
+TEXT = {"type": "string"}
+
+
+def closed(required=(), **properties):
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(required),
+        "additionalProperties": False,
+    }
+
+
+def nested(levels):
+    return closed(["a"], a=nested(levels - 1) if levels > 1 else TEXT)
+
+
+# Each with whether it can be strict.
+AWKWARD = {
+    "long_union": (closed(v={"oneOf": [{"const": n, "title": f"#{n}"} for n in range(25)]}), True),
+    "long_enum": (closed(v={"enum": list(range(1001))}), False),
+    "deep": (nested(11), False),
+    "quoted_enum": (closed(v={"enum": ['5"', "6"]}), True),
+    "map": (closed(v={"type": "object", "additionalProperties": closed(a=TEXT)}), False),
+    "empty_others": (closed(v={"type": ["object"], "additionalProperties": {}}), False),
+    "odd_names": (closed(["self"], **{"self": TEXT, "$top": TEXT, "a.b": TEXT}), True),
+}
+
+
+def test_no_known_case_is_harmed(binary, tmp_path):
+    cases = json.loads((ROOT / "testdata/schemas.json").read_text(encoding="utf-8"))
+    schemas = {case["name"]: (case["input_schema"], case["strict"]) for case in cases} | AWKWARD
+    # Python cannot read these, so it makes no calls for them; they must still not be lost.
+    unreadable = {"unicode_class_pattern"}
+    listing = [{"name": name, "inputSchema": schema} for name, (schema, _) in schemas.items()]
+    for entry in listing:
+        if entry["name"] == "old_draft_keywords":
+            entry["inputSchema"]["$schema"] = "http://json-schema.org/draft-04/schema#"
+    (tmp_path / "cases.json").write_text(json.dumps({"tools": listing}))
+    tools = load(tmp_path)
+    assert {tool.source for tool in tools if not tool.calls} == {f"cases/{n}" for n in unreadable}
+
+    export, camel = check(tools, binary).values()
+
+    assert export.findings + export.warned + camel.findings == []
+    strict = sum(strict for _, strict in schemas.values())
+    assert export.strict == strict
+    # CAMEL's listing of a recursion is open, and it marks the two that it cannot carry strict.
+    assert camel.strict == strict - 1 + 2
+    harmed = [line.split(":")[0] for line in camel.warned]
+    assert harmed == ["cases/root_without_type", "cases/null_means_clear"]
+
+
+def test_each_harm_is_found():
+    declared = closed(note=TEXT, labels={"type": "object"})
+    shown = {
+        "intact": declared,
+        "forced": closed(["note"], note=TEXT, labels={"type": "object"}),
+        "shut": closed(note=TEXT, labels=closed()),
+        "null_arrives": closed(["note"], note={"type": ["string", "null"]}, labels={}),
+        "broken": closed(note={"type": "text"}),
+    }
+    tools = [Tool(name, name, declared, instances(declared, 4)) for name in [*shown, "dropped"]]
+    sent = [{"function": {"name": name, "parameters": schema}} for name, schema in shown.items()]
+
+    verdict = judge(tools, sent, lambda _, arguments: arguments, warned=set())
+
+    assert [line.split(": ")[:2] for line in verdict.findings] == [
+        ["lost", "dropped"],
+        ["narrowed", "forced"],
+        ["narrowed", "shut"],
+        ["narrowed", "null_arrives"],
+        ["invalid", "broken"],
+    ]
