@@ -107,7 +107,7 @@ func (p *parser) parse(data []byte) {
 func (p *parser) manifest(n *Node) {
 	m := p.m
 	var limits []Rule
-	p.object(withoutExtensions(n), "the manifest", keys{
+	known := keys{
 		"name":             func(n *Node) { p.literal(n); m.Name = p.word(n) },
 		"schemas":          func(n *Node) { m.Verbatim = p.choice(n, "camel", "verbatim") == "verbatim" },
 		"answer_within":    into(&m.AnswerWithin, p.answerWithin),
@@ -119,23 +119,26 @@ func (p *parser) manifest(n *Node) {
 		"tools":            into(&m.Tools, p.tools),
 		"servers":          into(&m.Servers, p.servers),
 		"rules":            into(&m.Rules, each(p, "`rules`", p.rule)),
-	})
+	}
+	p.object(withoutExtensions(n, known), "the manifest", known)
 	m.Rules = append(m.Rules, limits...)
 	if len(m.Tools)+len(m.Servers) == 0 {
 		p.warnf(n, "the manifest declares no `tools` and no `servers`")
 	}
 }
 
-// withoutExtensions drops the keys that are not ours: an editor's $schema, and
-// any x-NAME, which is a home for anchors.
-func withoutExtensions(n *Node) *Node {
+// withoutExtensions drops the keys that are not ours: an editor's $schema, any
+// x-NAME, and a key that is only a home for anchors.
+func withoutExtensions(n *Node, known keys) *Node {
 	if n.kind != mapping {
 		return n
 	}
 	ours := &Node{line: n.line, kind: mapping}
 	for i, key := range n.keys {
-		if key.text != "$schema" && !strings.HasPrefix(key.text, "x-") {
-			ours.add(key, n.items[i])
+		value := n.items[i]
+		anchors := value.aliased || slices.ContainsFunc(value.items, func(item *Node) bool { return item.aliased })
+		if foreign := key.text == "$schema" || strings.HasPrefix(key.text, "x-") || anchors && known.meant(key.text) == ""; !foreign {
+			ours.add(key, value)
 		}
 	}
 	return ours

@@ -102,7 +102,7 @@ func TestSpellingsOfOneManifest(t *testing.T) {
 		"UTF-16BE":  string(wide(binary.BigEndian)),
 		"markers":   "---\n" + clean + "---\n",
 		"yes":       strings.Replace(clean, "true", "Yes", 1),
-		"merge": "x-a: &a {read_only: true, name: other}\nx-b: &b {read_only: false, command: [du]}\n" +
+		"merge": "defaults: &a {read_only: true, name: other}\nx-b: &b {read_only: false, command: [du]}\n" +
 			"tools: [{name: t, <<: [*a, *b], description: Größe 📦}]",
 		"JSON": "{\n\t\"$schema\": \"s\", \"tools\": [{\"name\":\"t\", \"read_only\":true, \"command\":[\"du\"],\n" +
 			"\t\"description\":\"Gr\\u00f6\\u00dfe \\ud83d\\udce6\"}]}",
@@ -180,6 +180,8 @@ func TestMistakes(t *testing.T) {
 		{"servers: [{name: s, command: [x], headers: {}}]", 1, "only to a server that has `url`"},
 		{"rules: [{tools: [a]}]", 1, "does nothing"},
 		{"rules: [{confirm: true, message: m}]", 1, "add `block`"},
+		{"rules: [{block: true, message: No, ask finance.}]", 1, "comma"},
+		{"x-a: [{redact: card}]\nrule: [&a {redact: card}, *a]", 2, `did you mean "rules"?`},
 		{"rules: [{rate: 10}]", 1, "10/m"},
 		{"rules: [{max_calls: 0}]", 1, "from 1 up"},
 		{"rules: [{redact: [emails]}]", 1, `did you mean "email"?`},

@@ -20,6 +20,8 @@ type Node struct {
 	bare bool
 	// items are a list's elements or a mapping's values; keys are in step with the latter.
 	keys, items []*Node
+	// aliased says that an alias refers to this value.
+	aliased bool
 	// faulty says that a mistake has been reported here. What follows from it is not news.
 	faulty bool
 }
@@ -142,6 +144,7 @@ func (r *resolver) alias(y *yaml.Node) *Node {
 		r.at(y.Line, "aliases expand to more than %d MiB; use fewer inside other anchors", maxAliased>>20)
 		return refused
 	}
+	target.node.aliased = true
 	return target.node
 }
 

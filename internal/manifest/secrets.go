@@ -65,7 +65,12 @@ func (p *parser) setting(n *Node, where place) setting {
 	}
 	s := setting{value.String(), withoutCredentials(identity.String())}
 	for _, credential := range credentialsIn(s.value) {
-		p.hide(credential, shortestCredential)
+		// One that is written in the file may be a plain word, as in ?key=name.
+		if strings.Contains(n.text, credential) {
+			p.hide(credential, shortestSecret)
+		} else {
+			p.hide(credential, shortestCredential)
+		}
 	}
 	switch {
 	case where == inWebhook:
@@ -152,8 +157,12 @@ func credentialsIn(text string) (found []string) {
 		return decoded
 	}
 	for _, m := range userinfo.FindAllStringSubmatch(text, -1) {
-		// The second is how the pair travels, in an Authorization header.
-		found = append(found, base64.StdEncoding.EncodeToString([]byte(m[1]+":"+add(m[2]))))
+		// In postgres:postgres nothing is secret.
+		if user, password := m[1], m[2]; password != user {
+			password = add(password)
+			// This is how the pair travels in an Authorization header.
+			found = append(found, base64.StdEncoding.EncodeToString([]byte(user+":"+password)))
+		}
 	}
 	for _, m := range assignment.FindAllStringSubmatch(text, -1) {
 		if redact.SecretName(m[2]) {

@@ -15,6 +15,16 @@ import (
 // keys says how to read each key of a mapping.
 type keys map[string]func(*Node)
 
+func (k keys) names() []string { return slices.Sorted(maps.Keys(k)) }
+
+// meant returns the key for which name was probably written, or "".
+func (k keys) meant(name string) string {
+	if other := otherNames[name]; k[other] != nil {
+		return other
+	}
+	return suggest.Nearest(name, k.names())
+}
+
 // into makes a reader store what it reads.
 func into[T any](field *T, read func(*Node) T) func(*Node) {
 	return func(n *Node) { *field = read(n) }
@@ -37,14 +47,14 @@ var otherNames = map[string]string{
 // is one mistake and hides no other.
 func (p *parser) object(n *Node, what string, known keys, required ...string) {
 	if n.kind != mapping {
-		p.errorf(n, "%s must be a mapping, with keys from %s", what, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+		p.errorf(n, "%s must be a mapping, with keys from %s", what, strings.Join(known.names(), ", "))
 		return
 	}
 	var set []string
 	for i, key := range n.keys {
 		name := key.text
 		if known[name] == nil {
-			if name = p.unknownKey(key, what, known); name == "" || n.get(name) != nil {
+			if name = p.unknownKey(key, n.items[i], what, known); name == "" || n.get(name) != nil {
 				continue
 			}
 		}
@@ -60,21 +70,20 @@ func (p *parser) object(n *Node, what string, known keys, required ...string) {
 }
 
 // unknownKey reports key, and returns the one that was meant or "".
-func (p *parser) unknownKey(key *Node, what string, known keys) string {
-	valid := slices.Sorted(maps.Keys(known))
-	meant := otherNames[key.text]
-	if known[meant] == nil {
-		meant = suggest.Nearest(key.text, valid)
-	}
-	advice := Advice(key.text, valid)
-	if before, _, joined := strings.Cut(key.text, ":"); joined {
+func (p *parser) unknownKey(key, value *Node, what string, known keys) string {
+	meant := known.meant(key.text)
+	switch before, _, joined := strings.Cut(key.text, ":"); {
+	case joined:
 		// What follows the colon is a value, perhaps a secret one.
 		p.errorf(key, "put a space after the colon of %q", before+":")
 		return ""
-	} else if meant != "" {
-		advice = Advice(meant, valid)
+	case meant != "":
+		p.errorf(key, "unknown key %q in %s; did you mean %q?", key.text, what, meant)
+	case value.kind == null && strings.Contains(key.text, " "):
+		p.errorf(key, "%q is read as a key; inside { }, put text that has a comma in quotes", key.text)
+	default:
+		p.errorf(key, "unknown key %q in %s; %s", key.text, what, Advice(key.text, known.names()))
 	}
-	p.errorf(key, "unknown key %q in %s; %s", key.text, what, advice)
 	return meant
 }
 

@@ -45,6 +45,8 @@ func TestSecretsAndDestinations(t *testing.T) {
 		{`http: {url: "${SLACK_HOOK}"}`, "SLACK_HOOK", "https://h/services/abcdefgh", "https://h/services/b", "abcdefgh", true, true},
 		{`http: {url: x, headers: {Authorization: "Bearer ${V}"}}`, "V", "abcd", "efgh", "abcd", true, false},
 		{`http: {url: x, headers: {X-Tenant: "${V}"}}`, "V", "tenant-one", "tenant-two", "tenant-one", true, true},
+		{`http: {url: "${V}/?key=name"}`, "V", "http://a", "http://b", "name", false, true},
+		{`http: {url: "${V}"}`, "V", "http://admin:admin@a", "http://admin:admin@b", "admin", false, true},
 		{`http: {url: x, query: {v: "${V}"}}`, "V", "1", "2", "1", false, true},
 		{`command: {argv: [x], env: {PGPASSWORD: "${V}"}}`, "V", "abcd", "efgh", "abcd", true, false},
 		{`command: {argv: [x], env: {STAGE: "${V}"}}`, "V", "production", "staging", "production", false, true},

@@ -16,7 +16,7 @@ type Tool struct {
 }
 
 // Check returns one message for each field that the condition reads and the
-// tools do not declare.
+// tools do not declare, and for each comparison that could never be equal.
 //
 // A field that only some of the tools declare is a mistake too, since the
 // condition would fail on every call to the others, unless the condition tells
@@ -42,7 +42,38 @@ func (c *Condition) Check(tools []Tool) (mistakes []string) {
 		}
 		settled = append(settled, field)
 	}
+	for _, e := range c.uses.equated {
+		if kinds, never := e.neverHolds(tools); never {
+			mistakes = append(mistakes, fmt.Sprintf("%s is of type %s, and never equals a %s; add or remove the quotes",
+				e.field, strings.Join(kinds, " or "), e.kind))
+		}
+	}
 	return mistakes
+}
+
+// neverHolds reports whether every tool declares the field with other types, and returns some.
+func (e equation) neverHolds(tools []Tool) (kinds []string, never bool) {
+	for _, tool := range tools {
+		shape := &tool.Shape
+		for _, step := range e.field.steps() {
+			shape = follow(shape, step)
+		}
+		if shape == nil {
+			return nil, false
+		}
+		kinds = shape.Types()
+		if kinds == nil || slices.Contains(kinds, e.kind) || e.kind == "number" && slices.Contains(kinds, "integer") {
+			return nil, false
+		}
+	}
+	return kinds, kinds != nil
+}
+
+func follow(shape *schema.Shape, step string) *schema.Shape {
+	if step == element {
+		return itemsOf(shape)
+	}
+	return propertyOf(shape, step)
 }
 
 func (p path) within(parent path) bool {
@@ -97,10 +128,7 @@ func (c *Condition) missing(field path, shape schema.Shape) (_ schema.Shape, ste
 	var walked path
 	for _, step := range field.steps() {
 		walked = walked.then(step)
-		next := propertyOf(&shape, step)
-		if step == element {
-			next = itemsOf(&shape)
-		}
+		next := follow(&shape, step)
 		if next == nil {
 			return shape, step, step != element && !c.mayBeUndeclared(walked, shape)
 		}

@@ -123,6 +123,9 @@ func TestCheck(t *testing.T) {
 		{`args.lines.filter(l, l.price > 1).exists(m, m.skus == "")`, one, `"sku"?`},
 		{`[args.to].exists(t, t.contry == "")`, one, `"country"?`},
 		{`args.note.length > 1`, one, `args.note.length`},
+		{`args.count == "1"`, one, `args.count is of type integer, and never equals a string`},
+		{`args.lines.all(l, 7 != l.sku)`, one, `args.lines[].sku is of type string`},
+		{`args.count == 1.0 && args.extra.colour == 1 && args.note != null`, one, ""},
 		{`args.extra.color == 1`, one, `"colour"?`},
 		{`args.extra["size"] == 1 && args.meta.any.depth && "x" in args.tags`, one, ""},
 

@@ -8,6 +8,7 @@ import (
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 )
 
 // A path leads from args to a value. Each step is a separator and a field's
@@ -41,8 +42,16 @@ type uses struct {
 	dotted map[path]bool
 	// tested fields stand in has() or before `in`.
 	tested map[path]bool
+	// equated are the comparisons of a field with a literal.
+	equated []equation
 	// tool says that the condition looks at the tool's name.
 	tool bool
+}
+
+// An equation compares a field, by == or !=, with a literal of a JSON type.
+type equation struct {
+	field path
+	kind  string
 }
 
 // scope maps args and the variables of macros to their origins.
@@ -104,6 +113,9 @@ func (u *uses) call(c ast.CallExpr, in scope) []origin {
 		if name, ok := literal(c.Args()[0]); ok {
 			u.field(args[1], name, u.tested)
 		}
+	case operators.Equals, operators.NotEquals:
+		u.equate(c.Args()[0], args[0], c.Args()[1])
+		u.equate(c.Args()[1], args[1], c.Args()[0])
 	case operators.Conditional:
 		return union(args[1], args[2]...)
 	case operators.Add:
@@ -126,6 +138,20 @@ func (u *uses) field(of []origin, name string, sets ...map[path]bool) (origins [
 		origins = append(origins, origin{path: p})
 	}
 	return origins
+}
+
+var literalKinds = map[ref.Type]string{
+	types.StringType: "string", types.BoolType: "boolean", types.IntType: "number", types.DoubleType: "number",
+}
+
+func (u *uses) equate(e ast.Expr, of []origin, with ast.Expr) {
+	// Only a plain read is sure to have the field's type.
+	if e.Kind() != ast.SelectKind || with.Kind() != ast.LiteralKind || len(of) != 1 || of[0].lists > 0 {
+		return
+	}
+	if kind, ok := literalKinds[with.AsLiteral().Type()]; ok {
+		u.equated = union(u.equated, equation{of[0].path, kind})
+	}
 }
 
 func elements(of []origin) (origins []origin) {
