@@ -1,0 +1,65 @@
+// Package approval decides the calls that need confirmation.
+//
+// The executor puts each such call to one [Port], and nothing else can approve
+// it. A port is a Go function ([Func]), a program ([Command]), a web service
+// ([Webhook]) or a person ([Inbox]). It may take as long as it needs: the
+// executor answers the model meanwhile, and holds a late approval for the
+// model's next identical call.
+package approval
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
+
+// A Port decides requests. An error approves nothing. ctx ends when the
+// request expires or is revoked, or the server stops.
+type Port interface {
+	Decide(ctx context.Context, req Request) (Decision, error)
+}
+
+// A Request asks whether one call may run.
+type Request struct {
+	// ID stays the same when a request is asked again after a crash.
+	ID     string `json:"id"`
+	CallID string `json:"call_id"`
+	RunID  string `json:"run_id"`
+	Caller string `json:"caller"`
+	Tool   string `json:"tool"`
+	// Arguments are exactly what the tool will get. They are a model's text.
+	Arguments json.RawMessage `json:"arguments"`
+	// Schema is the tool's input schema, which an edit must satisfy.
+	Schema    json.RawMessage `json:"schema,omitempty"`
+	CreatedAt time.Time       `json:"created_at"`
+	// Previous is the latest identical call that started, if there was one.
+	Previous *Previous `json:"previous"`
+}
+
+// Previous describes an earlier call, identical to the one being decided.
+type Previous struct {
+	// ID is that of the earlier request.
+	ID string `json:"id"`
+	// Outcome is "ok" or an error kind.
+	Outcome string `json:"outcome"`
+	// Time is when the tool started.
+	Time time.Time `json:"time"`
+}
+
+// A Decision answers a request. Its zero value denies.
+type Decision struct {
+	Approved bool `json:"approved"`
+	// Reason is shown to the model when the call is denied or edited.
+	Reason string `json:"reason,omitempty"`
+	// EditedArguments replace the request's arguments whole. They are
+	// validated and guarded like any others.
+	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+	// DecidedBy names the reviewer, for the log.
+	DecidedBy string `json:"decided_by,omitempty"`
+}
+
+// Func is a port that decides by calling a function.
+type Func func(ctx context.Context, req Request) (Decision, error)
+
+// Decide calls f.
+func (f Func) Decide(ctx context.Context, req Request) (Decision, error) { return f(ctx, req) }

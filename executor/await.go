@@ -1,0 +1,178 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// resume waits for the call that a token names.
+func (c *call) resume(ctx context.Context) Reply {
+	step, cancel := c.storeContext(ctx)
+	defer cancel()
+	open, err := c.e.worker.Resume(step, c.req.Resume, c.Caller, c.plan.definition)
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return Reply{Err: newError(OutcomeUnknown, "There is no record of that call of %s any more. Check whether it took effect before you call it again.", c.Tool)}
+	case err != nil:
+		return Reply{Err: c.storeError(ctx, err)}
+	}
+	return c.await(ctx, open)
+}
+
+// locate returns the stored call that find comes up with. One whose outcome is on
+// its way to a caller is no answer yet: if the outcome arrives, this is a new call.
+func (c *call) locate(ctx context.Context, find func(context.Context) (*store.Call, error)) (*store.Call, error) {
+	ctx, cancel := c.storeContext(ctx)
+	defer cancel()
+	for {
+		open, err := find(ctx)
+		if err != nil || open.State.Open() || !open.Leased() {
+			return open, err
+		}
+		watch := c.e.worker.Watch(open, store.Observer)
+		select {
+		case <-watch.C:
+		case <-ctx.Done():
+		}
+		watch.Stop()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// await counts the caller as waiting for a stored call, until the call ends or
+// the caller must be answered.
+func (c *call) await(ctx context.Context, open *store.Call) Reply {
+	e := c.e
+	c.ID, c.open = open.CallID, open
+	if !open.State.Open() {
+		return c.collect(ctx)
+	}
+	step, cancel := c.storeContext(ctx)
+	joined, err := e.worker.Join(step, open.ID)
+	cancel()
+	if err != nil {
+		return Reply{Err: c.storeError(ctx, err)}
+	}
+	c.open = joined
+	interruption := c.follow(ctx)
+	if interruption == nil {
+		return c.collect(ctx)
+	}
+	gaveUp := interruption.Kind == Cancelled
+	c.logged = gaveUp
+	e.work.Go(func() {
+		step, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		// If this fails, the wait lapses with its lease.
+		_ = e.worker.Leave(step, open.ID, gaveUp)
+	})
+	return Reply{Err: interruption}
+}
+
+// follow moves an open call forward whenever it is a waiting caller's turn. It
+// returns nil once the call has ended, or else what to tell the caller.
+func (c *call) follow(ctx context.Context) *Error {
+	e := c.e
+	watch := e.worker.Watch(c.open, store.Waiter)
+	defer watch.Stop()
+	deadline, stop := c.deadline()
+	defer stop()
+
+	draining := e.draining.Done()
+	for c.open.State.Open() {
+		was := c.open.State
+		open, err := c.advance(ctx)
+		switch {
+		case overtaken(err) != nil:
+			open = overtaken(err)
+		case err != nil:
+			return c.storeError(ctx, err)
+		case was == store.Approved && open.State == store.Running:
+			draining = nil // A shutdown waits for this tool, so its caller may too.
+		}
+		if c.open = open; !open.State.Open() {
+			break
+		}
+		var parting <-chan struct{}
+		if open.Inbox && open.State == store.Pending {
+			parting = c.req.Parting
+		}
+		select {
+		case c.open = <-watch.C:
+			continue
+		case <-ctx.Done():
+			return c.cancelled()
+		case <-deadline:
+		case <-draining:
+		case <-parting:
+		}
+		return c.callAgain(open)
+	}
+	return nil
+}
+
+// advance takes the step that the open call is ready for, if any.
+func (c *call) advance(ctx context.Context) (*store.Call, error) {
+	switch open := c.open; {
+	case c.e.draining.Err() != nil:
+	case open.State == store.Pending && !open.Inbox && !open.Leased():
+		return c.ask(ctx)
+	case open.State == store.Approved:
+		return c.start(ctx)
+	}
+	return c.open, nil
+}
+
+// supervise holds a running call's lease and records its outcome. The tool is
+// cancelled only if the call is revoked, or stop ends.
+func (c *call) supervise(f *flight, running *store.Call, stop context.Context) {
+	e := c.e
+	watch := e.worker.Watch(running, store.Holder)
+	e.inFlight.Add(1)
+	e.work.Go(func() {
+		defer e.inFlight.Add(-1)
+		defer watch.Stop()
+		defer context.AfterFunc(stop, f.cancel)()
+		for {
+			select {
+			case now := <-watch.C:
+				if now.State == store.Revoked && !now.Reviewed() {
+					f.cancel()
+					return
+				}
+			case <-f.landed:
+				outcome := c.outcome(f, running)
+				e.persist("an outcome", running.ID, func(ctx context.Context) error { return e.worker.Finish(ctx, running, outcome) })
+				return
+			}
+		}
+	})
+}
+
+// collect answers with the outcome of a call that has ended.
+func (c *call) collect(ctx context.Context) Reply {
+	e, ended := c.e, c.open
+	c.logged = true
+	reply := c.present(ended)
+	// An unknown effect stays in the way until a reviewer has looked into it.
+	if !ended.Live() || (ended.State == store.Unknown && ended.Reviewed()) {
+		return reply
+	}
+	step, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	// Without the note, an identical call may get this outcome too, which is safe.
+	_ = e.worker.Handover(step, ended.ID)
+	e.work.Add(1)
+	reply.Written = func(ok bool) {
+		go func() {
+			defer e.work.Done()
+			e.persist("a delivery", ended.ID, func(ctx context.Context) error { return e.worker.Delivered(ctx, ended.ID, ok) })
+		}()
+	}
+	return reply
+}

@@ -1,0 +1,179 @@
+// Package executor is the one way to run a tool. Every call takes the same path:
+//
+//	resolve → repair and validate → guards → limits → approval → run → result guards → log
+//
+// [Executor.Call] takes a call along it, and reports what went wrong as an
+// [*Error] of some [Kind].
+//
+// # Slow answers
+//
+// An agent gives up on a call after some seconds, and its model then tries
+// again. So the executor answers within [Options.AnswerWithin], if need be with
+// [ApprovalPending] or [ToolRunning], and the next identical call joins the open
+// one instead of starting another. An approval is spent in the store before the
+// tool starts, and only while a caller is waiting: no effect happens without an
+// approval, twice, or behind an agent's back.
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// shutdownGrace is how long work that nobody approved may go on after [Executor.Drain].
+const shutdownGrace = 5 * time.Second
+
+// An Executor runs the tools of a registry. It is safe for concurrent use.
+type Executor struct {
+	registry *registry.Registry
+	opts     Options
+	worker   *store.Worker
+	inbox    bool
+	// shared says that the store came from outside, so others may be using it.
+	shared bool
+	// adopted says that a slow call of this executor has been put in the store.
+	adopted  atomic.Bool
+	plans    sync.Map // tool name → *plan
+	inFlight atomic.Int64
+
+	// A shutdown goes through these three in order.
+	draining, graceOver, aborted phase
+
+	mu     sync.RWMutex
+	closed bool
+	work   sync.WaitGroup
+}
+
+// A phase is a context that is done once the phase has begun.
+type phase struct {
+	context.Context
+	begin context.CancelFunc
+}
+
+func newPhase(parent context.Context) phase {
+	ctx, begin := context.WithCancel(parent)
+	return phase{ctx, begin}
+}
+
+// New returns an executor for the tools of reg. Each pattern of a guard or a
+// limit must match a tool that reg already has, since a misspelt one would
+// protect nothing. Close the executor when done.
+func New(reg *registry.Registry, opts Options) (*Executor, error) {
+	if err := checkOptions(reg, opts); err != nil {
+		return nil, err
+	}
+	e := &Executor{registry: reg, shared: opts.Store != nil}
+	if !e.shared {
+		opts.Store = store.Memory()
+	}
+	opts.Name = cmp.Or(opts.Name, "default")
+	opts.Target = cmp.Or(opts.Target, DefaultTarget)
+	opts.Expires = cmp.Or(opts.Expires, DefaultExpires)
+	opts.AnswerWithin = cmp.Or(opts.AnswerWithin, DefaultAnswerWithin)
+	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, DefaultMaxResultBytes)
+	opts.Logger = cmp.Or(opts.Logger, slog.Default())
+	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
+
+	e.opts, e.worker = opts, store.NewWorker(opts.Store, opts.Logger)
+	_, e.inbox = opts.Port.(*approval.Inbox)
+	e.aborted = newPhase(context.Background())
+	e.graceOver = newPhase(e.aborted)
+	e.draining = newPhase(e.graceOver)
+	return e, nil
+}
+
+// Tools returns the tools on the executor's target, in the registry's order.
+func (e *Executor) Tools() []*registry.Tool {
+	return slices.DeleteFunc(e.registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(e.opts.Target) })
+}
+
+// LostLogEntries returns the number of calls that are missing from the call
+// log because the store could not take them.
+func (e *Executor) LostLogEntries() int64 { return e.worker.Lost() }
+
+// Drain begins a shutdown, and returns at once. Callers that wait for a decision
+// are told to call again, and no further approved call starts. Approved calls
+// that have started run to their end; other tools get five more seconds.
+func (e *Executor) Drain() {
+	if e.draining.Err() == nil {
+		e.draining.begin()
+		grace := time.AfterFunc(shutdownGrace, e.graceOver.begin)
+		context.AfterFunc(e.aborted, func() { grace.Stop() })
+	}
+}
+
+// Close drains the executor, waits until every started tool has ended and been
+// recorded, and refuses later calls. If ctx ends first, the tools are cancelled.
+func (e *Executor) Close(ctx context.Context) error {
+	e.mu.Lock()
+	e.closed = true
+	e.mu.Unlock()
+	e.Drain()
+
+	stop := context.AfterFunc(ctx, e.aborted.begin)
+	e.work.Wait()
+	inTime := stop()
+	e.aborted.begin()
+	e.worker.Close()
+	if !inTime {
+		return ctx.Err()
+	}
+	return nil
+}
+
+// enter adds to the work that Close waits for, unless it is too late.
+func (e *Executor) enter() bool {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	if !e.closed {
+		e.work.Add(1)
+	}
+	return !e.closed
+}
+
+// persist takes a step in the store on nobody's behalf, and keeps trying through
+// an outage: for two minutes, or until a shutdown's grace is over.
+func (e *Executor) persist(what, id string, step func(context.Context) error) {
+	giveUp := time.Now().Add(2 * time.Minute)
+	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		err := step(ctx)
+		cancel()
+		if err == nil || overtaken(err) != nil || errors.Is(err, store.ErrNotFound) {
+			return
+		}
+		if time.Now().After(giveUp) || !sleep(e.graceOver, pause) {
+			e.opts.Logger.Error("gave up recording "+what, "request_id", id, "error", err)
+			return
+		}
+		e.opts.Logger.Warn("cannot record "+what+"; trying again", "request_id", id, "error", err)
+	}
+}
+
+// overtaken returns the call as it stands if err says that somebody else moved it first.
+func overtaken(err error) *store.Call {
+	if late, ok := errors.AsType[*store.StateError](err); ok {
+		return late.Call
+	}
+	return nil
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

@@ -1,0 +1,72 @@
+package executor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcptools/mcp-tools/store"
+)
+
+func (p *plan) addLimit(l Limit) {
+	p.countsRuns = p.countsRuns || l.MaxCalls > 0
+	if !matches(l.Tools, p.Name) {
+		return
+	}
+	add := func(quotas []store.Quota, most int, window time.Duration) []store.Quota {
+		// Named for what it says, a quota is shared by every process that has it.
+		q := store.Quota{Name: fmt.Sprintf("%.12s %d/%s", digest(l.Tools...), most, window), Max: most, Window: window}
+		if most == 0 || slices.Contains(quotas, q) {
+			return quotas
+		}
+		return append(quotas, q)
+	}
+	p.perRun = add(p.perRun, l.MaxCalls, 0)
+	p.perCaller = add(p.perCaller, l.Rate, l.Per)
+}
+
+// meters returns what the call counts against.
+func (c *call) meters() []store.Meter {
+	var meters []store.Meter
+	// A unit separator cannot be typed into a name or sent in a header.
+	const sep = "\x1f"
+	if len(c.plan.perCaller) > 0 {
+		meters = append(meters, store.Meter{Name: "rate" + sep + c.e.opts.Name + sep + c.Caller, Quotas: c.plan.perCaller})
+	}
+	if c.plan.countsRuns {
+		meters = append(meters, store.Meter{Name: "run" + sep + c.e.opts.Name + sep + c.Caller + sep + c.RunID, Quotas: c.plan.perRun})
+	}
+	return meters
+}
+
+// takeLimits counts a call that needs no approval.
+func (c *call) takeLimits(ctx context.Context) *Error {
+	meters := c.meters()
+	if len(meters) == 0 {
+		return nil
+	}
+	step := ctx
+	if c.e.shared { // Memory never stalls, and a timer would cost more than the count.
+		var cancel context.CancelFunc
+		step, cancel = c.storeContext(ctx)
+		defer cancel()
+	}
+	err := c.e.worker.Take(step, meters)
+	// A tool with no quota of its own was only keeping the run alive.
+	if err == nil || len(c.plan.perRun)+len(c.plan.perCaller) == 0 {
+		return nil
+	}
+	return c.storeError(ctx, err)
+}
+
+func (c *call) limitError(refusal *store.QuotaError) *Error {
+	q := refusal.Quota
+	if q.Window == 0 {
+		return newError(RunLimitExceeded, "%s did not run: this run has reached a limit of %d calls (max_calls). "+
+			"Do not call it again; finish with what you have, or tell the user.", c.Tool, q.Max)
+	}
+	wait := cmp.Or((refusal.RetryIn + time.Second - 1).Truncate(time.Second), time.Second)
+	return newError(RunLimitExceeded, "%s did not run: its rate is limited to %d calls in %s. Call again in %s.", c.Tool, q.Max, q.Window, wait)
+}

@@ -1,0 +1,89 @@
+package executor
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// Defaults for [Options].
+const (
+	DefaultTarget         = "camel"
+	DefaultAnswerWithin   = 8 * time.Second
+	DefaultExpires        = 24 * time.Hour
+	DefaultMaxResultBytes = 64 << 10
+)
+
+// HoldOpen, as [Options.AnswerWithin], makes every call wait for its outcome.
+const HoldOpen time.Duration = -1
+
+// Options configure an executor. The zero value works, and denies every call
+// that needs confirmation.
+type Options struct {
+	// Name keeps this executor's approvals and limits apart from those of
+	// others that share the store.
+	Name string
+	// Target selects the tools on offer. The default is [DefaultTarget].
+	Target string
+	// Port decides the calls that need confirmation.
+	Port approval.Port
+	// Expires is how long a request, an approval or an uncollected outcome is
+	// kept. The default is [DefaultExpires].
+	Expires time.Duration
+	// AnswerWithin is the longest that a caller waits before it is told to call
+	// again. The default is [DefaultAnswerWithin]; see also [HoldOpen].
+	AnswerWithin time.Duration
+	// Guards apply in order.
+	Guards []Guard
+	// Limits all apply.
+	Limits []Limit
+	// MaxInFlight, unless zero, is the most calls that may be waiting or
+	// running at once. One more is refused with [RunLimitExceeded].
+	MaxInFlight int
+	// MaxResultBytes is where an answer is cut. The default is [DefaultMaxResultBytes].
+	MaxResultBytes int
+	// Store keeps open calls, limits and the call log. The default is in
+	// memory, and logs only reviewed calls. The executor does not close it.
+	Store *store.Store
+	// Observe, if set, is told of every answer, the call-again ones included. It
+	// must not block.
+	Observe func(store.Entry)
+	// Logger gets the cause of each failure. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// A Guard inspects calls. Each of its functions is optional. Guards fail
+// closed: an error or a panic blocks, but only the message of [Block] reaches
+// the model.
+type Guard struct {
+	// Tools are the names of the tools guarded, as [path.Match] patterns. None means all.
+	Tools []string
+	// Arguments runs before approval, and again on a reviewer's edit.
+	Arguments func(ctx context.Context, call registry.Call) error
+	// Result may rewrite or block what the tool returned.
+	Result func(ctx context.Context, call registry.Call, result registry.Result) (registry.Result, error)
+	// Redact rewrites text on its way out: a text result, each key, string and
+	// number of a JSON result, and error messages. field is the key under which
+	// a JSON value stands, and otherwise "".
+	Redact func(field, text string) string
+}
+
+// A Limit bounds how often a set of tools runs, counted over the whole set.
+type Limit struct {
+	// Tools are the names of the tools counted, as [path.Match] patterns. None means all.
+	Tools []string
+	// MaxCalls, unless zero, is the most calls in one run.
+	MaxCalls int
+	// Rate, unless zero, is the most calls by one caller in any period of length Per.
+	Rate int
+	Per  time.Duration
+}
+
+// Block returns the error with which a guard blocks a call and tells the model why.
+func Block(message string) error {
+	return &Error{Kind: GuardrailBlocked, Message: message}
+}

@@ -1,0 +1,142 @@
+package executor
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// staleAfter is the age from which an outcome says when it ran.
+const staleAfter = 5 * time.Minute
+
+// outcome is the stored form of a landed flight.
+func (c *call) outcome(f *flight, running *store.Call) store.Outcome {
+	if f.err == nil {
+		return store.Outcome{Kind: store.OK, Result: f.result}
+	}
+	o := c.refusal(f.err)
+	if running.Reviewed() && f.err.Kind != GuardrailBlocked {
+		o.Message = sentences(o.Message, "The call was approved and started, so its effect may have happened: check before you try again.")
+	}
+	return o
+}
+
+// refusal is the stored form of an error. Secrets are out of it before it is stored.
+func (c *call) refusal(err *Error) store.Outcome {
+	return store.Outcome{Kind: string(err.Kind), Message: c.clean(err.Message), Cause: c.reportCause(c.ID, err)}
+}
+
+// present words the end of a stored call for the model.
+func (c *call) present(ended *store.Call) Reply {
+	o := ended.Outcome
+	switch {
+	case o != nil && o.Kind == store.OK:
+		return c.annotate(ended, o.Result)
+	case o != nil:
+		return Reply{Err: &Error{Kind: Kind(o.Kind), Message: sentences(o.Message, notes(ended))}}
+	case !ended.StartedAt.IsZero():
+		err := c.unknownError()
+		if ended.Reviewed() && ended.Live() {
+			err.Message = sentences(err.Message, fmt.Sprintf("This call is refused until a reviewer clears request %s.", ended.ID))
+		}
+		err.Message = sentences(err.Message, notes(ended))
+		return Reply{Err: err}
+	case ended.State == store.Expired:
+		return Reply{Err: newError(ApprovalDenied, "Request %s expired, so %s did not run. Tell the user.", ended.ID, c.Tool)}
+	case ended.State == store.Revoked:
+		return Reply{Err: newError(ApprovalDenied, "A reviewer revoked request %s, so %s did not run. Tell the user.", ended.ID, c.Tool)}
+	}
+	return Reply{Err: &Error{Kind: ApprovalDenied, Message: sentences(
+		fmt.Sprintf("The reviewer denied this call, so %s did not run.", c.Tool), reason(ended), "Do not repeat it unchanged; tell the user.")}}
+}
+
+// annotate wraps a result about which the model needs to know more. Told nothing
+// of an edit, it would try its own arguments again.
+func (c *call) annotate(ended *store.Call, result registry.Result) Reply {
+	wrapped := struct {
+		Result          json.RawMessage `json:"result"`
+		EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+		Note            string          `json:"note"`
+	}{Result: result.JSON, Note: notes(ended)}
+	if wrapped.Note == "" {
+		return Reply{Result: result}
+	}
+	if result.JSON == nil {
+		wrapped.Result = plainjson.Quote(result.Text)
+	}
+	var text []byte
+	if err := protect(func() (err error) {
+		if ended.Edited() {
+			wrapped.Note = c.clean(sentences(wrapped.Note, "The call ran with edited_arguments and is complete: do not repeat it with your own."))
+			if wrapped.EditedArguments, err = c.plan.redactJSON(ended.Decision.EditedArguments); err != nil {
+				return err
+			}
+		}
+		text, err = plainjson.Marshal(wrapped)
+		return err
+	}); err != nil {
+		return Reply{Err: blocked(err, c.Tool+" ran with edited arguments, but its result is withheld. Tell the user.")}
+	}
+	if result.Truncated {
+		result.Text = string(text)
+	} else {
+		result.Text, result.JSON = "", text
+	}
+	return Reply{Result: result}
+}
+
+// notes says what sets an outcome apart from that of the call just made.
+func notes(ended *store.Call) string {
+	var edited, stale string
+	if ended.Edited() {
+		edited = sentences("The reviewer edited the arguments.", reason(ended))
+	}
+	if ended.State == store.Done && ended.ReadAt.Sub(ended.FinishedAt) > staleAfter {
+		stale = fmt.Sprintf("This is the outcome of an identical call that ran at %s; nothing ran just now.", ended.StartedAt.Format(time.RFC3339))
+	}
+	return sentences(edited, stale)
+}
+
+func reason(decided *store.Call) string {
+	if decided.Decision == nil || strings.TrimSpace(decided.Decision.Reason) == "" {
+		return ""
+	}
+	return "Reason: " + decided.Decision.Reason
+}
+
+func (c *call) unknownError() *Error {
+	return newError(OutcomeUnknown, "%s started (call %s), but its end was never recorded, so its effect may have happened. "+
+		"Do not try again; tell the user to check.", c.Tool, c.ID)
+}
+
+func (c *call) callAgain(open *store.Call) *Error {
+	err := newError(ApprovalPending, "Request %s is waiting for approval, and %s has not run.", open.ID, c.Tool)
+	if open.State == store.Running {
+		err = newError(ToolRunning, "%s is still running.", c.Tool)
+	}
+	err.Message += " Call it again with the same arguments to keep waiting; it will not run twice."
+	err.Resume = open.ID
+	return err
+}
+
+// sentences joins the parts that are not empty, with a full stop where one lacks its own.
+func sentences(parts ...string) string {
+	text := ""
+	for _, part := range parts {
+		switch part = strings.TrimSpace(part); {
+		case part == "":
+		case text == "":
+			text = part
+		case strings.ContainsAny(text[len(text)-1:], ".!?"):
+			text += " " + part
+		default:
+			text += ". " + part
+		}
+	}
+	return text
+}

@@ -1,0 +1,101 @@
+package executor
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// A plan is everything that applies to one tool, worked out at its first call.
+type plan struct {
+	*registry.Tool
+	guards  []Guard
+	redacts bool
+	// perRun and perCaller are the tool's quotas. countsRuns says that some
+	// tool has one per run, so that this tool's calls must keep the run alive.
+	perRun, perCaller []store.Quota
+	countsRuns        bool
+	// definition changes whenever an approval of the tool should not carry over.
+	definition string
+}
+
+// plan returns nil for a tool that is unknown or off target.
+func (e *Executor) plan(name string) *plan {
+	if p, ok := e.plans.Load(name); ok {
+		return p.(*plan)
+	}
+	tool, ok := e.registry.Lookup(name)
+	if !ok || !tool.OnTarget(e.opts.Target) {
+		return nil
+	}
+	p := &plan{Tool: tool}
+	for _, g := range e.opts.Guards {
+		if matches(g.Tools, name) {
+			p.guards = append(p.guards, g)
+			p.redacts = p.redacts || g.Redact != nil
+		}
+	}
+	for _, l := range e.opts.Limits {
+		p.addLimit(l)
+	}
+	port := "asked"
+	switch {
+	case e.inbox:
+		port = "inbox"
+	case e.opts.Port == nil:
+		port = "none"
+	}
+	p.definition = digest(e.opts.Name, port, name, tool.Description, string(tool.Input.Declared()), tool.Destination)
+	e.plans.Store(name, p)
+	return p
+}
+
+// digest names a list of strings. Stored calls are found by such names, so it
+// must give the same answer in every release.
+func digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		h.Write([]byte(part))
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+func matches(patterns []string, name string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		ok, _ := path.Match(pattern, name) // A malformed pattern matches nothing, which New refuses.
+		return ok
+	})
+}
+
+func checkOptions(reg *registry.Registry, opts Options) error {
+	var problems []error
+	if opts.Expires < 0 || opts.MaxResultBytes < 0 || opts.MaxInFlight < 0 {
+		problems = append(problems, errors.New("options Expires, MaxResultBytes and MaxInFlight cannot be negative"))
+	}
+	var patterns []string
+	for _, g := range opts.Guards {
+		patterns = append(patterns, g.Tools...)
+	}
+	for _, l := range opts.Limits {
+		patterns = append(patterns, l.Tools...)
+		if l.MaxCalls < 0 || l.Rate < 0 || (l.Rate > 0 && l.Per <= 0) {
+			problems = append(problems, errors.New("a limit cannot be negative, and its Rate needs a period in Per"))
+		}
+	}
+	tools := reg.Tools()
+	for _, pattern := range patterns {
+		_, exact := reg.Lookup(pattern)
+		if !exact && !slices.ContainsFunc(tools, func(t *registry.Tool) bool { return matches([]string{pattern}, t.Name) }) {
+			problems = append(problems, fmt.Errorf("the pattern %q matches no tool; register the tools before making the executor", pattern))
+		}
+	}
+	return errors.Join(problems...)
+}

@@ -1,0 +1,96 @@
+// Package storage is what package store asks of a database: rows, locks and a
+// clock. It knows no rules; those are written once, in package store.
+package storage
+
+import (
+	"context"
+	"time"
+)
+
+// A DB holds calls, meters and the log.
+type DB interface {
+	// Write runs fn as one transaction. A durable one survives a power cut once
+	// Write returns. fn must decide before it writes: only a failure of the
+	// database itself is sure to undo a write.
+	Write(ctx context.Context, durable bool, fn func(Tx) error) error
+	// Calls returns the matching calls, newest first.
+	Calls(ctx context.Context, q Query) ([]Call, error)
+	// Renew moves LeaseUntil of the held calls, and WaitingUntil of the awaited
+	// ones, to d from now.
+	Renew(ctx context.Context, held, awaited []string, d time.Duration) error
+	// Log returns the matching entries, oldest first.
+	Log(ctx context.Context, q LogQuery) ([]Entry, error)
+	// Prune deletes calls and meters past their KeepUntil, and entries older than logAge.
+	Prune(ctx context.Context, logAge time.Duration) error
+	Close() error
+}
+
+// A Tx is a transaction. To rule out deadlock, its users lock in this order:
+// a caller, calls, meters by name, the log.
+type Tx interface {
+	// Lock holds name until the transaction ends, and returns the database's time.
+	Lock(name string) (time.Time, error)
+	// Calls is [DB.Calls], and locks the rows unless the query is bare.
+	Calls(q Query) ([]Call, error)
+	PutCall(c Call) error
+	// Meter returns the named meter, or a zero one.
+	Meter(name string) (Meter, error)
+	PutMeter(name string, m Meter) error
+	// Append adds entries to the log. Their Seq follows the order of commits.
+	Append(entries []Entry) error
+}
+
+// A Call is a call's row: the fields that are searched or renewed, and a body.
+type Call struct {
+	ID, Key, Scope, Caller, State string
+	Reviewed, Live                bool
+	Revision                      int64
+
+	ExpiresAt, LeaseUntil, WaitingUntil, KeepUntil time.Time
+
+	Body []byte
+	// ReadAt is the database's time when the row was read.
+	ReadAt time.Time
+}
+
+// A Query selects calls. A zero field selects all.
+type Query struct {
+	IDs, States                  []string
+	IDPrefix, Key, Scope, Caller string
+	Reviewed, Live               bool
+	Limit                        int
+	// Bare leaves the bodies out.
+	Bare bool
+}
+
+// A Meter counts uses, by the name of a limit.
+type Meter struct {
+	Uses      map[string][]Use
+	KeepUntil time.Time
+}
+
+// A Use is some calls made close together.
+type Use struct {
+	// Last is the time of the latest, in Unix microseconds.
+	Last  int64 `json:"last"`
+	Count int   `json:"count"`
+}
+
+// An Entry is a row of the log.
+type Entry struct {
+	Seq                                  int64
+	Time                                 time.Time
+	CallID, RunID, Caller, Tool, Outcome string
+	Body                                 []byte
+}
+
+// A LogQuery selects entries. A zero field selects all.
+type LogQuery struct {
+	CallID, RunID, Caller, Tool, Outcome string
+	Since                                time.Time
+	// After and Before bound Seq.
+	After, Before int64
+	// Limit keeps the newest entries, or the oldest when Oldest is set.
+	Limit  int
+	Oldest bool
+}

@@ -1,0 +1,59 @@
+package registry
+
+import (
+	"context"
+
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+// A Call is one use of a tool, as guards, rules and the tool itself see it.
+type Call struct {
+	// ID is made by the executor, and stays the same across retries and joins.
+	ID string
+	// RunID names the agent's run.
+	RunID string
+	// Caller names the agent.
+	Caller string
+	// Tool is the tool's name.
+	Tool string
+	// Arguments have been repaired and validated. They must not be changed.
+	Arguments schema.Arguments
+}
+
+// Progress says how far a tool has come.
+type Progress struct {
+	// Done should grow with every report.
+	Done float64
+	// Total is zero when unknown.
+	Total   float64
+	Message string
+}
+
+type callKey struct{}
+
+type running struct {
+	call     Call
+	progress func(Progress)
+}
+
+// NewContext returns the context in which a handler runs for call. The
+// executor makes it; a handler's own tests may too. progress may be nil.
+func NewContext(ctx context.Context, call Call, progress func(Progress)) context.Context {
+	return context.WithValue(ctx, callKey{}, &running{call, progress})
+}
+
+// CallFrom returns the call that a handler is serving, or the zero Call
+// outside a handler.
+func CallFrom(ctx context.Context) Call {
+	if r, ok := ctx.Value(callKey{}).(*running); ok {
+		return r.call
+	}
+	return Call{}
+}
+
+// ReportProgress tells the caller, if it is listening, how far the tool has come.
+func ReportProgress(ctx context.Context, p Progress) {
+	if r, ok := ctx.Value(callKey{}).(*running); ok && r.progress != nil {
+		r.progress(p)
+	}
+}

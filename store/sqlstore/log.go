@@ -1,0 +1,69 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/storage"
+)
+
+// rowsPerInsert weighs round trips against the cost of binding many parameters.
+const rowsPerInsert = 16
+
+func (t *transaction) Append(entries []storage.Entry) error {
+	// Held to the commit, the lock makes seq follow the order of commits.
+	if _, err := t.Lock("log"); err != nil {
+		return err
+	}
+	for chunk := range slices.Chunk(entries, rowsPerInsert) {
+		var tuples []string
+		var args []any
+		for _, e := range chunk {
+			n := len(args)
+			tuples = append(tuples, fmt.Sprintf("($%d, $%d, $%d, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4, n+5, n+6, n+7))
+			args = append(args, micros(e.Time), e.CallID, text(e.RunID), text(e.Caller), e.Tool, e.Outcome, text(string(e.Body)))
+		}
+		if err := t.exec("INSERT INTO mcp_tools_log (logged_at, call_id, run_id, caller, tool, outcome, body) VALUES "+
+			strings.Join(tuples, ", "), args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (db *database) Log(ctx context.Context, q storage.LogQuery) (entries []storage.Entry, err error) {
+	var where conditions
+	where.equal("call_id", q.CallID)
+	where.equal("run_id", q.RunID)
+	where.equal("caller", q.Caller)
+	where.equal("tool", q.Tool)
+	where.equal("outcome", q.Outcome)
+	if !q.Since.IsZero() {
+		where.add("logged_at >= %s", micros(q.Since))
+	}
+	if q.After > 0 {
+		where.add("seq > %s", q.After)
+	}
+	if q.Before > 0 {
+		where.add("seq < %s", q.Before)
+	}
+	order := " ORDER BY seq DESC"
+	if q.Oldest {
+		order = " ORDER BY seq"
+	}
+	query := "SELECT seq, body FROM mcp_tools_log" + where.String() + order + limit(q.Limit)
+	err = db.patiently(ctx, func() error {
+		entries, err = collect(ctx, db.read, query, where.args, func(rows *sql.Rows) (e storage.Entry, err error) {
+			err = rows.Scan(&e.Seq, &e.Body)
+			return e, err
+		})
+		return err
+	})
+	if !q.Oldest {
+		slices.Reverse(entries)
+	}
+	return entries, err
+}

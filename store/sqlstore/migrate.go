@@ -1,0 +1,78 @@
+package sqlstore
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"strings"
+)
+
+// The number of migrations is the store's format version. A released migration
+// never changes.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// migrate brings the store up to date. Processes may do so at the same moment.
+func (db *database) migrate(ctx context.Context) error {
+	files, err := fs.Glob(migrations, "migrations/*.sql")
+	if err != nil {
+		return err
+	}
+	// Looking first leaves a current store, and a newer one, untouched.
+	var version int
+	if err := db.patiently(ctx, func() (err error) {
+		version, err = db.version(ctx, db.read, len(files))
+		return err
+	}); err != nil || version == len(files) {
+		return err
+	}
+	if db.setup != "" {
+		if err := db.patiently(ctx, func() error {
+			_, err := db.durable.ExecContext(ctx, db.setup)
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	return db.write(ctx, true, func(t *transaction) error {
+		if _, err := t.Lock("migrations"); err != nil {
+			return err
+		}
+		version, err := db.version(ctx, t.tx, len(files))
+		for ; err == nil && version < len(files); version++ {
+			err = t.apply(files[version], version+1)
+		}
+		return err
+	})
+}
+
+// version returns the store's format version, unless that is beyond known.
+func (db *database) version(ctx context.Context, q querier, known int) (int, error) {
+	var tables, version int
+	if err := q.QueryRowContext(ctx, db.hasVersion).Scan(&tables); err != nil || tables == 0 {
+		return 0, err
+	}
+	if err := q.QueryRowContext(ctx, "SELECT coalesce(max(version), 0) FROM mcp_tools_version").Scan(&version); err != nil {
+		return 0, err
+	}
+	if version > known {
+		return 0, fmt.Errorf("a newer release wrote it (format %d; this one knows %d): upgrade mcp-tools, or use another store", version, known)
+	}
+	return version, nil
+}
+
+func (t *transaction) apply(file string, version int) error {
+	script, err := migrations.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	if err := t.exec("CREATE TABLE IF NOT EXISTS mcp_tools_version (version INTEGER PRIMARY KEY)"); err != nil {
+		return err
+	}
+	if err := t.exec(strings.ReplaceAll(string(script), "{{serial}}", t.db.serial)); err != nil {
+		return fmt.Errorf("migration %d: %w", version, err)
+	}
+	return t.exec("INSERT INTO mcp_tools_version (version) VALUES ($1)", version)
+}

@@ -1,0 +1,97 @@
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A querier is a pool or a transaction.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// conditions builds a WHERE clause in which every value is a bound parameter.
+type conditions struct {
+	terms []string
+	args  []any
+}
+
+// add appends a term, in which %s stands for value.
+func (c *conditions) add(term string, value any) {
+	c.args = append(c.args, value)
+	c.terms = append(c.terms, fmt.Sprintf(term, "$"+strconv.Itoa(len(c.args))))
+}
+
+// equal selects by column, unless value is empty.
+func (c *conditions) equal(column, value string) {
+	if value != "" {
+		c.add(column+" = %s", text(value))
+	}
+}
+
+func (c *conditions) String() string {
+	if len(c.terms) == 0 {
+		return ""
+	}
+	return " WHERE " + strings.Join(c.terms, " AND ")
+}
+
+func limit(n int) string {
+	if n <= 0 {
+		return ""
+	}
+	return " LIMIT " + strconv.Itoa(n)
+}
+
+// collect runs a query and scans each of its rows.
+func collect[T any](ctx context.Context, q querier, query string, args []any, scan func(*sql.Rows) (T, error)) ([]T, error) {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var all []T
+	for rows.Next() {
+		v, err := scan(rows)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, v)
+	}
+	return all, rows.Err()
+}
+
+// text makes s fit a TEXT column: PostgreSQL refuses NUL and invalid UTF-8.
+func text(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// list is one parameter for any number of strings; see dialect.each.
+func list(values []string) string {
+	clean := make([]string, len(values))
+	for i, v := range values {
+		clean[i] = text(v)
+	}
+	data, _ := json.Marshal(clean) // Strings always marshal.
+	return string(data)
+}
+
+func micros(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMicro()
+}
+
+func flag(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

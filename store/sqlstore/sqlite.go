@@ -1,0 +1,80 @@
+package sqlstore
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+var sqliteDialect = dialect{
+	serial:     "INTEGER PRIMARY KEY AUTOINCREMENT",
+	now:        "CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
+	each:       "SELECT value FROM json_each(%s)",
+	hasVersion: "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
+	setup:      "PRAGMA journal_mode = WAL",
+	busy: func(err error) bool {
+		var e *sqlite.Error
+		return errors.As(err, &e) && e.Code()&0xff == sqlite3.SQLITE_BUSY
+	},
+}
+
+func openSQLite(location string) (*database, error) {
+	if location = strings.TrimPrefix(location, "sqlite:"); location == "" || location == ":memory:" {
+		return nil, errors.New("give the path of a SQLite file, or a postgres:// URL")
+	}
+	path, err := filepath.Abs(location)
+	if err != nil {
+		return nil, err
+	}
+	if err := createPrivate(path); err != nil {
+		return nil, err
+	}
+	db := &database{dialect: sqliteDialect, name: path, writers: make(chan struct{}, 1)}
+	for _, p := range []struct {
+		pool        **sql.DB
+		size        int
+		synchronous string
+	}{{&db.read, 2, "NORMAL"}, {&db.durable, 1, "FULL"}, {&db.relaxed, 1, "NORMAL"}} {
+		// SQLite's own wait for a lock cannot be cancelled, so it is kept short
+		// and repeated by patiently.
+		settings := url.Values{
+			"mode": {"rw"}, "_txlock": {"immediate"},
+			"_pragma": {"busy_timeout(20)", "synchronous(" + p.synchronous + ")"},
+		}
+		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+		if *p.pool, err = sql.Open("sqlite", uri.String()); err != nil {
+			return nil, err
+		}
+		(*p.pool).SetMaxOpenConns(p.size)
+	}
+	return db, nil
+}
+
+// createPrivate makes a missing store readable by its user alone: whoever can
+// write it can approve. SQLite gives its side files the same mode.
+func createPrivate(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	// An existing file is not opened here: closing it would drop the locks that
+	// other connections of this process hold on it.
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if err == nil {
+		return f.Close()
+	}
+	if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder; name a file in it, such as state.db", path)
+	}
+	return nil
+}

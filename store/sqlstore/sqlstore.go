@@ -1,0 +1,180 @@
+// Package sqlstore keeps a store in SQLite or PostgreSQL, so that approvals
+// outlive the process and several processes can share them.
+//
+// Both databases run the same SQL. What differs is gathered in a dialect.
+package sqlstore
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// commitTimeout bounds a commit, which the caller's context does not interrupt.
+const commitTimeout = 5 * time.Second
+
+// Open opens the store at location: a postgres:// URL, or the path of a SQLite
+// file. It creates or migrates the store as needed, and refuses one that a
+// newer release has written.
+func Open(ctx context.Context, location string) (*store.Store, error) {
+	open := openSQLite
+	if strings.Contains(location, "://") {
+		open = openPostgres
+	}
+	db, err := open(location)
+	if err != nil {
+		return nil, fmt.Errorf("open the store: %w", err)
+	}
+	if err := db.migrate(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the store %s: %w", db.name, err), db.Close())
+	}
+	return store.New(db), nil
+}
+
+// A dialect is what one database says differently from the other.
+type dialect struct {
+	// serial declares an ever-growing primary key.
+	serial string
+	// now is the database's time in Unix microseconds.
+	now string
+	// each selects the strings of the JSON array %s.
+	each string
+	// lock holds the name $1 until the transaction ends. It is empty where
+	// transactions take turns anyway.
+	lock string
+	// forUpdate ends a query that locks its rows.
+	forUpdate string
+	// hasVersion counts the tables named mcp_tools_version.
+	hasVersion string
+	// setup, if any, runs once on a new database, outside any transaction.
+	setup string
+	// busy reports an error that means "try again".
+	busy func(error) bool
+}
+
+// database implements [storage.DB].
+type database struct {
+	dialect
+	// name has no password in it.
+	name string
+	// durable commits reach the disk; relaxed ones may be lost in a power cut.
+	read, durable, relaxed *sql.DB
+	// writers admits this process's transactions, in order of arrival.
+	writers chan struct{}
+}
+
+func (db *database) Close() error {
+	return errors.Join(db.read.Close(), db.relaxed.Close(), db.durable.Close())
+}
+
+func (db *database) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
+	return db.write(ctx, durable, func(tx *transaction) error { return fn(tx) })
+}
+
+func (db *database) write(ctx context.Context, durable bool, fn func(*transaction) error) error {
+	select {
+	case db.writers <- struct{}{}:
+		defer func() { <-db.writers }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	pool := db.relaxed
+	if durable {
+		pool = db.durable
+	}
+
+	// A commit cut short leaves its outcome in doubt, so ctx can stop the
+	// transaction only until then.
+	txCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	detach := context.AfterFunc(ctx, abort)
+	defer detach()
+
+	var tx *sql.Tx
+	if err := db.patiently(ctx, func() (err error) {
+		tx, err = pool.BeginTx(txCtx, nil)
+		return err
+	}); err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
+	if err := fn(&transaction{db, txCtx, tx}); err != nil {
+		return err
+	}
+	if !detach() {
+		return ctx.Err()
+	}
+	defer time.AfterFunc(commitTimeout, abort).Stop()
+	return tx.Commit()
+}
+
+// patiently repeats try while another process has the database locked.
+func (db *database) patiently(ctx context.Context, try func() error) error {
+	for {
+		err := try()
+		if err == nil || !db.busy(err) {
+			return err
+		}
+		select {
+		case <-time.After(time.Millisecond):
+		case <-ctx.Done():
+			return fmt.Errorf("another process holds the store's lock: %w", err)
+		}
+	}
+}
+
+// A transaction implements [storage.Tx].
+type transaction struct {
+	db  *database
+	ctx context.Context
+	tx  *sql.Tx
+}
+
+func (t *transaction) Lock(name string) (time.Time, error) {
+	if t.db.lock == "" {
+		return time.Now(), nil // One machine, one clock.
+	}
+	var now int64
+	err := t.tx.QueryRowContext(t.ctx, "SELECT "+t.db.now+" FROM ("+t.db.lock+") AS locked", text(name)).Scan(&now)
+	return time.UnixMicro(now), err
+}
+
+func (t *transaction) exec(query string, args ...any) error {
+	_, err := t.tx.ExecContext(t.ctx, query, args...)
+	return err
+}
+
+func (db *database) Prune(ctx context.Context, logAge time.Duration) error {
+	// Bounded batches keep the write lock short, however much is overdue.
+	const batch = 2000
+	for _, table := range []struct {
+		name, key, overdue string
+		age                time.Duration
+	}{
+		{"mcp_tools_calls", "seq", "keep_until <= %[1]s AND lease_until <= %[1]s", 0},
+		{"mcp_tools_meters", "name", "keep_until <= %[1]s", 0},
+		{"mcp_tools_log", "seq", "logged_at < %[1]s", logAge},
+	} {
+		overdue := fmt.Sprintf(table.overdue, fmt.Sprintf("(SELECT %s - %d)", db.now, table.age.Microseconds()))
+		query := fmt.Sprintf("DELETE FROM %[1]s WHERE %[3]s AND %[2]s IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)",
+			table.name, table.key, overdue, batch)
+		for deleted := int64(batch); deleted == batch; {
+			if err := db.write(ctx, false, func(t *transaction) error {
+				result, err := t.tx.ExecContext(t.ctx, query)
+				if err == nil {
+					deleted, err = result.RowsAffected()
+				}
+				return err
+			}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+// Package store keeps what must outlive one request: open calls, the counters
+// behind limits, and the call log.
+//
+// [Memory] returns a store that ends with the process. Package sqlstore opens
+// one on SQLite or PostgreSQL, which any number of processes can share.
+//
+// A reviewer's program needs [Store.List], [Store.Review] and [Store.Revoke].
+// [Worker] is the executor's side. Both move a [Call] through the states that
+// [State] describes, one transaction a step, by the database's clock.
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/storage"
+)
+
+// How long finished records are kept.
+const (
+	// RequestRetention counts from the time a request expires or would have.
+	RequestRetention = 7 * 24 * time.Hour
+	LogRetention     = 30 * 24 * time.Hour
+)
+
+// ErrNotFound means that no call has the id.
+var ErrNotFound = errors.New("no such request")
+
+// A Store is safe for concurrent use.
+type Store struct {
+	db storage.DB
+}
+
+// New is for this module's databases. Use [Memory] or sqlstore.Open.
+func New(db storage.DB) *Store { return &Store{db: db} }
+
+// Memory returns a store that ends with the process. Its log keeps the newest
+// 10,000 entries.
+func Memory() *Store { return New(storage.NewMemory()) }
+
+// Close releases the database. Close the executors that use it first.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Ping reports whether the store can be read.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := s.db.Calls(ctx, storage.Query{Limit: 1, Bare: true})
+	return err
+}
+
+// Prune records the expiries and lapsed leases that nobody has noticed, and
+// deletes what is past its retention. A running executor does so every minute.
+func (s *Store) Prune(ctx context.Context) error {
+	rows, err := s.db.Calls(ctx, storage.Query{Live: true, Bare: true})
+	if err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if now := statusOf(row); now.state == State(row.State) && now.live {
+			continue
+		}
+		if _, err := s.update(ctx, row.ID, relaxed, func(*Call, storage.Tx) error { return nil }); err != nil && !errors.Is(err, ErrNotFound) {
+			return err
+		}
+	}
+	return s.db.Prune(ctx, LogRetention)
+}
+
+// A step is durable if losing it in a power cut could lose a decision or an
+// outcome, or repeat an effect. The others are spared the wait for the disk.
+const (
+	durable = true
+	relaxed = false
+)
+
+// update changes one call atomically, together with the log entries that the
+// change calls for. If change fails, nothing is written.
+func (s *Store) update(ctx context.Context, id string, sync bool, change func(*Call, storage.Tx) error) (*Call, error) {
+	var call *Call
+	err := s.db.Write(ctx, sync, func(tx storage.Tx) (err error) {
+		if call, err = first(tx.Calls(storage.Query{IDs: []string{id}})); err != nil {
+			return err
+		}
+		if err := change(call, tx); err != nil {
+			return err
+		}
+		return put(tx, call)
+	})
+	return call, err
+}
