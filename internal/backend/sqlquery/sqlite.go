@@ -30,7 +30,7 @@ type sqliteEngine struct{ db *sql.DB }
 func openSQLite(location, dir string) (*sqliteEngine, error) {
 	path, options, _ := strings.Cut(strings.TrimPrefix(location, "//"), "?")
 	if path == "" {
-		return nil, errors.New("name the file, as in sqlite:data.db, or write sqlite::memory:")
+		return nil, errors.New("write sqlite::memory: or name a file, as in sqlite:data.db")
 	}
 	connections := 8
 	if path == ":memory:" {
