@@ -81,12 +81,16 @@ func (a aliases) rename(listed *jsonvalue.Value) {
 // resolve gives freshly parsed arguments their declared names. It returns the
 // aliases that were used, by name, so that errors can speak the caller's language.
 func (a aliases) resolve(arguments *jsonvalue.Value) (used map[string]string, err error) {
+	if a.byAlias == nil {
+		return nil, nil
+	}
+	given := keysOf(arguments)
 	for i, m := range arguments.Members {
 		name, ok := a.byAlias[m.Name]
 		if !ok {
 			continue
 		}
-		if arguments.Get(name) != nil {
+		if given.has(name) {
 			return nil, refusal(formatPath([]any{m.Name}), "is another name for "+formatPath([]any{name})+": give only one of them")
 		}
 		if used == nil {

@@ -25,11 +25,15 @@ type Arguments struct {
 
 // Canonical returns bytes that are equal for equal arguments, whatever the order
 // of their keys or the spelling of their numbers (100, 100.0, 1e2). It is meant
-// for hashing a call's identity, and is computed from JSON.
+// for hashing a call's identity.
 func (a Arguments) Canonical() []byte {
-	v, err := jsonvalue.Parse(string(a.JSON), maxArgumentDepth)
+	text := a.JSON
+	if text == nil {
+		text, _ = json.Marshal(a.Values) // What encoding/json decodes, it encodes.
+	}
+	v, err := jsonvalue.Parse(string(text), maxArgumentDepth)
 	if err != nil {
-		return a.JSON // These arguments did not come from Prepare.
+		return text // These arguments did not come from Prepare.
 	}
 	return v.Canonical()
 }

@@ -179,6 +179,9 @@ func (w *walker) objectRules(b *normal.Branch, v *jsonvalue.Value) (found faults
 	if !b.KeyCount.Holds(len(v.Members)) {
 		found.add(say(func() string { return "expected " + b.KeyCount.Phrase("key") }))
 	}
+	if b.Sealed {
+		found = append(found, w.unevaluated(b, v)...)
+	}
 	for _, names := range b.Names {
 		for _, m := range v.Members {
 			if !found.full() && !w.fits(names, jsonvalue.NewString(m.Name), literal) {

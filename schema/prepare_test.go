@@ -57,6 +57,7 @@ func TestPrepareAccepts(t *testing.T) {
 		{"two branches of a root anyOf", lookup, `{"isbn":"1","shelf":"2","row":null}`, `{"isbn":"1","shelf":2}`},
 		{"a property declared under then", shipping, `{"by":"post","zip":"1"}`, `{"by":"post","zip":"1"}`},
 		{"null for a property declared under then", shipping, `{"by":"hand","zip":null}`, `{"by":"hand"}`},
+		{"unevaluated properties", `{"allOf":[` + shipping + `],"unevaluatedProperties":false}`, `{"by":"post","zip":"1"}`, `{"by":"post","zip":"1"}`},
 		{"required but not declared", `{"properties":{"a":{}},"required":["b"]}`, `{"b":1}`, `{"b":1}`},
 		{"pattern properties", `{"properties":{"a":{}},"patternProperties":{"^x-":{"type":"integer"}}}`, `{"x-a":"1"}`, `{"x-a":1}`},
 		{"an alias that is taken", `{"properties":{"in":{},"in_":{}}}`, `{"in_":1,"in__":2}`, `{"in":2,"in_":1}`},
@@ -113,6 +114,8 @@ func TestPrepareRefuses(t *testing.T) {
 		{"two readings", param(`{"anyOf":[{"prefixItems":[{"type":"string"},{"type":"integer"}]},{"prefixItems":[{"type":"integer"},{"type":"string"}]}]}`),
 			`{"v":["1","2"]}`, `v: can be read in more than one way: send each value as its own JSON type, to fit one of an array`},
 		{"both of two", either, `{"id":1,"name":"n"}`, `arguments: give exactly one of: id, name`},
+		{"a property of a condition that does not apply", `{"allOf":[` + shipping + `],"unevaluatedProperties":false}`,
+			`{"by":"hand","zip":"1"}`, `zip: is not allowed with the other values given: leave it out`},
 		{"a dependency", `{"properties":{"a":{},"b":{}},"dependencies":{"a":["b"]}}`, `{"a":1}`, `b: is required when a is given`},
 		{"required in a property", `{"properties":{"a":{"type":"string","required":true}}}`, `{}`, `a: is required: expected a string`},
 		{"the caller's spelling", `{"properties":{"from":{"type":"string"}}}`, `{"from_":1}`, `from_: expected a string, got a number`},
@@ -152,6 +155,18 @@ func TestErrorsAreBounded(t *testing.T) {
 	}
 }
 
+func TestALongCallToALongUnionIsChecked(t *testing.T) {
+	var options []string
+	for i := range 40 {
+		options = append(options, fmt.Sprintf(`{"required":["kind"],"properties":{"kind":{"const":"k%d"},"note":{"type":"string"}}}`, i))
+	}
+	s := compile(t, param(`{"type":"array","items":{"oneOf":[`+strings.Join(options, ",")+`]}}`))
+	call := func(item string) string { return `{"v":[` + strings.Repeat(item+",", 10_000) + item + `]}` }
+	if got, err := s.Prepare([]byte(call(`{"kind":"k39","note":null}`))); string(got.JSON) != call(`{"kind":"k39"}`) {
+		t.Errorf("got %.50s, %v", got.JSON, err)
+	}
+}
+
 func TestCanonical(t *testing.T) {
 	s := compile(t, `{}`)
 	groups := [][]string{
@@ -168,6 +183,7 @@ func TestCanonical(t *testing.T) {
 				t.Fatal(err)
 			}
 			groupOf[string(a.Canonical())] = i
+			groupOf[string(schema.Arguments{Values: a.Values}.Canonical())] = i
 		}
 		if len(groupOf) != i+1 {
 			t.Fatalf("%q does not have one canonical form of its own: %v", group, groupOf)

@@ -16,6 +16,7 @@ type attempt struct {
 
 // union holds a value against several alternatives that admit its type.
 func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonvalue.Value, m mode) outcome {
+	candidates = w.narrow(candidates, v)
 	if m == repairing {
 		return w.repairUnion(f, candidates, v)
 	}
@@ -45,6 +46,34 @@ func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonv
 		}
 	}
 	return outcome{fault: explain(f, failed, v)}
+}
+
+// narrow drops the candidates whose tag no repair could make v fit, so that a long
+// tagged union costs little more than its one branch. If v has nobody's tag, they
+// all stay, for the error to name them.
+func (w *walker) narrow(candidates []normal.Alternative, v *jsonvalue.Value) []normal.Alternative {
+	var kept []normal.Alternative
+	var name string
+	var sent *jsonvalue.Value
+	matched := false
+	for _, a := range candidates {
+		if a.Tag != nil && (sent == nil || a.Tag.Name != name) && w.spend(len(v.Members)/bytesPerStep) {
+			name, sent = a.Tag.Name, v.Get(a.Tag.Name)
+		}
+		if a.Tag == nil || sent == nil || sent.IsContainer() || !w.spend(len(sent.Text)/bytesPerStep) {
+			kept = append(kept, a)
+			continue
+		}
+		tag := a.Tag.Form.Alternatives[0]
+		has, mayBeQuoted := tag.Enum.Has(sent), sent.Kind == jsonvalue.String && tag.Types != normal.String
+		if matched = matched || has; has || mayBeQuoted {
+			kept = append(kept, a)
+		}
+	}
+	if !matched {
+		return candidates
+	}
+	return kept
 }
 
 // combine accepts arguments that belong to several branches of a root anyOf. A
@@ -114,13 +143,14 @@ func byTag(attempts []attempt, member jsonvalue.Member) (tagged []attempt, tags 
 		return attempts, nil
 	}
 	var forms []*normal.Form
+	sent := member.Value.Key()
 	for _, a := range attempts {
 		p := a.Property(member.Name)
 		if p == nil || p.Form.Literals() == nil || !p.Required && meansNull(member.Value) {
 			return attempts, nil
 		}
 		forms = append(forms, p.Form)
-		if slices.ContainsFunc(p.Form.Literals(), func(tag *jsonvalue.Value) bool { return jsonvalue.Equal(tag, member.Value) }) {
+		if slices.ContainsFunc(p.Form.Literals(), func(tag *jsonvalue.Value) bool { return tag.Key() == sent }) {
 			tagged = append(tagged, a)
 		}
 	}

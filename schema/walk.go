@@ -120,15 +120,16 @@ func forks(a normal.Alternative) bool {
 // candidatesFor returns the alternatives that admit the value's type.
 func candidatesFor(f *normal.Form, v *jsonvalue.Value, m mode) []normal.Alternative {
 	t := normal.TypeOf(v)
-	var found []normal.Alternative
-	for i, a := range f.Alternatives {
-		switch {
-		case !a.Meant.Has(t) && (m != literal || !a.Types.Has(t)):
-		case found == nil:
-			found = f.Alternatives[i : i+1 : i+1] // The usual case needs no copy.
-		default:
-			found = append(found, a)
-		}
+	excluded := func(a normal.Alternative) bool { return !a.Meant.Has(t) && (m != literal || !a.Types.Has(t)) }
+	found := f.Alternatives
+	for len(found) > 0 && excluded(found[0]) {
+		found = found[1:]
+	}
+	for len(found) > 0 && excluded(found[len(found)-1]) {
+		found = found[:len(found)-1]
+	}
+	if slices.ContainsFunc(found, excluded) { // Usually they stand together, and need no copy.
+		return slices.DeleteFunc(slices.Clone(found), excluded)
 	}
 	return found
 }
@@ -149,38 +150,4 @@ func (w *walker) branch(f *normal.Form, b *normal.Branch, v *jsonvalue.Value, m 
 	}
 	result.branch = b
 	return result
-}
-
-// conditions checks what concerns a value as a whole, after its parts are repaired.
-func (w *walker) conditions(b *normal.Branch, v *jsonvalue.Value) (found faults) {
-	if b.Enum != nil && v.IsContainer() && w.spend(v.Size()/bytesPerStep) && !b.Enum.Has(v) {
-		found.add(say(func() string { return "expected " + normal.OneOf(b.Enum.Values) }))
-	}
-	for i := range b.Conditions {
-		found.add(w.condition(&b.Conditions[i], v))
-	}
-	return found
-}
-
-func (w *walker) condition(c *normal.Condition, v *jsonvalue.Value) *fault {
-	if c.If == nil {
-		fitting := 0
-		for _, option := range c.Options {
-			if w.fits(option, v, literal) {
-				fitting++
-			}
-		}
-		if c.Count.Holds(fitting) {
-			return nil
-		}
-		return sentence(c.Text)
-	}
-	required := c.Else
-	if w.fits(c.If, v, literal) {
-		required = c.Then
-	}
-	if broken := w.fit(required, v, literal).fault; broken != nil {
-		return faults{broken, sentence(c.Text)}.join()
-	}
-	return nil
 }

@@ -8,6 +8,7 @@ lists `mcp-tools serve`. The exit status is 1 if there is any finding.
 
 import argparse
 import contextlib
+import itertools
 import json
 import re
 import subprocess
@@ -105,7 +106,7 @@ def narrowing(tool: Tool, shown: Schema, echo: Echo) -> str | None:
 @contextlib.contextmanager
 def echo_server(argv: list[str], env: dict[str, str]) -> Iterator[Echo]:
     """Call the tools, each of which prints its arguments, over stdio."""
-    pipe = subprocess.PIPE
+    pipe, ids = subprocess.PIPE, itertools.count()
     with subprocess.Popen(argv, env=env, stdin=pipe, stdout=pipe, encoding="utf-8") as server:
 
         def send(**message: Any) -> Any:
@@ -115,16 +116,13 @@ def echo_server(argv: list[str], env: dict[str, str]) -> Iterator[Echo]:
             return json.loads(server.stdout.readline())["result"] if "id" in message else None
 
         def echo(name: str, arguments: Schema) -> Any:
-            nonlocal calls
-            calls += 1
             params = {"name": name, "arguments": arguments}
-            result = send(id=calls, method="tools/call", params=params)
+            result = send(id=next(ids), method="tools/call", params=params)
             return None if result.get("isError") else json.loads(result["content"][0]["text"])
 
-        calls = 0
         client = {"name": "corpus", "version": "1"}
         hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-        send(id=calls, method="initialize", params=hello)
+        send(id=next(ids), method="initialize", params=hello)
         send(method="notifications/initialized")
         yield echo
 

@@ -55,6 +55,11 @@ func (b *builder) connectProperties(m merged) {
 			m.Property(name).Required = true
 		}
 	}
+	for _, p := range m.Properties {
+		if a := p.Form.Alternatives; m.Tag == nil && p.Required && !p.Borrowed && len(a) == 1 && a[0].Enum != nil {
+			m.Tag = p
+		}
+	}
 }
 
 // admit makes an undeclared name a property, if it is not one yet.
@@ -150,8 +155,6 @@ func (b *builder) mentions(parts []*node) []named {
 	return names
 }
 
-func (n *node) hasConditions() bool { return len(n.conditions) > 0 }
-
 func (n *node) neededNames() []string {
 	names := slices.Clip(n.required)
 	for _, d := range n.Dependencies {
@@ -198,6 +201,7 @@ func (b *builder) connectRest(m merged) {
 	last := Rest{Patterns: patterns}
 	if len(m.Rest) == 0 {
 		last.Other = b.form(unevaluated...)
+		m.Sealed = last.Other.Never()
 	}
 	m.Closed = m.Closed && len(m.Rest) == 0 && last.Other == nil
 	if last.Other != nil || len(patterns) > 0 {
@@ -236,7 +240,7 @@ func (b *builder) connectItems(m merged) {
 		}
 		m.Prefix = append(m.Prefix, b.form(nodes...))
 	}
-	if m.Items = b.form(items...); m.Items == nil && len(m.Contains) == 0 && !slices.ContainsFunc(m.parts, (*node).hasConditions) {
+	if m.Items = b.form(items...); m.Items == nil && len(m.Contains) == 0 {
 		m.Items = b.form(unevaluated...)
 	}
 	if m.Items.Never() {

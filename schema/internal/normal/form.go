@@ -87,10 +87,16 @@ type Branch struct {
 	Meant Types
 
 	Properties []*Property
+	// Tag is a required property whose one branch lists its values, if there is
+	// one. It tells the objects of a union apart.
+	Tag *Property
 	// Rest constrains the keys that are not Properties.
 	Rest []Rest
 	// Closed marks an object that declares properties and says nothing of others.
 	Closed bool
+	// Sealed marks unevaluatedProperties: false. A Borrowed property is then
+	// allowed only while a condition that declares it applies.
+	Sealed bool
 	Names  []*Form // propertyNames
 
 	Prefix   []*Form

@@ -70,7 +70,7 @@ func portableToken(t string) bool {
 }
 
 func portableClass(tokens []string) bool {
-	isSet := func(t string) bool { return len(t) == 2 && t[0] == '\\' && strings.Contains("dDwWsS", t[1:]) }
+	isSet := func(t string) bool { return slices.Contains([]string{`\d`, `\D`, `\w`, `\W`, `\s`, `\S`}, t) }
 	for i, t := range tokens {
 		if t[0] == '[' && i+1 < len(tokens) && tokens[i+1] == ":" {
 			return false // [[:alpha:]]
