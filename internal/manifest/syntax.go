@@ -122,7 +122,7 @@ func joinSurrogates(text []byte) []byte {
 // by what the parser says.
 var slips = []struct{ line, complaint, advice string }{
 	{`^ *\t`, ``, "indent with spaces, not tabs"},
-	{`^ *\x{a0}|[:-]\x{a0}`, ``, "replace the non-breaking spaces with ordinary ones"},
+	{"^```", ``, "remove the Markdown fences around the manifest"},
 	{`[:,\[-] *[“”‘’„]`, ``, `use straight quotes (" or ')`},
 	{`\\`, `escape|hexadecimal`, `a backslash inside "…" starts an escape; use '…' or write \\`},
 	{`\*`, `anchor|alphabetic`, `YAML reads a leading * as an alias; put a pattern in quotes, as in "*_file", or define the anchor above`},
@@ -134,8 +134,15 @@ var slips = []struct{ line, complaint, advice string }{
 	{``, `end of stream|expected ','`, "close the quote or bracket, or put the value in quotes"},
 }
 
+var noBreakSpace = regexp.MustCompile(`(?m)^ *(-|(- +)?\w+:)?\x{a0}`)
+
 // reportSyntax does not quote the line, which may hold a secret.
 func reportSyntax(r *report, text string, err error) {
+	// The parser stumbles only lines after one of these.
+	if at := noBreakSpace.FindStringIndex(text); at != nil {
+		r.at(1+strings.Count(text[:at[0]], "\n"), "not valid YAML: replace the non-breaking spaces with ordinary ones")
+		return
+	}
 	var failure *yaml.LoadError
 	if !errors.As(err, &failure) {
 		r.at(0, "not valid YAML: %v", err)

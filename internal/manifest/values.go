@@ -168,7 +168,7 @@ func (p *parser) boolean(n *Node) bool {
 
 func (p *parser) atLeast(least int) func(*Node) int {
 	return func(n *Node) int {
-		value, err := strconv.ParseInt(strings.ReplaceAll(n.text, "_", ""), 10, 32)
+		value, err := strconv.ParseInt(strings.TrimSuffix(strings.ReplaceAll(n.text, "_", ""), ".0"), 10, 32)
 		if err != nil || int(value) < least {
 			p.errorf(n, "expected a whole number from %d up%s", least, instead(n))
 			return least
