@@ -1,0 +1,85 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+// The waits double, so the attempts span about four minutes.
+const (
+	maxAttempts   = 10
+	firstWait     = 500 * time.Millisecond
+	maxRetryAfter = 5 * time.Minute
+)
+
+// deliver posts body until it is accepted or refused for good, the attempts run
+// out, or ctx ends.
+func (n *notifier) deliver(ctx context.Context, c channel, id string, body []byte) error {
+	for attempt, wait := 1, firstWait; ; attempt, wait = attempt+1, wait*2 {
+		err := n.post(ctx, c, id, body)
+		if err == nil {
+			return nil
+		}
+		pause := wait + rand.N(wait/4)
+		if refused, ok := errors.AsType[*statusError](err); ok {
+			if !refused.passing() {
+				return err
+			}
+			pause = max(pause, refused.retryAfter)
+		}
+		if attempt == maxAttempts {
+			return fmt.Errorf("after %d attempts: %w", attempt, err)
+		}
+		n.logger.Info("a notice will be sent again", "to", c.name, "request", id, "in", pause.Round(time.Millisecond), "error", err)
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return fmt.Errorf("stopped before another attempt: %w", err)
+		}
+	}
+}
+
+// post makes one attempt. Its error holds neither the URL nor the reply, which may repeat it.
+func (n *notifier) post(ctx context.Context, c channel, id string, body []byte) error {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the URL is not valid")
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "mcp-tools")
+	if c.key != nil {
+		c.key.Sign(req.Header, id, time.Now(), body)
+	}
+	resp, err := n.client.Do(req)
+	if quoting, ok := errors.AsType[*url.Error](err); ok {
+		err = quoting.Err
+	}
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode/100 == 2 {
+		return nil
+	}
+	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16) // Zero unless it is a number.
+	return &statusError{resp.StatusCode, min(time.Duration(seconds)*time.Second, maxRetryAfter)}
+}
+
+type statusError struct {
+	status     int
+	retryAfter time.Duration
+}
+
+func (e *statusError) Error() string { return fmt.Sprintf("the service answered HTTP %d", e.status) }
+
+// passing reports whether the same message may be accepted later.
+func (e *statusError) passing() bool {
+	return e.status >= 500 || e.status == http.StatusTooManyRequests || e.status == http.StatusRequestTimeout
+}

@@ -1,0 +1,32 @@
+package review
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/mcptools/mcp-tools/store"
+)
+
+const (
+	defaultLogPage = 100
+	maxLogPage     = 1000
+)
+
+func (a *api) log(ctx context.Context, x exchange) (any, error) {
+	var f store.LogFilter
+	err := readQuery(x.URL, parameters{
+		"call_id": text(&f.CallID), "run_id": text(&f.RunID), "caller": text(&f.Caller),
+		"tool": text(&f.Tool), "outcome": text(&f.Outcome), "since": instant(&f.Since),
+		"after": count(&f.After), "before": count(&f.Before), "limit": count(&f.Limit),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if f.Limit > maxLogPage {
+		return nil, badRequest("limit must be at most %d; page with before or after", maxLogPage)
+	}
+	f.Limit = cmp.Or(f.Limit, defaultLogPage)
+	f.Oldest = x.URL.Query().Has("after") // A follower must miss nothing.
+	entries, err := a.store.Log(ctx, f)
+	return append([]store.Entry{}, entries...), err
+}
