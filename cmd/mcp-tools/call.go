@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/argtext"
+	"github.com/mcptools/mcp-tools/internal/toolset"
+)
+
+func (a *app) callCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "call NAME [JSON|-]",
+		Short: "Make one call, as an agent would",
+		Long: `Make one call through the executor, and print the text that a model would get.
+It waits for approval, and for a slow tool. Any error exits with 1.`,
+		Example: `  mcp-tools call --demo get_shipping_rate '{"destination": "NO", "weight_kg": 2}'
+  mcp-tools call --demo send_invoice - < arguments.json`,
+		Args: cobra.RangeArgs(1, 2),
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return a.completeTools(cmd, args, typed)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			arguments, err := argtext.Read(append(args, "{}")[1], cmd.InOrStdin())
+			if err != nil {
+				return usageError(err)
+			}
+			if hint := argtext.Hint(arguments); hint != "" {
+				fmt.Fprintln(cmd.ErrOrStderr(), hint)
+			}
+			req := executor.Request{
+				Tool: args[0], Arguments: arguments, Caller: a.caller, RunID: a.runID,
+				Session: "call-" + strings.ToLower(rand.Text()[:16]),
+			}
+			return a.withTools(cmd.Context(), func(set *toolset.Set) error {
+				if _, err := selectTools(a.onTarget(set), args[:1]); err != nil {
+					return err
+				}
+				// An early first answer tells the user what the wait is for.
+				set.Options.AnswerWithin = time.Second
+				return a.withExecutor(set, func(exec *executor.Executor) error {
+					return callToEnd(cmd.Context(), exec, req, cmd.OutOrStdout(), cmd.ErrOrStderr())
+				})
+			})
+		},
+	}
+}
+
+func callToEnd(ctx context.Context, exec *executor.Executor, req executor.Request, stdout, stderr io.Writer) error {
+	reply := exec.Serve(ctx, req)
+	if reply.Err != nil && reply.Err.Kind == executor.ApprovalPending {
+		fmt.Fprintf(stderr, "Waiting for approval of request %s.\n", reply.Err.Resume)
+	}
+	for reply.Err != nil && reply.Err.Kind.CallAgain() {
+		req.Resume = reply.Err.Resume
+		reply = exec.Serve(ctx, req)
+	}
+	text := reply.Result.String()
+	if reply.Err != nil {
+		text = string(reply.Err.JSON())
+	}
+	_, err := fmt.Fprintln(stdout, strings.TrimSuffix(text, "\n"))
+	if reply.Written != nil {
+		reply.Written(err == nil)
+	}
+	if err == nil && reply.Err != nil {
+		return errReported
+	}
+	return err
+}

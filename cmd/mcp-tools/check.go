@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcptools/mcp-tools/schema/openai"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Load the manifest, and show its tools and any warnings",
+		Long: `Load the manifest, start its servers and try its databases. Show each tool's
+backend, whether it needs confirmation, and whether its export is strict.
+A mistake exits with 2; a warning does not.`,
+		Example: "  mcp-tools check -f tools.yaml",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			set, err := a.openTools(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer set.Close()
+			tools := a.onTarget(set)
+			functions := exportAll(tools, true)
+			warnings := slices.Concat(set.Warnings, set.Probe(cmd.Context()), openai.Warnings(functions))
+
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "TOOL\tBACKEND\tCONFIRM\tSTRICT")
+			for i, t := range tools {
+				confirm, strict := "no", "yes"
+				if t.Confirm != nil {
+					confirm = "yes"
+				}
+				if !functions[i].Strict {
+					strict = "no: " + strings.Join(functions[i].NotStrict, "; ")
+				}
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.Name, set.Backends[t.Name], confirm, strict)
+				if reasons := t.Input.Unlistable(); len(reasons) > 0 {
+					warnings = append(warnings, fmt.Sprintf("stock CAMEL's MCPToolkit cannot carry %s whole (%s); use the Python bridge, mcp_tools_camel",
+						t.Name, strings.Join(reasons, "; ")))
+				}
+			}
+			if err := table.Flush(); err != nil {
+				return err
+			}
+			printWarnings(cmd.OutOrStdout(), warnings)
+			return nil
+		},
+	}
+}
+
+func printWarnings(w io.Writer, warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(w, "warning:", warning)
+	}
+}

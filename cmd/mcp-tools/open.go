@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/demo"
+	"github.com/mcptools/mcp-tools/internal/manifest"
+	"github.com/mcptools/mcp-tools/internal/toolset"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/store"
+	"github.com/mcptools/mcp-tools/store/sqlstore"
+)
+
+const (
+	storeVariable = "MCP_TOOLS_STORE"
+	// storeTimeout bounds opening the store, which may wait for another process's migration.
+	storeTimeout = 30 * time.Second
+)
+
+// stateDir depends on HOME alone, because CAMEL passes its child little else.
+func stateDir() (string, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return "", usageError(errors.New("HOME is not set; set it, or say where the store is with --store"))
+	}
+	return filepath.Join(home, ".mcp-tools"), nil
+}
+
+// chosenStore is the store that the user named, if any.
+func (a *app) chosenStore() string { return cmp.Or(a.store, os.Getenv(storeVariable)) }
+
+func (a *app) openStore(ctx context.Context) (*store.Store, error) {
+	location := a.chosenStore()
+	if location == "" {
+		dir, err := stateDir()
+		if err != nil {
+			return nil, err
+		}
+		location = filepath.Join(dir, "state.db")
+	}
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return sqlstore.Open(ctx, location)
+}
+
+// manifestPath installs the demo if that is the manifest: beside a SQLite store
+// that the user named, and otherwise in the home folder.
+func (a *app) manifestPath() (string, error) {
+	if !a.demo {
+		return a.file, nil
+	}
+	if chosen := a.chosenStore(); chosen != "" && !isURL(chosen) {
+		return demo.Install(strings.TrimPrefix(chosen, "sqlite:") + "-demo")
+	}
+	dir, err := stateDir()
+	if err != nil {
+		return "", err
+	}
+	return demo.Install(filepath.Join(dir, "demo"))
+}
+
+func isURL(location string) bool { return strings.Contains(location, "://") }
+
+// openTools loads the manifest and readies its tools.
+func (a *app) openTools(ctx context.Context) (*toolset.Set, error) {
+	path, err := a.manifestPath()
+	if err != nil {
+		return nil, err
+	}
+	set, err := toolset.Open(ctx, path, toolset.Options{Logger: a.logger})
+	if err != nil {
+		return nil, err
+	}
+	a.secrets.Set(set.Manifest.Secrets)
+	set.Options.Target, set.Options.Logger = a.target, a.logger
+	if len(a.onTarget(set)) == 0 {
+		set.Warnings = append(set.Warnings, fmt.Sprintf("the target %q has no tools; check --target and each tool's targets", a.target))
+	}
+	return set, nil
+}
+
+func (a *app) onTarget(set *toolset.Set) []*registry.Tool {
+	return slices.DeleteFunc(set.Registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(a.target) })
+}
+
+// withTools opens the manifest and the store for a command that runs tools.
+func (a *app) withTools(ctx context.Context, use func(*toolset.Set) error) error {
+	outliveReader()
+	set, err := a.openTools(ctx)
+	if err != nil {
+		return err
+	}
+	defer set.Close()
+	for _, warning := range set.Warnings {
+		a.logger.Warn(warning)
+	}
+	if set.Options.Store, err = a.openStore(ctx); err != nil {
+		return err
+	}
+	defer set.Options.Store.Close()
+	return use(set)
+}
+
+// withExecutor returns once use has, and every tool that started has ended.
+func (a *app) withExecutor(set *toolset.Set, use func(*executor.Executor) error) error {
+	exec, err := executor.New(set.Registry, set.Options)
+	if err != nil {
+		return err
+	}
+	// A second signal must also end the wait of callers that use still serves.
+	defer context.AfterFunc(a.impatient, func() { _ = exec.Close(a.impatient) })()
+	err = use(exec)
+	if exec.Close(a.impatient) != nil {
+		return errors.New("stopped without waiting for running tools")
+	}
+	return err
+}
+
+// completeTools completes the name of a tool, without starting anything.
+func (a *app) completeTools(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	var names []cobra.Completion
+	if path, err := a.manifestPath(); err == nil {
+		for _, t := range manifest.Parse(path).Tools {
+			names = append(names, t.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// unknownTool explains a name that is not among tools.
+func unknownTool(name string, tools []*registry.Tool) error {
+	names := make([]string, len(tools))
+	for i, t := range tools {
+		names[i] = t.Name
+	}
+	return usageError(fmt.Errorf("unknown tool %q; %s", name, manifest.Advice(name, names)))
+}

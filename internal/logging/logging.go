@@ -1,0 +1,66 @@
+// Package logging makes the program's logger: readable on a terminal, JSON
+// elsewhere, and free of the manifest's secrets.
+package logging
+
+import (
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/lmittmann/tint"
+	"golang.org/x/term"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
+)
+
+// Secrets are values to mask. They become known after the logger is made, when
+// the manifest is read. The zero value masks nothing.
+type Secrets struct {
+	mask atomic.Pointer[func(string) string]
+}
+
+// Set replaces the secrets.
+func (s *Secrets) Set(values []string) {
+	mask := redact.Values(values)
+	s.mask.Store(&mask)
+}
+
+// Mask returns text without the secrets.
+func (s *Secrets) Mask(text string) string {
+	if mask := s.mask.Load(); mask != nil {
+		return (*mask)(text)
+	}
+	return text
+}
+
+// New returns a logger that writes to out. format is "text", "json" or "auto".
+func New(out *os.File, level, format string, secrets *Secrets) (*slog.Logger, error) {
+	var threshold slog.Level
+	if threshold.UnmarshalText([]byte(level)) != nil {
+		return nil, fmt.Errorf("--log-level is debug, info, warn or error, not %q", level)
+	}
+	terminal := term.IsTerminal(int(out.Fd()))
+	w := masked{out, secrets}
+	switch {
+	case format == "text", format == "auto" && terminal:
+		plain := !terminal || os.Getenv("NO_COLOR") != ""
+		return slog.New(tint.NewHandler(w, &tint.Options{Level: threshold, TimeFormat: time.TimeOnly, NoColor: plain})), nil
+	case format == "json", format == "auto":
+		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: threshold})), nil
+	}
+	return nil, fmt.Errorf("--log-format is text, json or auto, not %q", format)
+}
+
+// masked relies on a handler writing each record whole.
+type masked struct {
+	out     io.Writer
+	secrets *Secrets
+}
+
+func (m masked) Write(record []byte) (int, error) {
+	_, err := io.WriteString(m.out, m.secrets.Mask(string(record)))
+	return len(record), err
+}

@@ -1,0 +1,279 @@
+package server
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// A stdioConn is the SDK's connection to a stdio client. The SDK's own would end
+// the session at one bad line, and drop the answers in flight at the end of input.
+type stdioConn struct {
+	// Only the SDK's reading goroutine touches these.
+	in      *bufio.Reader
+	queue   []*jsonrpc.Request
+	batches bool
+
+	writing sync.Mutex
+	out     io.Writer
+	// leave says that nothing more can be written.
+	leave func()
+
+	// parting is closed when no more calls are taken, and closed when the session is over.
+	parting, closed chan struct{}
+	closeOnce       sync.Once
+	unanswered      sync.WaitGroup
+
+	mu       sync.Mutex
+	parted   bool
+	readErr  error
+	open     map[jsonrpc.ID]*exchange
+	receipts map[*mcp.RequestExtra]func(bool)
+}
+
+// An exchange is a request that has not been answered.
+type exchange struct {
+	// id has the client's own digits, which the SDK would round.
+	id json.RawMessage
+	// extra goes with the request to its handler, and so identifies it there.
+	extra mcp.RequestExtra
+	line  *line
+}
+
+// A line gathers the answers to one line of input: one request, or a batch.
+type line struct {
+	batch    bool
+	left     int
+	answers  [][]byte
+	receipts []func(bool)
+}
+
+func newStdioConn(in io.Reader, out io.Writer, leave func()) *stdioConn {
+	return &stdioConn{
+		in: bufio.NewReaderSize(in, 64<<10), out: out, leave: leave,
+		parting: make(chan struct{}), closed: make(chan struct{}),
+		open: map[jsonrpc.ID]*exchange{}, receipts: map[*mcp.RequestExtra]func(bool){},
+	}
+}
+
+func (c *stdioConn) Connect(context.Context) (mcp.Connection, error) { return c, nil }
+
+func (c *stdioConn) SessionID() string { return "" }
+
+func (c *stdioConn) Close() error {
+	c.part(nil)
+	c.closeOnce.Do(func() { close(c.closed) })
+	return nil
+}
+
+// part stops taking calls.
+func (c *stdioConn) part(readErr error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.parted {
+		c.parted, c.readErr = true, readErr
+		close(c.parting)
+	}
+}
+
+// wait returns when the connection has parted and answered everything.
+func (c *stdioConn) wait() error {
+	<-c.parting
+	c.unanswered.Wait()
+	if errors.Is(c.readErr, io.EOF) {
+		return nil
+	}
+	return c.readErr
+}
+
+// Read returns the next request. It keeps the end of input from the SDK until
+// the session is over.
+func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
+	for len(c.queue) == 0 {
+		var f frame
+		err := c.readLine(&f)
+		c.accept(&f)
+		if err != nil && len(c.queue) == 0 {
+			c.part(err)
+			<-c.closed
+			return nil, io.EOF
+		}
+	}
+	req := c.queue[0]
+	c.queue = slices.Delete(c.queue, 0, 1)
+	return req, nil
+}
+
+func (c *stdioConn) readLine(f *frame) error {
+	for {
+		chunk, err := c.in.ReadSlice('\n')
+		_, _ = f.Write(bytes.TrimSuffix(chunk, []byte("\n")))
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return err
+		}
+	}
+}
+
+// accept queues the requests on a line, and answers whatever else is on it.
+func (c *stdioConn) accept(f *frame) {
+	if id, refusal := f.refusal(); refusal != nil {
+		c.send(errorResponse(id, refusal))
+		return
+	}
+	data := bytes.TrimSpace(bytes.TrimPrefix(f.data, []byte("\uFEFF")))
+	if len(data) == 0 {
+		return
+	}
+	l, messages := &line{left: 1}, []json.RawMessage{data}
+	if data[0] == '[' && c.batches {
+		var batch []json.RawMessage
+		if json.Unmarshal(data, &batch) == nil && len(batch) > 0 {
+			l.batch, l.left, messages = true, len(batch), batch
+		}
+	}
+	for _, message := range messages {
+		if answer, later := c.admit(message, l); !later {
+			c.settle(l, answer, nil)
+		}
+	}
+}
+
+// admit queues one message for the SDK, or refuses it. later says that the SDK will answer.
+func (c *stdioConn) admit(message []byte, l *line) (refusal []byte, later bool) {
+	var msg envelope
+	err := json.Unmarshal(message, &msg)
+	id := parseID(msg.ID)
+	_, unparsed := errors.AsType[*json.SyntaxError](err)
+	switch {
+	case unparsed:
+		return errorResponse(nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send one JSON-RPC message a line"}), false
+	case msg.ID != nil && !id.IsValid() && msg.Error == nil:
+		return errorResponse(nil, invalidRequest("an id is a string or an integer")), false
+	case msg.Method == "" && (msg.Result != nil || msg.Error != nil):
+		return nil, false // This server asks nothing, so no response is awaited.
+	case err != nil || msg.Version != "2.0" || msg.Method == "":
+		return errorResponse(msg.ID, invalidRequest(`a request is one object with "jsonrpc": "2.0" and a method`)), false
+	case msg.Method == "initialize":
+		// Batches left the protocol after this version.
+		var params mcp.InitializeParams
+		c.batches = json.Unmarshal(msg.Params, &params) == nil && params.ProtocolVersion <= "2025-03-26"
+	}
+
+	req := &jsonrpc.Request{ID: id, Method: msg.Method, Params: msg.Params}
+	if id.IsValid() {
+		x := &exchange{id: msg.ID, line: l}
+		if refusal := c.register(id, x); refusal != nil {
+			return refusal, false
+		}
+		req.Extra = &x.extra
+	}
+	c.queue = append(c.queue, req)
+	return nil, id.IsValid()
+}
+
+func (c *stdioConn) register(id jsonrpc.ID, x *exchange) (refusal []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	switch {
+	case c.parted:
+		return errorResponse(x.id, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server is shutting down"})
+	case c.open[id] != nil:
+		// Under its id, the refusal would pass for the first request's answer.
+		return errorResponse(nil, invalidRequest("the id is in use by a request that has not been answered"))
+	}
+	c.open[id] = x
+	c.unanswered.Add(1)
+	return nil
+}
+
+func (c *stdioConn) expect(req *mcp.CallToolRequest, written func(bool)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.receipts[req.Extra] = written
+}
+
+// Write never fails: the SDK would drop the other answers, and their receipts with them.
+func (c *stdioConn) Write(_ context.Context, msg jsonrpc.Message) error {
+	resp, ok := msg.(*jsonrpc.Response)
+	if !ok {
+		if data, err := jsonrpc.EncodeMessage(msg); err == nil {
+			c.send(data)
+		}
+		return nil
+	}
+	c.mu.Lock()
+	x := c.open[resp.ID]
+	if x == nil {
+		c.mu.Unlock()
+		return nil
+	}
+	receipt := c.receipts[&x.extra]
+	delete(c.open, resp.ID)
+	delete(c.receipts, &x.extra)
+	c.mu.Unlock()
+
+	defer c.unanswered.Done()
+	c.settle(x.line, encodeAnswer(x.id, resp), receipt)
+	return nil
+}
+
+// encodeAnswer returns nil for a cancelled request, which gets no answer.
+func encodeAnswer(id json.RawMessage, resp *jsonrpc.Response) []byte {
+	if resp.Error == nil {
+		return response(id, "result", resp.Result)
+	}
+	if errors.Is(resp.Error, context.Canceled) {
+		return nil
+	}
+	wire := invalidRequest("%s", resp.Error)
+	if coded, ok := errors.AsType[*jsonrpc.Error](resp.Error); ok {
+		wire.Code, wire.Data = coded.Code, coded.Data
+	}
+	return errorResponse(id, wire)
+}
+
+// settle adds one message's answer, if it has one, to its line, and sends the
+// line's answers when they are complete.
+func (c *stdioConn) settle(l *line, answer []byte, receipt func(bool)) {
+	c.mu.Lock()
+	if answer != nil {
+		l.answers = append(l.answers, answer)
+	}
+	if receipt != nil {
+		l.receipts = append(l.receipts, receipt)
+	}
+	l.left--
+	complete := l.left == 0 && len(l.answers) > 0
+	c.mu.Unlock()
+	if !complete {
+		return
+	}
+	data := l.answers[0]
+	if l.batch {
+		data = slices.Concat([]byte("["), bytes.Join(l.answers, []byte(",")), []byte("]"))
+	}
+	written := c.send(data)
+	for _, receipt := range l.receipts {
+		receipt(written)
+	}
+}
+
+// send writes one line, and reports whether it could.
+func (c *stdioConn) send(data []byte) bool {
+	c.writing.Lock()
+	_, err := c.out.Write(append(data, '\n'))
+	c.writing.Unlock()
+	if err != nil {
+		c.leave()
+		c.part(nil)
+	}
+	return err == nil
+}
