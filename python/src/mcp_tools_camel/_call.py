@@ -1,16 +1,20 @@
 """One tool call, from its first request to its Python value."""
 
 import asyncio
+import contextlib
 import json
 import time
 from typing import Any
 
-from ._rpc import JSONObject, Transport, Unreachable
+from ._rpc import JSONObject, RequestError, Transport, Unreachable
 
 _CALL_TOKEN = "mcp-tools/call"
 
 # The server does the waiting. This only keeps a tiny `answer_within` from becoming a busy loop.
 _MIN_SECONDS_BETWEEN_REQUESTS = 0.05
+
+# Time for the server to take up a request, but not to answer it.
+_ABANDON_SECONDS = 0.03
 
 # How long a call that is being waited out looks for a server that has gone, as in a restart.
 _RECONNECT_SECONDS = 10.0
@@ -26,10 +30,15 @@ async def call_tool(
     while token := result.get("_meta", {}).get(_CALL_TOKEN):
         if timeout is not None and time.monotonic() - started >= timeout:
             break
-        if (pause := asked + _MIN_SECONDS_BETWEEN_REQUESTS - time.monotonic()) > 0:
-            await asyncio.sleep(pause)
-        asked = time.monotonic()
-        result = await _rejoin(transport, {**params, "_meta": {_CALL_TOKEN: token}})
+        params["_meta"] = {_CALL_TOKEN: token}
+        try:
+            await asyncio.sleep(asked + _MIN_SECONDS_BETWEEN_REQUESTS - time.monotonic())
+            asked = time.monotonic()
+            result = await _rejoin(transport, params)
+        except asyncio.CancelledError:
+            if _value_of(result)["error"]["kind"] == "tool-running":
+                await _abandon(transport, params)
+            raise
     return _value_of(result)
 
 
@@ -44,6 +53,12 @@ async def _rejoin(transport: Transport, params: JSONObject) -> JSONObject:
             if time.monotonic() >= give_up:
                 raise
             await asyncio.sleep(0.25)
+
+
+async def _abandon(transport: Transport, params: JSONObject) -> None:
+    """Join a running call and hang up: a cancellation between two requests reaches nobody."""
+    with contextlib.suppress(RequestError, asyncio.TimeoutError):
+        await asyncio.wait_for(transport.request("tools/call", params), _ABANDON_SECONDS)
 
 
 def _value_of(result: JSONObject) -> Any:

@@ -26,7 +26,7 @@ class ServerFunction:
     def __init__(self, server: Server, schema: JSONObject, timeout: float | None) -> None:
         self.__name__: str = schema["function"]["name"]
         self.__doc__ = schema["function"].get("description")
-        self.__self__ = _CloneHook(self)
+        self.__self__ = MCPToolsToolkit(self)
         self._server = server
         self._timeout = timeout
 
@@ -63,22 +63,23 @@ class ServerTool(FunctionTool):
         """Accept the schema: the server has checked it, and CAMEL would warn on every step."""
 
 
-class _CloneHook(RegisteredAgentToolkit):
+class MCPToolsToolkit(RegisteredAgentToolkit):
     """Keeps a tool a ServerTool in the clones of its agent.
 
     `ChatAgent.clone` wraps each `func` in a plain FunctionTool. It also clones the toolkit at
     `func.__self__` and shows it the new agent, which is the chance to put the subclass back.
+    A Workforce shows this class's name to its coordinator.
     """
 
     def __init__(self, function: ServerFunction) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self._function = function
 
-    def clone_for_new_session(self, new_session_id: str | None = None) -> _CloneHook:
+    def clone_for_new_session(self, new_session_id: str | None = None) -> MCPToolsToolkit:
         # The plain FunctionTool validates the schema once before it is replaced.
         message = f"Parameter description is missing for the function '{self._function.__name__}'"
         warnings.filterwarnings("ignore", re.escape(message), UserWarning)
-        return _CloneHook(self._function)
+        return MCPToolsToolkit(self._function)
 
     def register_agent(self, agent: ChatAgent) -> None:
         for tool in list(agent.tool_dict.values()):

@@ -1,0 +1,110 @@
+"""An OpenAI-compatible model on loopback that makes the calls which its prompt lists."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from camel.agents import ChatAgent
+from camel.models import OpenAICompatibleModel
+from camel.utils import BaseTokenCounter
+
+Call = tuple[str, dict[str, Any]]
+
+
+def script(*calls: Call, retry: bool = False) -> str:
+    """Return the prompt for these calls, one a turn. With retry, a call-again answer is obeyed."""
+    return json.dumps({"calls": calls, "retry": retry})
+
+
+def results(response: Any) -> list[Any]:
+    """Return the `ToolCallingRecord.result` of each call in an agent's response."""
+    return [record.result for record in response.info["tool_calls"]]
+
+
+def error_of(result: Any) -> dict[str, str]:
+    """Return a model-visible error, as text or as a dict, after checking its shape."""
+    value = json.loads(result) if isinstance(result, str) else result
+    assert list(value) == ["error"], value
+    assert sorted(value["error"]) == ["kind", "message"], value
+    return dict(value["error"])
+
+
+class Model(ThreadingHTTPServer):
+    """The model's server. It keeps no state but its record, so any agents can share it."""
+
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.requests: list[dict[str, Any]] = []
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        """The `tools` JSON of the latest request."""
+        return list(self.requests[-1]["tools"])
+
+    def agent(self, tools: list[Any], **options: Any) -> ChatAgent:
+        """Return a real agent that talks to this model."""
+        backend = OpenAICompatibleModel(
+            "scripted",
+            url=f"http://127.0.0.1:{self.server_port}/v1",
+            api_key="unused",
+            token_counter=_ByteCounter(),
+        )
+        return ChatAgent(model=backend, tools=tools, **options)
+
+
+def _next_message(messages: list[dict[str, Any]]) -> dict[str, Any]:
+    start = max(i for i, message in enumerate(messages) if message["role"] == "user")
+    plan = json.loads(messages[start]["content"])
+    answers = [message["content"] for message in messages[start:] if message["role"] == "tool"]
+    if plan["retry"]:
+        answers = [a for a in answers if "approval-pending" not in a and "tool-running" not in a]
+    if len(answers) == len(plan["calls"]):
+        return {"role": "assistant", "content": "Done."}
+    name, arguments = plan["calls"][len(answers)]
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    call = {"id": f"call_{len(messages)}", "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Model
+
+    def do_POST(self) -> None:
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        message = _next_message(request["messages"])
+        reason = "tool_calls" if "tool_calls" in message else "stop"
+        completion = {
+            "id": "scripted",
+            "object": "chat.completion",
+            "created": 0,
+            "model": "scripted",
+            "choices": [{"index": 0, "message": message, "finish_reason": reason}],
+            "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+        }
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(completion).encode())
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Keep the access log out of the tests' output."""
+
+
+class _ByteCounter(BaseTokenCounter):
+    """Stands in for tiktoken, which would download its tables."""
+
+    def count_tokens_from_messages(self, messages: list[Any]) -> int:
+        return len(str(messages))
+
+    def encode(self, text: str) -> list[int]:
+        return list(text.encode())
+
+    def decode(self, token_ids: list[int]) -> str:
+        return bytes(token_ids).decode(errors="ignore")

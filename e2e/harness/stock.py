@@ -1,0 +1,29 @@
+"""Agents that reach the server through CAMEL's own MCPToolkit, with its default settings."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from anyio.from_thread import start_blocking_portal
+from camel.toolkits import MCPToolkit
+
+from .model import Model, results
+
+Ask = Callable[[str], list[Any]]
+
+
+@contextlib.contextmanager
+def stock_agent(model: Model, server: dict[str, Any], mode: str = "astep") -> Iterator[Ask]:
+    """Connect to one `mcpServers` entry, and yield a function from a script to its results.
+
+    The modes are the two pairings that work in CAMEL: "astep" in `async with`, "step" in `with`.
+    """
+    toolkit = MCPToolkit(config_dict={"mcpServers": {"tools": server}})
+    if mode == "step":
+        with toolkit:
+            agent = model.agent(toolkit.get_tools())
+            yield lambda prompt: results(agent.step(prompt))
+    else:
+        with start_blocking_portal() as portal, portal.wrap_async_context_manager(toolkit):
+            agent = model.agent(toolkit.get_tools())
+            yield lambda prompt: results(portal.call(agent.astep, prompt))
