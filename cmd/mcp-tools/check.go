@@ -34,10 +34,7 @@ A mistake exits with 2; a warning does not.`,
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "TOOL\tBACKEND\tCONFIRM\tSTRICT")
 			for i, t := range tools {
-				confirm, strict := "no", "yes"
-				if t.Confirm != nil {
-					confirm = "yes"
-				}
+				confirm, strict := describeConfirm(set.Confirms[t.Name]), "yes"
 				if !functions[i].Strict {
 					strict = "no: " + strings.Join(functions[i].NotStrict, "; ")
 				}
@@ -54,6 +51,16 @@ A mistake exits with 2; a warning does not.`,
 			return nil
 		},
 	}
+}
+
+func describeConfirm(conditions []string) string {
+	switch {
+	case len(conditions) == 0:
+		return "no"
+	case slices.Contains(conditions, "true"):
+		return "yes"
+	}
+	return "if " + strings.Join(strings.Fields(strings.Join(conditions, " || ")), " ")
 }
 
 func printWarnings(w io.Writer, warnings []string) {

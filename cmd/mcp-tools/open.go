@@ -78,11 +78,10 @@ func (a *app) openTools(ctx context.Context) (*toolset.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := toolset.Open(ctx, path, toolset.Options{Logger: a.logger})
+	set, err := toolset.Open(ctx, path, toolset.Options{Logger: a.logger, Secrets: a.secrets.Set})
 	if err != nil {
 		return nil, err
 	}
-	a.secrets.Set(set.Manifest.Secrets)
 	set.Options.Target, set.Options.Logger = a.target, a.logger
 	if len(a.onTarget(set)) == 0 {
 		set.Warnings = append(set.Warnings, fmt.Sprintf("the target %q has no tools; check --target and each tool's targets", a.target))

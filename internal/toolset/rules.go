@@ -3,6 +3,8 @@ package toolset
 import (
 	"cmp"
 	"context"
+	"path"
+	"slices"
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/manifest"
@@ -32,6 +34,18 @@ func (b *builder) applyRules() {
 	}
 }
 
+// mayConfirm reports whether t, or a rule for it, can ask for approval.
+func (b *builder) mayConfirm(t manifest.Tool) bool {
+	set := func(c manifest.Condition) bool { return c.Always || c.CEL != "" }
+	names := func(pattern string) bool {
+		ok, _ := path.Match(pattern, t.Name)
+		return ok
+	}
+	return set(t.Confirm) || slices.ContainsFunc(b.Manifest.Rules, func(r manifest.Rule) bool {
+		return set(r.Confirm) && (len(r.Tools) == 0 || slices.ContainsFunc(r.Tools, names))
+	})
+}
+
 // A test is a condition, ready for the calls of its tools.
 type test func(registry.Call) (bool, error)
 
@@ -42,6 +56,7 @@ func (b *builder) confirm(c manifest.Condition, tools []*draft) {
 		return
 	}
 	for _, d := range tools {
+		b.Confirms[d.spec.Name] = append(b.Confirms[d.spec.Name], cmp.Or(c.CEL, "true"))
 		earlier := d.spec.Confirm
 		d.spec.Confirm = func(call registry.Call) bool {
 			if earlier != nil && earlier(call) {

@@ -63,6 +63,8 @@ func (b *builder) addUpstreamTools(s manifest.Server, server *upstream.Server) {
 			b.Manifest.Warnf(s.Node, "the server %q: the tool %q is left out, for its input schema: %v", s.Name, spec.Name, err)
 			continue
 		}
+		// Only the text is kept of a result that has both forms, and a client would fail it against this.
+		spec.OutputSchema = nil
 		spec.Timeout, spec.Targets = s.Timeout, s.Targets
 		spec.Destination = s.Destination + " " + strings.TrimPrefix(spec.Name, s.Prefix)
 		b.add(&draft{spec: spec, backend: "servers", input: input, node: s.Node})

@@ -74,7 +74,7 @@ func (b *builder) attachBackend(d *draft, t manifest.Tool) {
 		d.backend, d.spec.Destination, node = "http", h.Destination, h.Node
 		runner, err = httpcall.New(httpcall.Settings{
 			Method: h.Method, URL: h.URL, Headers: h.Headers, Query: h.Query, Body: h.Body,
-			MaxOutput: b.maxOutput(), Repeatable: t.ReadOnly || t.Idempotent,
+			MaxOutput: b.maxOutput(), Repeatable: (t.ReadOnly || t.Idempotent) && !b.mayConfirm(t),
 		}, t.Input.Shape())
 	case s != nil:
 		d.backend, d.spec.Destination, node = "sql", b.databases[s.Database].destination+" "+s.Statement, s.Node

@@ -26,6 +26,8 @@ type Options struct {
 	// Logger hears of upstream restarts, and of conditions that fail to
 	// evaluate. The default is [slog.Default].
 	Logger *slog.Logger
+	// Secrets, if set, is given the manifest's secrets before anything is logged.
+	Secrets func([]string)
 }
 
 // A Set is a manifest's tools, ready for an executor.
@@ -37,6 +39,8 @@ type Set struct {
 	Options executor.Options
 	// Backends gives each tool's backend: command, http, sql or servers.
 	Backends map[string]string
+	// Confirms gives the conditions under any of which a tool needs approval.
+	Confirms map[string][]string
 	// Warnings name what works, but perhaps not as was meant.
 	Warnings []string
 
@@ -72,12 +76,16 @@ type draft struct {
 // [manifest.Errors], unless ctx ended.
 func Open(ctx context.Context, path string, opts Options) (*Set, error) {
 	m := manifest.Parse(path)
+	if opts.Secrets != nil {
+		opts.Secrets(m.Secrets)
+	}
 	b := &builder{
 		Set: &Set{
 			Manifest:  m,
 			Registry:  registry.New(),
 			Options:   options(m),
 			Backends:  map[string]string{},
+			Confirms:  map[string][]string{},
 			databases: map[string]database{},
 		},
 		logger:     cmp.Or(opts.Logger, slog.Default()),
