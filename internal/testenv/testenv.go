@@ -2,6 +2,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"testing"
@@ -16,9 +17,20 @@ func Program(t testing.TB, names ...string) string {
 			return path
 		}
 	}
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("%s is not installed, and CI runs every test", names[0])
-	}
-	t.Skipf("SKIPPED: %s is not installed", names[0])
+	Missing(t, names[0]+" is not installed")
 	return ""
+}
+
+// Missing skips the test for the reason given, or fails it when CI=true. It also
+// notes the skip in the file that MCP_TOOLS_SKIPPED names, for `make test` to show.
+func Missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s, and CI runs every test", reason)
+	}
+	if f, err := os.OpenFile(os.Getenv("MCP_TOOLS_SKIPPED"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		fmt.Fprintf(f, "SKIPPED %s: %s\n", t.Name(), reason)
+		f.Close()
+	}
+	t.Skip(reason)
 }

@@ -1,0 +1,67 @@
+# Needs Go, Python 3 and make. Everything else goes into .venv/ and .tools/.
+
+PYTHON  ?= python3
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
+BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+# CI adds -race.
+GOTESTFLAGS ?=
+
+VENV     := .venv/installed
+LINTER   := .tools/golangci-lint-2.15.0
+PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
+
+.PHONY: build demo test test-go test-python lint bench dist clean
+
+build:
+	$(BUILD) -o bin/mcp-tools ./cmd/mcp-tools
+
+demo: build
+	bin/mcp-tools serve --demo --http 127.0.0.1:8080
+
+test: test-go test-python
+
+# go test shows a skip only with -v, so tests note theirs in a file.
+test-go:
+	@mkdir -p .tools && : > .tools/skipped
+	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped go test -count=1 $(GOTESTFLAGS) ./...
+	@sort -u .tools/skipped
+
+test-python: build $(VENV)
+	MCP_TOOLS_BIN=$(CURDIR)/bin/mcp-tools .venv/bin/pytest -q -n 3
+
+lint: $(LINTER) $(VENV)
+	$(LINTER) run ./...
+	cd e2e/bench && ../../$(LINTER) run ./...
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+bench:
+	cd e2e/bench && go run . $(BENCHFLAGS)
+
+dist: $(PLATFORMS:%=dist-%)
+	cd dist && $(shell command -v sha256sum || echo shasum -a 256) mcp-tools-* > checksums.txt
+
+dist-%: NAME = mcp-tools-$(VERSION)-$*
+dist-%: | dist-folder
+	mkdir dist/$(NAME)
+	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(BUILD) -o dist/$(NAME)/ ./cmd/mcp-tools
+	cp -R README.md docs dist/$(NAME)
+	cd dist && $(if $(findstring windows,$*),$(PYTHON) -m zipfile -c $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME)
+	rm -r dist/$(NAME)
+
+.PHONY: dist-folder
+dist-folder:
+	rm -rf dist && mkdir dist
+
+clean:
+	rm -rf bin dist .venv .tools
+
+$(VENV): requirements-dev.txt python/pyproject.toml
+	$(PYTHON) -m venv --clear .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e python
+	touch $@
+
+$(LINTER):
+	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(lastword $(subst -, ,$@))
+	mv .tools/golangci-lint $@
