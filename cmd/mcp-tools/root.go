@@ -62,6 +62,8 @@ for approval and then runs at most once.`,
 	root.AddCommand(
 		a.serveCommand(),
 		a.callCommand(),
+		a.approvalsCommand(),
+		a.logCommand(),
 		a.checkCommand(),
 		a.exportCommand(),
 		a.initCommand(),

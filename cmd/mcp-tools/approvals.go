@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcptools/mcp-tools/internal/console"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+func (a *app) approvalsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "approvals",
+		Short: "See and decide the calls that wait for a person",
+		Long: `See and decide the calls that wait for a person. These commands need only the
+store, not the manifest or a running server. An ID is any unique prefix of one.`,
+		Example: `  mcp-tools approvals list
+  mcp-tools approvals approve 3f9a
+  mcp-tools approvals watch`,
+		// Cobra checks the arguments only of a command that runs.
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(
+		a.listCommand(), a.showCommand(),
+		a.approveCommand(), a.denyCommand(), a.revokeCommand(),
+		a.watchCommand(), a.webCommand(),
+	)
+	return cmd
+}
+
+func (a *app) listCommand() *cobra.Command {
+	var filter store.Filter
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List open requests, newest first",
+		Long: `List open requests, and unknown outcomes that nobody has cleared, newest first.
+In NOTES, "waiting" means that the agent is waiting at this moment, and "repeat"
+that an identical call already ran. Long arguments are cut: show prints them all.`,
+		Example: `  mcp-tools approvals list
+  mcp-tools approvals list --all --limit 20
+  mcp-tools approvals list --json | jq -r '.[].id'`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if filter.Limit < 0 {
+				return errNegativeLimit
+			}
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.List(ctx, filter) })
+		},
+	}
+	cmd.Flags().BoolVarP(&filter.All, "all", "a", false, "include finished requests")
+	cmd.Flags().IntVarP(&filter.Limit, "limit", "n", 0, "only this many of the newest")
+	cmd.Flags().Bool("json", false, "print a JSON array")
+	nameFlag(cmd, &filter.Name)
+	return cmd
+}
+
+var errNegativeLimit = usageError(errors.New("--limit cannot be negative"))
+
+func (a *app) showCommand() *cobra.Command {
+	return a.requestCommand(&cobra.Command{
+		Use:     "show ID",
+		Short:   "Show a request in full, and what became of it",
+		Example: "  mcp-tools approvals show 3f9a",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.Show(ctx, args[0]) })
+		},
+	}, func(*store.Call) bool { return true })
+}
+
+func (a *app) watchCommand() *cobra.Command {
+	var name string
+	cmd := &cobra.Command{
+		Use:   "watch",
+		Short: "Be asked about each request as it arrives",
+		Long: `Be asked about each pending request, oldest first, and then about each new one.
+Answer with a letter and Enter. An edit opens in $VISUAL or $EDITOR, and takes
+effect only when you then approve it.`,
+		Example: `  mcp-tools approvals watch
+  EDITOR='code --wait' mcp-tools approvals watch --name billing`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+				return c.Watch(ctx, cmd.InOrStdin(), name)
+			})
+		},
+	}
+	nameFlag(cmd, &name)
+	return cmd
+}
+
+func nameFlag(cmd *cobra.Command, name *string) {
+	cmd.Flags().StringVar(name, "name", "", "only the requests of the manifest with this name")
+}
+
+// requestCommand finishes a command that takes one id and prints the request.
+// The shell offers the ids that suit.
+func (a *app) requestCommand(cmd *cobra.Command, suit func(*store.Call) bool) *cobra.Command {
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.Flags().Bool("json", false, "print the request as JSON")
+	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) (ids []string, _ cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			_ = a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+				ids = c.Complete(ctx, prefix, suit)
+				return nil
+			})
+		}
+		return ids, cobra.ShellCompDirectiveNoFileComp
+	}
+	return cmd
+}
+
+// withConsole opens the store for as long as use runs.
+func (a *app) withConsole(cmd *cobra.Command, use func(context.Context, *console.Console) error) error {
+	st, err := a.openStore(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	asJSON, _ := cmd.Flags().GetBool("json") // False for a command without the flag.
+	return use(cmd.Context(), &console.Console{
+		Store: st, Out: cmd.OutOrStdout(), Reviewer: console.UserName(), JSON: asJSON, Logger: a.logger,
+	})
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/console"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+func (a *app) approveCommand() *cobra.Command {
+	decision := approval.Decision{Approved: true}
+	var edit string
+	cmd := &cobra.Command{
+		Use:   "approve ID",
+		Short: "Let a call run once",
+		Long: `Let a call run once. It starts at once if its agent is waiting; otherwise the
+approval is held for the agent's next identical call, until it expires.`,
+		Example: `  mcp-tools approvals approve 3f9a
+  mcp-tools approvals approve 3f9a --args '{"customer": "acme", "amount": 90}' --reason 'Agreed discount.'`,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if cmd.Flags().Changed("args") {
+				if decision.EditedArguments, err = readEdit(edit, cmd.InOrStdin()); err != nil {
+					return usageError(fmt.Errorf("--args: %w", err))
+				}
+			}
+			return a.decide(cmd, args[0], decision)
+		},
+	}
+	cmd.Flags().StringVar(&edit, "args", "", "replace the arguments, whole, with this `JSON` object; - reads it from stdin")
+	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why, for the log and, after an edit, the model")
+	return a.requestCommand(cmd, console.Decidable)
+}
+
+func readEdit(flag string, stdin io.Reader) (edit []byte, err error) {
+	if edit = []byte(flag); flag == "-" {
+		if edit, err = io.ReadAll(stdin); err != nil {
+			return nil, err
+		}
+	}
+	return edit, console.CheckEdit(edit)
+}
+
+func (a *app) denyCommand() *cobra.Command {
+	var decision approval.Decision
+	cmd := &cobra.Command{
+		Use:     "deny ID",
+		Short:   "Refuse a call",
+		Example: "  mcp-tools approvals deny 3f9a --reason 'Acme was invoiced last week.'",
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.decide(cmd, args[0], decision) },
+	}
+	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why, for the model and the log")
+	return a.requestCommand(cmd, console.Decidable)
+}
+
+func (a *app) decide(cmd *cobra.Command, id string, d approval.Decision) error {
+	return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.Decide(ctx, id, d) })
+}
+
+func (a *app) revokeCommand() *cobra.Command {
+	return a.requestCommand(&cobra.Command{
+		Use:   "revoke ID",
+		Short: "Withdraw a request or an unspent approval, or clear an unknown outcome",
+		Long: `Withdraw a request or an unspent approval, of any port, or clear an unknown
+outcome once you have checked the effect. The next identical call asks afresh.`,
+		Example: "  mcp-tools approvals revoke 3f9a",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.Revoke(ctx, args[0]) })
+		},
+	}, func(c *store.Call) bool { return c.State != store.Running })
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mcptools/mcp-tools/internal/console"
+	"github.com/mcptools/mcp-tools/internal/review"
+	"github.com/mcptools/mcp-tools/server"
+)
+
+func (a *app) webCommand() *cobra.Command {
+	var addr, name string
+	cmd := &cobra.Command{
+		Use:   "web",
+		Short: "Serve the review page by itself",
+		Long: `Serve the review page and its API by themselves, for servers that run on stdio.
+It prints a link with a fresh token. Whoever has the link decides in your name.`,
+		Example: `  mcp-tools approvals web
+  mcp-tools approvals web --http 127.0.0.1:0   on any free port`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			addr, err := review.CheckLoopback(addr)
+			if err != nil {
+				return usageError(fmt.Errorf("--http: %w", err))
+			}
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+				return a.serveReviewAlone(ctx, c, addr, name)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&addr, "http", "127.0.0.1:8765", "the loopback `address` to listen on")
+	nameFlag(cmd, &name)
+	return cmd
+}
+
+func (a *app) serveReviewAlone(ctx context.Context, c *console.Console, addr, name string) error {
+	listener, err := net.Listen("tcp", addr)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --http", err)
+	}
+	token := review.NewToken()
+	you := server.Identity{Name: c.Reviewer, Roles: []server.Role{server.Reviewer}}
+	page := review.New(c.Store, review.Options{
+		Name: name, Authenticate: server.StaticTokens(map[string]server.Identity{token: you}), Logger: a.logger,
+	})
+	fmt.Fprintln(c.Out, "Review at", review.Link("http://"+listener.Addr().String(), token))
+	return review.ServeAlone(ctx, listener, page, a.logger)
+}
