@@ -97,6 +97,9 @@ func TestListed(t *testing.T) {
 				`"description":"An object of the form {up?}."},{"type":"null"}]}},"required":[],"additionalProperties":false},{"type":"null"}]}`},
 		{"a pattern that Python refuses", `"a":{"type":"string","pattern":"^\\p{L}$"}`,
 			`"a":{"type":["string","null"],"description":"Must match the regular expression /^\\p{L}$/."}`},
+		{"a closed object beside an open one", `"a":{"anyOf":[{"properties":{"b":{"type":"string"}}},{"type":"object"}]}`,
+			`"a":{"anyOf":[{"type":"object","properties":{},"required":[],"additionalProperties":true},` +
+				`{"type":"object","properties":{"b":{"type":"string"}},"required":[],"additionalProperties":false},{"type":"null"}]}`},
 		{"a forbidden property", `"a":false`, ``},
 		{"aliases", `"self":{"type":"null"},"$top":{"type":"null"},"2fa":{"type":"null"},"größe":{"type":"null"}`,
 			`"self_":{"type":"null"},"_top":{"type":"null"},"_2fa":{"type":"null"},"größe":{"type":"null"}`},

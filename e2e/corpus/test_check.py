@@ -30,6 +30,7 @@ AWKWARD = {
     "quoted_enum": (closed(v={"enum": ['5"', "6"]}), True),
     "map": (closed(v={"type": "object", "additionalProperties": closed(a=TEXT)}), False),
     "empty_others": (closed(v={"type": ["object"], "additionalProperties": {}}), False),
+    "closed_or_open": (closed(v={"anyOf": [closed(a=TEXT, b=TEXT), {"type": "object"}]}), False),
     "odd_names": (closed(["self"], **{"self": TEXT, "$top": TEXT, "a.b": TEXT}), True),
 }
 

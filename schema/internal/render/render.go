@@ -4,8 +4,6 @@
 package render
 
 import (
-	"cmp"
-
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
 )
@@ -91,6 +89,8 @@ type writer struct {
 	repeating int // how many of the active branches were written before
 	repeated  int // bytes written while repeating
 	opened    bool
+	// overlapping counts the unions around the schema in which null cannot stand for absent.
+	overlapping int
 }
 
 // variant is a branch restricted to one of its types.
@@ -145,7 +145,7 @@ func (w *writer) form(f *normal.Form, optional bool) *jsonvalue.Value {
 	if w.count(schemaBytes + len(f.Description)); w.written > maxBytes {
 		return w.anything(f.Pointer)
 	}
-	nullable := f.Types().Has(normal.Null) || optional && w.dialect != loose
+	nullable := f.Types().Has(normal.Null) || optional && w.dialect != loose && w.overlapping == 0
 	choices, untyped := w.choices(f)
 	s := &draft{Value: w.union(choices, nullable && !untyped), dialect: w.dialect}
 	if f.Never() {
@@ -155,79 +155,6 @@ func (w *writer) form(f *normal.Form, optional bool) *jsonvalue.Value {
 	w.count(s.noteBytes())
 	describe(s.Value, f.Description, s.notes...)
 	return s.Value
-}
-
-// choices writes each of the form's variants but null. It reports whether one of
-// them has no type, and so admits null already.
-func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bool) {
-	seen := map[string]bool{}
-	for _, a := range f.Alternatives {
-		if len(f.Alternatives) > 1 && impossible(a.Branch) {
-			continue
-		}
-		kinds := (a.Meant &^ normal.Null).Split()
-		if a.Meant == normal.Any {
-			w.untyped.add(cmp.Or(a.Pointer, f.Pointer), "a value of any type")
-			if w.dialect != listing {
-				kinds, untyped = []normal.Types{normal.Any}, true
-			}
-		}
-		for _, kind := range kinds {
-			before := w.written
-			choice := w.variant(variant{a.Branch, kind})
-			if w.count(len(a.Description)); a.Description != "" && a.Description != f.Description {
-				choice = describable(choice)
-				describe(choice, a.Description)
-			}
-			if len(f.Alternatives) > 1 && w.written-before <= maxComparedBytes {
-				text := choice.String()
-				if seen[text] {
-					continue
-				}
-				seen[text] = true
-			}
-			choices = append(choices, choice)
-		}
-	}
-	return choices, untyped
-}
-
-// impossible reports an object that requires a property which no value fits, as
-// merging two tagged unions leaves behind.
-func impossible(b *normal.Branch) bool {
-	for _, p := range b.Properties {
-		if p.Required && p.Form.Never() {
-			return b.Meant == normal.Object
-		}
-	}
-	return false
-}
-
-func (w *writer) union(choices []*jsonvalue.Value, nullable bool) *jsonvalue.Value {
-	if w.dialect == listing && nullable && len(choices) == 1 && isScalar(choices[0]) {
-		return orNull(choices[0])
-	}
-	if nullable || len(choices) == 0 {
-		choices = append(choices, typed(normal.Null))
-	}
-	for w.dialect == listing && len(choices) > maxListedUnion {
-		choices = grouped(choices)
-	}
-	if len(choices) == 1 {
-		return choices[0]
-	}
-	return anyOf(choices...)
-}
-
-// grouped nests a long union's choices in shorter ones.
-func grouped(choices []*jsonvalue.Value) (groups []*jsonvalue.Value) {
-	for len(choices) > maxListedUnion && len(groups)+len(choices) > maxListedUnion {
-		groups, choices = append(groups, anyOf(choices[:maxListedUnion]...)), choices[maxListedUnion:]
-	}
-	if len(groups)+len(choices) > maxListedUnion && len(choices) > 1 {
-		return append(groups, anyOf(choices...))
-	}
-	return append(groups, choices...)
 }
 
 func (w *writer) variant(v variant) *jsonvalue.Value {

@@ -1,0 +1,126 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
+	"github.com/mcptools/mcp-tools/schema/internal/normal"
+)
+
+// choices writes each of the form's variants but null. It reports whether one of
+// them has no type, and so admits null already.
+func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bool) {
+	seen := map[string]bool{}
+	alternatives := f.Alternatives
+	if w.dialect == listing && overlaps(alternatives) {
+		alternatives = openFirst(alternatives)
+		w.overlapping++
+		defer func() { w.overlapping-- }()
+	}
+	for _, a := range alternatives {
+		if len(f.Alternatives) > 1 && impossible(a.Branch) {
+			continue
+		}
+		kinds := (a.Meant &^ normal.Null).Split()
+		if a.Meant == normal.Any {
+			w.untyped.add(cmp.Or(a.Pointer, f.Pointer), "a value of any type")
+			if w.dialect != listing {
+				kinds, untyped = []normal.Types{normal.Any}, true
+			}
+		}
+		for _, kind := range kinds {
+			before := w.written
+			choice := w.variant(variant{a.Branch, kind})
+			if w.count(len(a.Description)); a.Description != "" && a.Description != f.Description {
+				choice = describable(choice)
+				describe(choice, a.Description)
+			}
+			if len(f.Alternatives) > 1 && w.written-before <= maxComparedBytes {
+				text := choice.String()
+				if seen[text] {
+					continue
+				}
+				seen[text] = true
+			}
+			choices = append(choices, choice)
+		}
+	}
+	return choices, untyped
+}
+
+// impossible reports an object that requires a property which no value fits, as
+// merging two tagged unions leaves behind.
+func impossible(b *normal.Branch) bool {
+	for _, p := range b.Properties {
+		if p.Required && p.Form.Never() {
+			return b.Meant == normal.Object
+		}
+	}
+	return false
+}
+
+func (w *writer) union(choices []*jsonvalue.Value, nullable bool) *jsonvalue.Value {
+	if w.dialect == listing && nullable && len(choices) == 1 && isScalar(choices[0]) {
+		return orNull(choices[0])
+	}
+	if nullable || len(choices) == 0 {
+		choices = append(choices, typed(normal.Null))
+	}
+	for w.dialect == listing && len(choices) > maxListedUnion {
+		choices = grouped(choices)
+	}
+	if len(choices) == 1 {
+		return choices[0]
+	}
+	return anyOf(choices...)
+}
+
+// grouped nests a long union's choices in shorter ones.
+func grouped(choices []*jsonvalue.Value) (groups []*jsonvalue.Value) {
+	for len(choices) > maxListedUnion && len(groups)+len(choices) > maxListedUnion {
+		groups, choices = append(groups, anyOf(choices[:maxListedUnion]...)), choices[maxListedUnion:]
+	}
+	if len(groups)+len(choices) > maxListedUnion && len(choices) > 1 {
+		return append(groups, anyOf(choices...))
+	}
+	return append(groups, choices...)
+}
+
+// overlaps reports a union in which an open object stands beside another object,
+// or an array of them beside another array. A null written for the other's
+// optional would be valid in the open one, and so reach the tool. The listing
+// therefore offers no such null, and puts the open one first: CAMEL stops making
+// properties required at the first open object that it meets.
+func overlaps(alternatives []normal.Alternative) bool {
+	for _, kind := range []normal.Types{normal.Object, normal.Array} {
+		count, open := 0, false
+		for _, a := range alternatives {
+			if a.Meant.Has(kind) {
+				count, open = count+1, open || isOpen(a)
+			}
+		}
+		if count > 1 && open {
+			return true
+		}
+	}
+	return false
+}
+
+func isOpen(a normal.Alternative) bool {
+	openObject := func(a normal.Alternative) bool { return a.Meant.Has(normal.Object) && a.Open() }
+	return openObject(a) || a.Meant.Has(normal.Array) && len(a.Prefix) == 0 &&
+		(a.Items == nil || slices.ContainsFunc(a.Items.Alternatives, openObject))
+}
+
+func openFirst(alternatives []normal.Alternative) []normal.Alternative {
+	var open, rest []normal.Alternative
+	for _, a := range alternatives {
+		if isOpen(a) {
+			open = append(open, a)
+		} else {
+			rest = append(rest, a)
+		}
+	}
+	return append(open, rest...)
+}
