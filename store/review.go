@@ -35,7 +35,8 @@ type Filter struct {
 func (s *Store) List(ctx context.Context, f Filter) ([]*Call, error) {
 	q := storage.Query{Scope: f.Name, Reviewed: true, Limit: f.Limit}
 	if !f.All {
-		q.Live, q.States = true, []string{string(Pending), string(Approved), string(Running), string(Unknown)}
+		// Rows that have lapsed unnoticed must not use up the limit.
+		q.Live, q.States, q.Limit = true, []string{string(Pending), string(Approved), string(Running), string(Unknown)}, 0
 	}
 	rows, err := s.db.Calls(ctx, q)
 	if err != nil {
@@ -47,7 +48,11 @@ func (s *Store) List(ctx context.Context, f Filter) ([]*Call, error) {
 			return nil, err
 		}
 	}
-	return slices.DeleteFunc(calls, func(c *Call) bool { return !f.All && !c.Live() }), nil
+	calls = slices.DeleteFunc(calls, func(c *Call) bool { return !f.All && !c.Live() })
+	if f.Limit > 0 && len(calls) > f.Limit {
+		calls = calls[:f.Limit]
+	}
+	return calls, nil
 }
 
 // Count returns the number of the named manifest's requests in each open state.

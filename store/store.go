@@ -10,6 +10,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -55,15 +56,16 @@ func (s *Store) Prune(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	var failed error // One damaged record must not keep the rest for ever.
 	for _, row := range rows {
 		if now := statusOf(row); now.state == State(row.State) && now.live {
 			continue
 		}
 		if _, err := s.update(ctx, row.ID, relaxed, func(*Call, storage.Tx) error { return nil }); err != nil && !errors.Is(err, ErrNotFound) {
-			return err
+			failed = err
 		}
 	}
-	return s.db.Prune(ctx, LogRetention)
+	return cmp.Or(s.db.Prune(ctx, LogRetention), failed)
 }
 
 // A step is durable if losing it in a power cut could lose a decision or an

@@ -78,12 +78,12 @@ func (m *Memory) Log(_ context.Context, q LogQuery) ([]Entry, error) {
 	for _, e := range m.log {
 		if is(q.CallID, e.CallID) && is(q.RunID, e.RunID) && is(q.Caller, e.Caller) &&
 			is(q.Tool, e.Tool) && is(q.Outcome, e.Outcome) && !e.Time.Before(q.Since) &&
-			e.Seq > q.After && (q.Before == 0 || e.Seq < q.Before) {
+			e.Seq > q.After && (q.Before <= 0 || e.Seq < q.Before) {
 			found = append(found, e)
 		}
 	}
 	switch {
-	case q.Limit == 0 || len(found) <= q.Limit:
+	case q.Limit <= 0 || len(found) <= q.Limit:
 		return found, nil
 	case q.Oldest:
 		return found[:q.Limit], nil

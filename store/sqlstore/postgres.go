@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -21,6 +22,7 @@ var postgresDialect = dialect{
 	// The timeout frees the locks of a replica that freezes while it holds them.
 	lock: "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0)), " +
 		"set_config('idle_in_transaction_session_timeout', '5s', true)",
+	isolation:  sql.LevelReadCommitted,
 	forUpdate:  " FOR UPDATE",
 	hasVersion: "SELECT count(*) FROM pg_tables WHERE tablename = 'mcp_tools_version' AND schemaname = ANY (current_schemas(false))",
 	busy:       func(error) bool { return false },

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -16,7 +17,7 @@ import (
 
 var sqliteDialect = dialect{
 	serial:     "INTEGER PRIMARY KEY AUTOINCREMENT",
-	now:        "CAST(unixepoch('subsec') * 1000000 AS INTEGER)",
+	now:        "CAST(round(unixepoch('subsec') * 1000) AS INTEGER) * 1000",
 	each:       "SELECT value FROM json_each(%s)",
 	hasVersion: "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
 	setup:      "PRAGMA journal_mode = WAL",
@@ -58,9 +59,14 @@ func openSQLite(location string) (*database, error) {
 	return db, nil
 }
 
+// creating keeps this process from locking a new file before its maker has closed it.
+var creating sync.Mutex
+
 // createPrivate makes a missing store readable by its user alone: whoever can
 // write it can approve. SQLite gives its side files the same mode.
 func createPrivate(path string) error {
+	creating.Lock()
+	defer creating.Unlock()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -48,6 +48,9 @@ type dialect struct {
 	// lock holds the name $1 until the transaction ends. It is empty where
 	// transactions take turns anyway.
 	lock string
+	// isolation lets a transaction see what was committed while it waited for a
+	// lock, whatever the database's default is.
+	isolation sql.IsolationLevel
 	// forUpdate ends a query that locks its rows.
 	forUpdate string
 	// hasVersion counts the tables named mcp_tools_version.
@@ -98,7 +101,7 @@ func (db *database) write(ctx context.Context, durable bool, fn func(*transactio
 
 	var tx *sql.Tx
 	if err := db.patiently(ctx, func() (err error) {
-		tx, err = pool.BeginTx(txCtx, nil)
+		tx, err = pool.BeginTx(txCtx, &sql.TxOptions{Isolation: db.isolation})
 		return err
 	}); err != nil {
 		return err
@@ -116,17 +119,14 @@ func (db *database) write(ctx context.Context, durable bool, fn func(*transactio
 
 // patiently repeats try while another process has the database locked.
 func (db *database) patiently(ctx context.Context, try func() error) error {
-	for {
-		err := try()
-		if err == nil || !db.busy(err) {
-			return err
-		}
-		select {
-		case <-time.After(time.Millisecond):
-		case <-ctx.Done():
-			return fmt.Errorf("another process holds the store's lock: %w", err)
+	err := try()
+	for err != nil && db.busy(err) {
+		time.Sleep(time.Millisecond)
+		if err = try(); err != nil && ctx.Err() != nil {
+			return fmt.Errorf("another process holds the store's lock: %w", ctx.Err())
 		}
 	}
+	return err
 }
 
 // A transaction implements [storage.Tx].
@@ -138,7 +138,7 @@ type transaction struct {
 
 func (t *transaction) Lock(name string) (time.Time, error) {
 	if t.db.lock == "" {
-		return time.Now(), nil // One machine, one clock.
+		return time.Now().Truncate(time.Millisecond), nil // The clock that SQLite reads, to its precision.
 	}
 	var now int64
 	err := t.tx.QueryRowContext(t.ctx, "SELECT "+t.db.now+" FROM ("+t.db.lock+") AS locked", text(name)).Scan(&now)

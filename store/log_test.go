@@ -1,0 +1,120 @@
+package store_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// record puts entries in the log, through a worker that writes them as it closes.
+func (s *site) record(entries ...store.Entry) {
+	w := s.worker()
+	for _, e := range entries {
+		w.Append(e)
+	}
+	w.Close()
+	equal(s.t, "lost entries", w.Lost(), 0)
+}
+
+func decisionsAreLogged(t *testing.T, s *site) {
+	c := s.in(store.Pending, "k")
+	edit := json.RawMessage(`{"amount":4}`)
+	must(s.Review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less", EditedArguments: edit}))
+	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, nil)), store.Outcome{Kind: "tool-failed", Cause: "no route"}))
+	s.in(store.Denied, "denied")
+	s.in(store.Revoked, "revoked")
+	equal(t, "log", s.outcomes(store.LogFilter{}), "approved tool-failed approval-denied revoked")
+
+	got := must(s.Log(ctx, store.LogFilter{Outcome: "tool-failed"}))[0]
+	got.Seq, got.Time, got.DurationMS, got.DecidedAfterMS = 0, time.Time{}, 0, 0
+	equal(t, "entry", got, store.Entry{
+		CallID: c.CallID, RunID: "run", Caller: "bot", Tool: "pay", Outcome: "tool-failed", Cause: "no route",
+		RequestID: c.ID, Arguments: c.Arguments, Decision: store.Approved, DecidedBy: "finance", Reason: "less", EditedArguments: edit,
+	})
+	equal(t, "cause outside the log", s.want(c.ID, store.Done).Outcome.Cause, "")
+}
+
+func logFilters(t *testing.T, s *site) {
+	now := time.Now()
+	s.record(
+		store.Entry{Time: now.Add(-time.Hour), CallID: "1", RunID: "r", Caller: "bot", Tool: "pay", Outcome: "a"},
+		store.Entry{Time: now, CallID: "2", RunID: "r", Caller: "cli", Tool: "pay", Outcome: "b"},
+		store.Entry{Time: now, CallID: "3", RunID: "q", Caller: "bot", Tool: "ask", Outcome: "c"},
+	)
+	middle := must(s.Log(ctx, store.LogFilter{}))[1].Seq
+	for filter, want := range map[store.LogFilter]string{
+		{}:                             "a b c",
+		{CallID: "2"}:                  "b",
+		{RunID: "r"}:                   "a b",
+		{Caller: "bot"}:                "a c",
+		{Caller: "bot", Tool: "pay"}:   "a",
+		{Outcome: "c"}:                 "c",
+		{Tool: "%"}:                    "",
+		{Since: now.Add(-time.Minute)}: "b c",
+		{After: middle}:                "c",
+		{Before: middle}:               "a",
+		{Limit: 2}:                     "b c",
+		{Limit: 2, Oldest: true}:       "a b",
+		{Limit: -1}:                    "a b c",
+		{Before: -1}:                   "a b c",
+	} {
+		equal(t, fmt.Sprintf("Log(%+v)", filter), s.outcomes(filter), want)
+	}
+}
+
+func followingTheLogMissesNothing(t *testing.T, s *site) {
+	const decisions = 30
+	var seen int
+	var last int64
+	follow := func() {
+		for _, e := range must(s.Log(ctx, store.LogFilter{After: last})) {
+			seen, last = seen+1, e.Seq
+		}
+	}
+	done := make(chan int)
+	go func() {
+		done <- s.race(decisions, func(i int, w *store.Worker) bool {
+			return w.Decide(ctx, must(w.Open(ctx, proposal(fmt.Sprint(i)), nil)).ID, no) == nil
+		})
+	}()
+	for {
+		select {
+		case <-time.After(time.Millisecond):
+			follow()
+		case <-done:
+			follow()
+			equal(t, "entries seen", seen, decisions)
+			return
+		}
+	}
+}
+
+func pruning(t *testing.T, s *site) {
+	expired := func(ago time.Duration) string {
+		p := proposal(ago.String())
+		p.Keep = -ago
+		return s.open(p).ID
+	}
+	old, recent, open := expired(store.RequestRetention+time.Minute), expired(store.RequestRetention-time.Minute), s.in(store.Pending, "k")
+	overdue := proposal("overdue")
+	overdue.Keep = -time.Hour
+	must(s.w.Adopt(ctx, overdue, 0))
+	check(t, s.w.Take(ctx, meter("run", 1, 0)))
+	entries := []store.Entry{{Time: time.Now().Add(time.Minute - store.LogRetention), Outcome: "kept"}}
+	for range 2001 { // More than one batch.
+		entries = append(entries, store.Entry{Time: time.Now().Add(-time.Minute - store.LogRetention), Outcome: "dropped"})
+	}
+	s.record(entries...)
+
+	check(t, s.Prune(ctx))
+	is(t, errorOf(s.Get(ctx, old)), store.ErrNotFound)
+	s.want(recent, store.Expired)
+	s.want(open.ID, store.Pending)
+	equal(t, "a call that still runs", must(s.w.Find(ctx, "overdue")).State, store.Running)
+	as[*store.QuotaError](t, s.w.Take(ctx, meter("run", 1, 0)))
+	equal(t, "log", s.outcomes(store.LogFilter{}), "kept expired expired")
+}
