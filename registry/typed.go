@@ -1,15 +1,13 @@
 package registry
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math/big"
-	"reflect"
-	"slices"
-
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -18,23 +16,26 @@ import (
 //
 // Unless spec has its own, the schemas are inferred from In, a struct, and from
 // Out. A field is named by its `json` tag, described by its `jsonschema` tag, and
-// required unless it is `omitempty` or `omitzero`.
+// required unless it is `omitempty` or `omitzero`. A number in a field of type any
+// arrives as a [json.Number], with all its digits.
 //
 // An Out of string is a text result, one of [Result] is returned as it is, and
 // any other is marshalled.
 func AddFunc[In, Out any](r *Registry, spec Spec, fn func(context.Context, In) (Out, error)) error {
+	if fn == nil {
+		return fmt.Errorf("tool %q: add a function", spec.Name)
+	}
 	if err := inferSchemas[In, Out](&spec); err != nil {
 		return fmt.Errorf("tool %q: %w", spec.Name, err)
 	}
 	// A value can fit the schema and not the Go type. Finding that out in Check
 	// keeps a reviewer from approving a call that cannot run.
-	if check := spec.Check; spec.Confirm != nil {
-		spec.Check = func(args schema.Arguments) error {
-			if _, err := decode[In](args); err != nil || check == nil {
-				return err
-			}
-			return check(args)
+	check := spec.Check
+	spec.Check = func(args schema.Arguments) error {
+		if _, err := decode[In](args); err != nil || check == nil {
+			return err
 		}
+		return check(args)
 	}
 	spec.Handler = func(ctx context.Context, args schema.Arguments) (Result, error) {
 		in, err := decode[In](args)
@@ -56,82 +57,28 @@ func AddFunc[In, Out any](r *Registry, spec Spec, fn func(context.Context, In) (
 	return r.Add(spec)
 }
 
-func inferSchemas[In, Out any](spec *Spec) (err error) {
-	if spec.InputSchema == nil {
-		if spec.InputSchema, err = inferInput(reflect.TypeFor[In]()); err != nil {
-			return fmt.Errorf("infer the input schema: %w", err)
-		}
-	}
-	out := reflect.TypeFor[Out]()
-	if spec.OutputSchema != nil || out == reflect.TypeFor[Result]() || out.Kind() == reflect.String || out.Kind() == reflect.Interface {
-		return nil
-	}
-	// An output schema is only a description, so a type without one is no obstacle.
-	if s, err := jsonschema.ForType(pointee(out), &jsonschema.ForOptions{TypeSchemas: wireSchemas}); err == nil {
-		spec.OutputSchema, _ = json.Marshal(s)
-	}
-	return nil
-}
-
-// wireSchemas has the types that encoding/json does not write as their kind suggests.
-var wireSchemas = map[reflect.Type]*jsonschema.Schema{
-	reflect.TypeFor[json.Number]():     {Type: "number"},
-	reflect.TypeFor[json.RawMessage](): {},
-	reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
-}
-
-func inferInput(t reflect.Type) (json.RawMessage, error) {
-	s, err := jsonschema.ForType(pointee(t), &jsonschema.ForOptions{TypeSchemas: wireSchemas})
-	if err != nil {
-		return nil, err
-	}
-	if s.Type != "object" {
-		return nil, fmt.Errorf("the arguments are a %s; use a struct", t)
-	}
-	nullMeansAbsent(s)
-	return json.Marshal(s)
-}
-
-func pointee(t reflect.Type) reflect.Type {
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
-	}
-	return t
-}
-
-// nullMeansAbsent takes null from the types of optional fields. Go cannot tell
-// a null pointer or slice from an absent one, and a schema that could would keep
-// the tool out of strict mode.
-func nullMeansAbsent(s *jsonschema.Schema) {
-	if s == nil {
-		return
-	}
-	for name, field := range s.Properties {
-		if !slices.Contains(s.Required, name) && len(field.Types) == 2 && field.Types[0] == "null" {
-			field.Type, field.Types = field.Types[1], nil
-		}
-		nullMeansAbsent(field)
-	}
-	nullMeansAbsent(s.Items)
-	nullMeansAbsent(s.AdditionalProperties)
-}
-
 // decode reads validated arguments into a Go value. Its errors are for the model.
 func decode[In any](args schema.Arguments) (in In, err error) {
-	if err = json.Unmarshal(args.JSON, &in); err == nil {
+	if in, err = unmarshal[In](args.JSON); err == nil {
 		return in, nil
 	}
 	// JSON Schema takes 2.0 for an integer, and encoding/json does not.
 	if whole, marshalErr := json.Marshal(wholeNumbers(args.Values)); marshalErr == nil {
-		var again In
-		if err = json.Unmarshal(whole, &again); err == nil {
-			return again, nil
+		if in, err = unmarshal[In](whole); err == nil {
+			return in, nil
 		}
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return in, Errorf("%s: the value does not fit the type %s.", mismatch.Field, mismatch.Type)
+		return in, Errorf("%s: the value does not fit the type %s.", cmp.Or(mismatch.Field, "arguments"), mismatch.Type)
 	}
 	return in, Errorf("An argument is not in the format that the tool reads. Check dates, times and encodings.")
+}
+
+func unmarshal[In any](data []byte) (in In, err error) {
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.UseNumber()
+	err = dec.Decode(&in)
+	return in, err
 }
 
 // wholeNumbers returns a copy of v in which whole numbers have no point or exponent.
