@@ -1,0 +1,147 @@
+// One request in the inbox. A card is built once. An update changes only text in
+// slots of fixed size and which buttons work, so it moves nothing and keeps any
+// edit. Only the reviewer's own click changes a card's height.
+
+import { post, requestPath } from "./api.js";
+import { showRequest } from "./details.js";
+import { button, el, setText, setVisible } from "./dom.js";
+import { denyPanel, editPanel } from "./panels.js";
+import { badge, isLive, label, standing } from "./standing.js";
+import { escapeHidden, shown } from "./text.js";
+import { span, until, when } from "./time.js";
+import { showValue } from "./value.js";
+
+// A snapshot that is behind the one shown was overtaken on the network.
+const PROGRESS = { pending: 0, approved: 1, running: 2, unknown: 2, done: 3, denied: 3, revoked: 3, expired: 3 };
+const URGENT_MS = 5 * 60 * 1000;
+
+export class Card {
+  #badge = el("span");
+  #left = el("span", { className: "left" });
+  #status = el("p", { className: "status", role: "status" });
+  #slot = el("div");
+  #approve = button("Approve", "primary", () => this.#send("approve", "{}"));
+  #edit = button("Edit", "", () => this.#open((this.#editing ??= editPanel(this.request))));
+  #deny = button("Deny", "danger", () => this.#open((this.#denying ??= denyPanel())));
+  #submit = button("", "", () => this.#submitPanel());
+  #cancel = button("Cancel", "", () => this.#open(null));
+  #revoke = button("Revoke", "revoke", () => this.#send("revoke", "{}"));
+  #editing;
+  #denying;
+  #panel = null;
+  #busy = false;
+  #failure = "";
+  #reviewer;
+
+  constructor(request, reviewer) {
+    const { previous } = request;
+    const details = button(request.id.slice(0, 8), "link id", () => showRequest(this.request));
+    details.title = details.ariaLabel = `Details of request ${request.id}`;
+    this.element = el("article", { className: "card request", tabIndex: -1, onkeydown: (event) => this.#onKey(event) },
+      el("header", {}, el("h2", {}, shown(request.tool, "tool")), this.#badge),
+      el("div", { className: "meta" },
+        el("p", {}, "Asked by ", shown(request.caller, "caller"), ` · ${when(request.created_at)} · `, shown(request.name), " · ", details),
+        this.#left),
+      previous && el("p", { className: "warning" }, el("strong", {}, "An identical call already ran"),
+        ` on ${when(previous.time)}, with outcome ${previous.outcome}. Approving runs it again.`),
+      el("div", { className: "arguments" }, request.arguments.size > 0 ? showValue(request.arguments, request.schema) : "No arguments."),
+      this.#slot,
+      this.#status,
+      el("footer", {}, this.#approve, this.#edit, this.#deny, this.#submit, this.#cancel, this.#revoke));
+    this.element.dataset.id = request.id;
+    this.request = request;
+    this.update(request, reviewer);
+  }
+
+  /** Whether the reviewer has a form open whose text has gone nowhere. */
+  get hasDraft() {
+    return this.#panel !== null && !this.#panel.sent;
+  }
+
+  update(request, reviewer = this.#reviewer) {
+    this.#reviewer = reviewer;
+    if (request.state !== this.request.state) {
+      if (PROGRESS[request.state] < PROGRESS[this.request.state]) return;
+      this.#failure = "";
+    }
+    this.request = request;
+    this.#render();
+  }
+
+  #render() {
+    const { state, waiting, expires_at } = this.request;
+    this.element.dataset.state = state;
+    if (this.#badge.textContent !== label(this.request)) this.#badge.replaceChildren(badge(label(this.request)));
+    const lapses = isLive(this.request) && state !== "running";
+    setText(this.#left, lapses ? `${span(until(expires_at))} left` : "");
+    this.#left.classList.toggle("error", until(expires_at) < URGENT_MS);
+    setText(this.#status, escapeHidden(this.#failure || standing(this.request, this.#reviewer)));
+    this.#status.classList.toggle("error", this.#failure !== "");
+    this.#status.classList.toggle("waiting", waiting);
+    this.#renderButtons();
+  }
+
+  #renderButtons() {
+    const { state, inbox, caller } = this.request;
+    const barred = this.#busy || caller === this.#reviewer;
+    const decidable = state === "pending" && inbox;
+    for (const control of [this.#approve, this.#edit, this.#deny, this.#submit]) control.disabled = barred || !decidable;
+    for (const control of [this.#approve, this.#edit, this.#deny]) control.hidden = this.#panel !== null;
+    for (const control of [this.#submit, this.#cancel]) control.hidden = this.#panel === null;
+    for (const field of this.#panel?.fields ?? []) field.readOnly = !decidable;
+    setText(this.#cancel, decidable ? "Cancel" : "Close");
+    setText(this.#revoke, state === "unknown" ? "Clear" : "Revoke");
+    setVisible(this.#revoke, isLive(this.request) && state !== "running" && !decidable);
+    this.#revoke.disabled = barred;
+  }
+
+  /** Opens a panel, or with null closes it. A closed panel keeps what was typed. */
+  #open(panel) {
+    this.#panel = panel;
+    this.#failure = "";
+    this.#slot.replaceChildren(panel?.element ?? "");
+    if (panel) {
+      this.#submit.textContent = panel.submitLabel;
+      this.#submit.className = panel.action === "deny" ? "primary danger" : "primary";
+    }
+    this.#render();
+    (panel?.fields[0] ?? this.element).focus();
+  }
+
+  #onKey(event) {
+    if (!this.#panel || event.isComposing) return;
+    const submits = event.ctrlKey || event.metaKey || (this.#panel.action === "deny" && event.target.matches("input"));
+    if (event.key === "Escape") this.#open(null);
+    else if (event.key === "Enter" && submits) this.#submit.click();
+    else return;
+    event.preventDefault();
+  }
+
+  async #submitPanel() {
+    const panel = this.#panel;
+    const body = panel.body();
+    if (body === null) return;
+    const refusal = await this.#send(panel.action, body);
+    panel.sent = !refusal;
+    panel.showProblems?.(refusal?.problems ?? []);
+  }
+
+  /** Sends a decision, and returns the refusal if there is one. */
+  async #send(action, body) {
+    this.#busy = true;
+    this.#failure = "";
+    this.element.focus({ preventScroll: true }); // The button is about to be disabled.
+    this.#render();
+    try {
+      this.update(await post(`${requestPath(this.request.id)}/${action}`, body));
+    } catch (refusal) {
+      // Without an answer the decision may have been recorded all the same; the next poll tells.
+      const unsure = refusal.kind === "unreachable" || refusal.kind === "store-unavailable";
+      this.#failure = `${unsure ? "Not confirmed" : "Not recorded"}: ${refusal.message}.`;
+      return refusal;
+    } finally {
+      this.#busy = false;
+      this.#render();
+    }
+  }
+}

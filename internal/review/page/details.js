@@ -1,0 +1,68 @@
+// The dialog that shows all that is known of a request or a log entry.
+
+import { byId, el } from "./dom.js";
+import { badge, label, standing } from "./standing.js";
+import { shown } from "./text.js";
+import { took, when } from "./time.js";
+import { showValue } from "./value.js";
+
+const dialog = byId("details");
+byId("details-close").onclick = () => dialog.close();
+
+function open(tool, word, fields) {
+  byId("details-title").replaceChildren(shown(tool, "tool"), badge(word));
+  byId("details-fields").replaceChildren(
+    ...Object.entries(fields)
+      .filter(([, value]) => value)
+      .flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, typeof value === "string" ? shown(value) : value)]),
+  );
+  dialog.showModal();
+}
+
+const optional = (value) => value !== undefined && showValue(value);
+
+export function showRequest(request) {
+  const { decision, outcome, previous } = request;
+  open(request.tool, label(request), {
+    State: standing(request),
+    Arguments: showValue(request.arguments),
+    "Edited to": optional(decision?.edited_arguments),
+    Reason: decision?.reason,
+    Result: outcome?.result?.text || optional(outcome?.result?.json),
+    "Ran before": previous && `${when(previous.time)}, with outcome ${previous.outcome} (request ${previous.id})`,
+    Caller: request.caller,
+    Manifest: request.name,
+    Asked: when(request.created_at),
+    Decided: when(request.decided_at),
+    Started: when(request.started_at),
+    Finished: when(request.finished_at),
+    Request: request.id,
+    Call: request.call_id,
+    Run: request.run_id,
+  });
+}
+
+export const verdict = ({ decision, decided_by }) => decision && (decided_by ? `${decision} by ${decided_by}` : decision);
+
+export function showEntry(entry) {
+  open(entry.tool, entry.outcome, {
+    Cause: entry.cause,
+    Decision: verdict(entry),
+    Reason: entry.reason,
+    "Decided after": took(entry.decided_after_ms),
+    Arguments: optional(entry.arguments),
+    "Edited to": optional(entry.edited_arguments),
+    Caller: entry.caller,
+    Time: when(entry.time),
+    Took: took(entry.duration_ms),
+    Request: entry.request_id,
+    Call: entry.call_id,
+    Run: entry.run_id,
+  });
+}
+
+/** Makes a table's row, which calls show when clicked. Its first cell is the way in by keyboard. */
+export function row(show, time, ...cells) {
+  const first = el("button", { className: "link" }, when(time));
+  return el("tr", { onclick: show }, ...[first, ...cells].map((cell) => el("td", {}, cell)));
+}

@@ -1,0 +1,74 @@
+// The live list. A new request goes to the end, and a finished one stays until it
+// is cleared, so that no card ever takes another's place under the pointer.
+
+import { get, poller, requestPath } from "./api.js";
+import { Card } from "./card.js";
+import { byId, setText } from "./dom.js";
+import { isLive } from "./standing.js";
+
+const cards = new Map();
+const openRequests = poller("requests");
+
+function place(request, reviewer) {
+  if (cards.has(request.id)) {
+    cards.get(request.id).update(request, reviewer);
+  } else {
+    cards.set(request.id, new Card(request, reviewer));
+    byId("cards").append(cards.get(request.id).element);
+  }
+  return cards.get(request.id);
+}
+
+/** Finds out what became of a request that has left the list. */
+async function follow(card) {
+  try {
+    card.update(await get(requestPath(card.request.id)));
+  } catch (refusal) {
+    if (refusal.kind !== "not-found") throw refusal;
+    card.update({ ...card.request, state: "gone", waiting: false });
+  }
+}
+
+const finished = () => [...cards.values()].filter((card) => !isLive(card.request));
+
+export async function refresh(reviewer) {
+  const requests = await openRequests();
+  const listed = new Set(requests.toReversed().map((request) => place(request, reviewer)));
+  await Promise.all([...cards.values()].filter((card) => !listed.has(card) && isLive(card.request)).map(follow));
+  const count = requests.filter(({ state, inbox }) => (state === "pending" && inbox) || state === "unknown").length;
+  setText(byId("count"), count > 99 ? "99+" : String(count));
+  byId("count").classList.toggle("some", count > 0);
+  document.title = count > 0 ? `(${count}) Approvals` : "Approvals";
+  byId("clear").disabled = finished().length === 0;
+}
+
+/** Brings one request into view, whatever its state. */
+export async function reveal(id, reviewer) {
+  const { element } = place(await get(requestPath(id)), reviewer);
+  document.querySelector(".linked")?.classList.remove("linked");
+  element.classList.add("linked");
+  element.focus({ preventScroll: true });
+  element.scrollIntoView();
+}
+
+function remove(card) {
+  card.element.remove();
+  cards.delete(card.request.id);
+}
+
+byId("clear").onclick = () => {
+  finished().forEach(remove);
+  byId("clear").disabled = true;
+};
+
+// While nobody is looking, nothing is under the pointer.
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) finished().filter((card) => !card.hasDraft).forEach(remove);
+});
+
+document.addEventListener("keydown", (event) => {
+  const step = { j: 1, k: -1 }[event.key];
+  if (!step || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select, dialog")) return;
+  const elements = [...byId("cards").children];
+  elements[Math.max(0, elements.indexOf(event.target.closest("article")) + step)]?.focus();
+});

@@ -1,0 +1,57 @@
+// JSON that loses nothing. JSON.parse rounds numbers and moves keys that look
+// like integers, so a reviewer would see, and an edit would send, other arguments.
+// Here a number is a Digits, and an object is a Map.
+
+import { escapeHidden } from "./text.js";
+
+export class Digits {
+  constructor(text) {
+    this.text = text;
+  }
+}
+
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[^\s,:{}[\]]+/g;
+
+/** Parses text exactly, or throws a SyntaxError. */
+export function parse(text) {
+  JSON.parse(text); // What follows may take the syntax for granted.
+  const tokens = text.matchAll(TOKEN);
+  const next = () => tokens.next().value[0];
+  const read = (token) => {
+    if (token === "[") {
+      const items = [];
+      for (let item = next(); item !== "]"; item = next()) items.push(read(item));
+      return items;
+    }
+    if (token === "{") {
+      const members = new Map();
+      for (let key = next(); key !== "}"; key = next()) members.set(JSON.parse(key), read(next()));
+      return members;
+    }
+    return /^[-\d]/.test(token) ? new Digits(token) : JSON.parse(token);
+  };
+  return read(next());
+}
+
+/** Writes a parsed value, on one line if indent is null. Hidden characters become escapes. */
+export function stringify(value, indent = "") {
+  if (value instanceof Digits) return value.text;
+  if (value === null || typeof value !== "object") return escapeHidden(JSON.stringify(value));
+  const inner = indent === null ? null : indent + "  ";
+  const [open, close, parts] =
+    value instanceof Map
+      ? ["{", "}", [...value].map(([key, member]) => `${stringify(key)}: ${stringify(member, inner)}`)]
+      : ["[", "]", value.map((item) => stringify(item, inner))];
+  if (inner === null || parts.length === 0) return open + parts.join(", ") + close;
+  return `${open}\n${inner}${parts.join(",\n" + inner)}\n${indent}${close}`;
+}
+
+const EXACT_FIELDS = new Set(["arguments", "edited_arguments", "schema", "json"]);
+
+/** Turns a parsed reply into ordinary values, except for the fields that hold a tool's data. */
+export function plain(value) {
+  if (value instanceof Digits) return Number(value.text);
+  if (Array.isArray(value)) return value.map(plain);
+  if (!(value instanceof Map)) return value;
+  return Object.fromEntries([...value].map(([key, member]) => [key, EXACT_FIELDS.has(key) ? member : plain(member)]));
+}

@@ -1,0 +1,55 @@
+// The two forms that a card can open. Each gives the body of its decision.
+
+import { el } from "./dom.js";
+import { parse, stringify } from "./json.js";
+import { shown } from "./text.js";
+
+const labelled = (text, field) => el("label", {}, text, field);
+
+export function denyPanel() {
+  const reason = el("input", { name: "reason", autocomplete: "off" });
+  return {
+    action: "deny",
+    submitLabel: "Deny request",
+    fields: [reason],
+    element: el("div", { className: "panel" }, labelled("Reason, which the model will read (optional)", reason)),
+    body: () => JSON.stringify({ reason: reason.value }),
+  };
+}
+
+export function editPanel(request) {
+  const value = stringify(request.arguments);
+  const rows = Math.min(20, value.split("\n").length + 1);
+  const editor = el("textarea", { name: "arguments", value, rows, spellcheck: false, autocapitalize: "off" });
+  const note = el("input", { name: "note", autocomplete: "off" });
+  const list = el("ul", { className: "problems", role: "alert", id: `problems-${request.id}` });
+  editor.setAttribute("aria-describedby", list.id);
+
+  function showProblems(problems) {
+    list.replaceChildren(...problems.map(({ path, message }) => el("li", {}, path && shown(path, "path"), shown(message))));
+    editor.ariaInvalid = String(problems.length > 0);
+    if (problems.length > 0) editor.focus();
+  }
+
+  /** The edit goes out as it was typed. It is null if it is not one JSON object. */
+  function body() {
+    try {
+      if (!(parse(editor.value) instanceof Map)) throw new SyntaxError("the arguments must be an object");
+    } catch (error) {
+      showProblems([{ message: `This cannot be sent: ${error.message}` }]);
+      return null;
+    }
+    return `{"reason":${JSON.stringify(note.value)},"edited_arguments":${editor.value}}`;
+  }
+
+  return {
+    action: "approve",
+    submitLabel: "Approve edited",
+    fields: [editor, note],
+    element: el("div", { className: "panel" },
+      labelled("The arguments to run with, in place of those above", editor), list,
+      labelled("Note, which the model will read (optional)", note)),
+    body,
+    showProblems,
+  };
+}

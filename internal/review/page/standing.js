@@ -1,0 +1,51 @@
+// Where a request stands, in words.
+
+import { el } from "./dom.js";
+import { until } from "./time.js";
+
+const TONES = {
+  pending: "warn", approved: "info", running: "info", ok: "good", done: "good",
+  revoked: "", expired: "", cancelled: "", gone: "",
+};
+
+/** The one word for a request: its state or, if its tool failed, how. */
+export const label = ({ state, outcome }) => (state === "done" && outcome?.kind !== "ok" ? outcome.kind : state);
+
+export const badge = (word) => el("span", { className: `badge ${TONES[word] ?? "bad"}` }, word);
+
+/** Whether the request may still change, or wants a reviewer's attention. */
+export function isLive({ state, expires_at }) {
+  return ["pending", "approved", "running"].includes(state) || (state === "unknown" && until(expires_at) > 0);
+}
+
+const by = (name) => (name ? ` by ${name}` : "");
+
+export function standing(request, reviewer) {
+  const { decision, outcome } = request;
+  const approved = `Approved${decision?.edited_arguments ? " with edited arguments" : ""}${by(decision?.decided_by)}.`;
+  switch (request.state) {
+    case "pending":
+      if (!request.inbox) return "Its server's approval port decides this request. Here it can only be revoked.";
+      if (request.caller === reviewer) return "This request is your own, so another reviewer must decide it.";
+      return request.waiting
+        ? "The agent is waiting. It runs as soon as you approve."
+        : "The agent is not waiting now. An approval is held for its next identical call.";
+    case "approved":
+      return `${approved} ${request.waiting ? "Starting." : "It runs when the agent makes the same call again."}`;
+    case "running":
+      return `${approved} Running.`;
+    case "done":
+      return `${approved} ${outcome.kind === "ok" ? "It ran." : `It failed: ${outcome.message}`}`;
+    case "denied":
+      if (outcome) return `It did not run: ${outcome.message}`;
+      return `Denied${by(decision.decided_by)}${decision.reason ? `: ${decision.reason}` : "."}`;
+    case "revoked":
+      return `${request.started_at ? "Unknown outcome cleared" : "Revoked"}${by(request.revoked_by)}.`;
+    case "expired":
+      return decision ? `${approved} It expired before the agent called again.` : "It expired before anybody decided.";
+    case "unknown":
+      return "It started, and its end was never recorded. Check the effect, then clear it to allow the call again.";
+    default:
+      return "The store no longer has this request.";
+  }
+}

@@ -1,0 +1,30 @@
+let skew = 0;
+
+/** Sets the page's clock by the store's, which is the one that requests expire by. */
+export function setClock(time) {
+  if (time) skew = Date.parse(time) - Date.now();
+}
+
+export const now = () => Date.now() + skew;
+
+export const until = (time) => Date.parse(time) - now();
+
+export function span(ms) {
+  const seconds = Math.max(0, Math.floor(ms / 1000));
+  const [minutes, hours, days] = [60, 3600, 86400].map((unit) => Math.floor(seconds / unit));
+  if (hours >= 48) return `${days} d ${hours % 24} h`;
+  if (hours > 0) return `${hours} h ${minutes % 60} min`;
+  return minutes > 0 ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
+}
+
+export function took(ms) {
+  if (!ms) return "";
+  if (ms < 1000) return `${ms.toFixed(1)} ms`;
+  return ms < 60000 ? `${(ms / 1000).toFixed(1)} s` : span(ms);
+}
+
+const FORMAT = new Intl.DateTimeFormat(undefined, {
+  month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
+});
+
+export const when = (time) => (time ? FORMAT.format(new Date(time)) : "");
