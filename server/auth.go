@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"errors"
+	"net/http"
 	"path"
 	"slices"
+	"strings"
 )
 
 // A Role is what a token is good for. The roles are separate, so that an agent
@@ -42,8 +44,34 @@ func (id Identity) mayUse(tool string) bool {
 // goes to the log, so it must not hold the token.
 type Authenticator func(ctx context.Context, token string) (Identity, error)
 
-// ErrUnknownToken is the error of [StaticTokens].
-var ErrUnknownToken = errors.New("the token is not one of those configured")
+var (
+	// ErrUnknownToken means that a token is none of an authenticator's, so that
+	// another may be asked.
+	ErrUnknownToken = errors.New("the token is not one of those configured")
+	// ErrAuthUnavailable means that a token could not be checked, and may well be good.
+	ErrAuthUnavailable = errors.New("the identity provider is unavailable")
+)
+
+// FirstOf asks each authenticator in turn, until one knows the token.
+func FirstOf(authenticators ...Authenticator) Authenticator {
+	return func(ctx context.Context, token string) (Identity, error) {
+		for _, authenticate := range authenticators {
+			if id, err := authenticate(ctx, token); !errors.Is(err, ErrUnknownToken) {
+				return id, err
+			}
+		}
+		return Identity{}, ErrUnknownToken
+	}
+}
+
+// BearerToken returns the token in r's Authorization header, or "".
+func BearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
 
 // StaticTokens authenticates by a fixed table of tokens.
 func StaticTokens(tokens map[string]Identity) Authenticator {

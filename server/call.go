@@ -48,6 +48,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	}
 
 	reply := s.exec.Serve(ctx, request)
+	traceReply(ctx, request, reply)
 	if err := cmp.Or(ctx.Err(), p.present.Err()); err != nil {
 		if reply.Written != nil {
 			reply.Written(false)

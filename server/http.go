@@ -3,10 +3,14 @@ package server
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
+	"os"
 	"strings"
-	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -25,14 +29,25 @@ type HTTPOptions struct {
 	// Authenticate, if set, admits only bearer tokens with the role [Agent].
 	// Without it every client is the caller "local", and may use every tool.
 	Authenticate Authenticator
+	// AllowedHosts are the names, beside localhost, under which clients or a
+	// proxy reach the server. Ports are ignored, and "*" is any name. See
+	// [HTTPOptions.CheckHost].
+	AllowedHosts []string
+	// MetadataURL, if set, returns the address of the RFC 9728 metadata that
+	// tells a refused client where to get a token.
+	MetadataURL func(*http.Request) string
 }
 
-// Handler serves stateless streamable HTTP; mount it at /mcp. It refuses
-// requests from web pages of another origin.
+// Handler serves stateless streamable HTTP; mount it at /mcp. It refuses requests
+// from web pages of another origin, and for a host that is not allowed. Give the
+// [http.Server] a ReadTimeout, but no WriteTimeout: a call may wait for long.
 func (s *Server) Handler(opts HTTPOptions) http.Handler {
 	sdk := func(json bool) http.Handler {
-		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk },
-			&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: json, MaxRequestBodyBytes: -1})
+		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
+			Stateless: true, JSONResponse: json,
+			// readBody and CheckHost take the place of these.
+			MaxRequestBodyBytes: -1, DisableLocalhostProtection: true,
+		})
 	}
 	return &httpHandler{server: s, opts: opts, origins: http.NewCrossOriginProtection(), plain: sdk(true), streaming: sdk(false)}
 }
@@ -45,9 +60,20 @@ type httpHandler struct {
 	plain, streaming http.Handler
 }
 
+// An httpRefusal is why a request is not served.
+type httpRefusal struct {
+	status int
+	reason string
+	// cause is for the log alone.
+	cause error
+	// problem is the error code of RFC 6750, for a token that will not do.
+	problem string
+}
+
 func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	p := h.admit(w, r)
-	if p == nil {
+	p, refusal := h.admit(r)
+	if refusal != nil {
+		h.refuse(w, r, refusal)
 		return
 	}
 	body, ok := h.readBody(w, r)
@@ -65,110 +91,115 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else {
 		h.plain.ServeHTTP(answer, r)
 	}
+	if refusal := answer.refusal(); refusal != nil {
+		h.logRefusal(r, refusal)
+	}
 }
 
-// admit returns who is asking, or refuses the request and returns nil.
-func (h *httpHandler) admit(w http.ResponseWriter, r *http.Request) *peer {
+// admit returns who is asking.
+func (h *httpHandler) admit(r *http.Request) (*peer, *httpRefusal) {
+	if err := h.opts.CheckHost(r); err != nil {
+		return nil, &httpRefusal{status: http.StatusForbidden, reason: err.Error()}
+	}
 	if err := h.origins.Check(r); err != nil {
-		return h.refuse(w, r, http.StatusForbidden, "requests from a web page of another origin are refused", err)
+		return nil, &httpRefusal{status: http.StatusForbidden, reason: "requests from a web page of another origin are refused", cause: err}
 	}
 	p := &peer{present: r.Context()}
 	if h.opts.Authenticate != nil {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			return h.refuse(w, r, http.StatusUnauthorized, "send an agent's token as Authorization: Bearer", nil)
-		}
-		id, err := h.opts.Authenticate(r.Context(), strings.TrimSpace(token))
-		if err != nil {
-			w.Header().Set("WWW-Authenticate", `Bearer error="invalid_token"`)
-			return h.refuse(w, r, http.StatusUnauthorized, "the token is not valid", err)
-		}
-		if !id.Has(Agent) {
-			return h.refuse(w, r, http.StatusForbidden, "the token is not an agent's", nil)
+		id, refusal := h.identify(r)
+		if refusal != nil {
+			return nil, refusal
 		}
 		p.identity, p.template.Caller = &id, id.Name
 	}
-	if p.template.RunID = r.Header.Get(RunHeader); len(p.template.RunID) > maxRunID {
-		return h.refuse(w, r, http.StatusBadRequest, RunHeader+" is longer than 200 bytes", nil)
+	run := r.Header.Get(RunHeader)
+	if len(run) > maxRunID || !utf8.ValidString(run) || strings.ContainsFunc(run, unicode.IsControl) {
+		return nil, &httpRefusal{status: http.StatusBadRequest, reason: fmt.Sprintf("%s must be text of at most %d bytes", RunHeader, maxRunID)}
 	}
-	return p
+	p.template.RunID = run
+	return p, nil
 }
 
-// refuse also logs the reason, since CAMEL shows its user none.
-func (h *httpHandler) refuse(w http.ResponseWriter, r *http.Request, status int, reason string, cause error) *peer {
-	logger := h.server.opts.Logger
-	if cause != nil {
-		logger = logger.With("cause", cause)
+func (h *httpHandler) identify(r *http.Request) (Identity, *httpRefusal) {
+	token := BearerToken(r)
+	if token == "" {
+		return Identity{}, &httpRefusal{status: http.StatusUnauthorized, reason: "send an agent's token as Authorization: Bearer"}
 	}
-	logger.Warn("request refused", "status", status, "reason", reason, "remote", r.RemoteAddr)
-	http.Error(w, reason, status)
-	return nil
+	id, err := h.opts.Authenticate(r.Context(), token)
+	switch {
+	case errors.Is(err, ErrAuthUnavailable):
+		return id, &httpRefusal{status: http.StatusServiceUnavailable, reason: "the token cannot be checked now; try again", cause: err}
+	case err != nil:
+		return id, &httpRefusal{status: http.StatusUnauthorized, reason: "the token is not valid", cause: err, problem: "invalid_token"}
+	case !id.Has(Agent):
+		reason := fmt.Sprintf("the token is that of %q, who is not an agent", id.Name)
+		return id, &httpRefusal{status: http.StatusForbidden, reason: reason, problem: "insufficient_scope"}
+	}
+	return id, nil
+}
+
+func (h *httpHandler) refuse(w http.ResponseWriter, r *http.Request, refusal *httpRefusal) {
+	switch {
+	case refusal.status == http.StatusServiceUnavailable:
+		w.Header().Set("Retry-After", "1")
+	case refusal.status == http.StatusUnauthorized || refusal.problem != "":
+		w.Header().Set("WWW-Authenticate", h.challenge(r, refusal.problem))
+	}
+	h.logRefusal(r, refusal)
+	http.Error(w, refusal.reason, refusal.status)
+}
+
+func (h *httpHandler) challenge(r *http.Request, problem string) string {
+	challenge := `Bearer realm="mcp"`
+	if problem != "" {
+		challenge += fmt.Sprintf(", error=%q", problem)
+	}
+	if h.opts.MetadataURL != nil {
+		challenge += fmt.Sprintf(", resource_metadata=%q", h.opts.MetadataURL(r))
+	}
+	return challenge
+}
+
+// logRefusal is how anybody learns the reason, since CAMEL shows its user none.
+func (h *httpHandler) logRefusal(r *http.Request, refusal *httpRefusal) {
+	level := slog.LevelWarn
+	if refusal.status == http.StatusMethodNotAllowed {
+		level = slog.LevelDebug // Clients probe for a stream, and for a session to end.
+	}
+	attrs := []any{"status", refusal.status, "reason", refusal.reason, "method", r.Method, "remote", r.RemoteAddr}
+	if refusal.cause != nil {
+		attrs = append(attrs, "cause", fmt.Sprintf("%.500s", refusal.cause))
+	}
+	h.server.opts.Logger.Log(r.Context(), level, "request refused", attrs...)
 }
 
 // readBody returns the request, or refuses it for being past a limit.
 func (h *httpHandler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
 	var f frame
 	if _, err := io.CopyBuffer(&f, io.LimitReader(r.Body, maxDiscard), make([]byte, 2<<10)); err != nil {
-		h.refuse(w, r, http.StatusBadRequest, "the request's body could not be read", err)
+		status := http.StatusBadRequest
+		if errors.Is(err, os.ErrDeadlineExceeded) {
+			status = http.StatusRequestTimeout
+		}
+		h.refuse(w, r, &httpRefusal{status: status, reason: "the request's body could not be read", cause: err})
 		return nil, false
 	}
 	id, refusal := f.refusal()
 	if refusal == nil {
 		return f.data, true
 	}
-	h.server.opts.Logger.Warn("request refused", "reason", refusal.Message, "remote", r.RemoteAddr)
-	w.Header().Set("Content-Type", "application/json")
 	// An error status would end a CAMEL connection for good, so it is kept for
 	// requests that cannot be answered by id.
+	status := http.StatusBadRequest
 	switch {
 	case id != nil:
+		status = http.StatusOK
 	case f.size > maxRequestBytes:
-		w.WriteHeader(http.StatusRequestEntityTooLarge)
-	default:
-		w.WriteHeader(http.StatusBadRequest)
+		status = http.StatusRequestEntityTooLarge
 	}
+	h.logRefusal(r, &httpRefusal{status: status, reason: refusal.Message})
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
 	_, _ = w.Write(errorResponse(id, refusal))
 	return nil, false
-}
-
-// An httpAnswer notes whether the outcomes of a request's calls were written.
-type httpAnswer struct {
-	http.ResponseWriter
-
-	mu       sync.Mutex
-	receipts []func(bool)
-	// written says that a write has succeeded since the latest outcome, and is the last.
-	written bool
-}
-
-func (a *httpAnswer) expect(_ *mcp.CallToolRequest, written func(bool)) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.receipts, a.written = append(a.receipts, written), false
-}
-
-func (a *httpAnswer) Write(p []byte) (int, error) {
-	n, err := a.ResponseWriter.Write(p)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.written = err == nil
-	return n, err
-}
-
-// Unwrap lets the SDK flush.
-func (a *httpAnswer) Unwrap() http.ResponseWriter { return a.ResponseWriter }
-
-// settle runs after the SDK's handler, which waits for its calls.
-func (a *httpAnswer) settle() {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if len(a.receipts) == 0 {
-		return
-	}
-	err := http.NewResponseController(a.ResponseWriter).Flush()
-	flushed := err == nil || errors.Is(err, http.ErrNotSupported)
-	for _, receipt := range a.receipts {
-		receipt(a.written && flushed)
-	}
 }

@@ -29,6 +29,8 @@ type Options struct {
 	Verbatim bool
 	// Logger hears why a request was refused. The default is [slog.Default].
 	Logger *slog.Logger
+	// Trace, if set, is told of each request.
+	Trace Tracer
 }
 
 // A Server is safe for concurrent use.
@@ -56,6 +58,9 @@ func New(exec *executor.Executor, opts Options) *Server {
 			SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 		})
 	s.sdk.AddReceivingMiddleware(s.middleware)
+	if opts.Trace != nil {
+		s.sdk.AddReceivingMiddleware(opts.Trace.middleware)
+	}
 	s.publish(exec.Tools())
 	s.publishExports()
 	return s

@@ -12,11 +12,13 @@ import (
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/argtext"
+	"github.com/mcptools/mcp-tools/internal/service"
 	"github.com/mcptools/mcp-tools/internal/toolset"
 )
 
 func (a *app) callCommand() *cobra.Command {
-	return &cobra.Command{
+	var publicURL string
+	cmd := &cobra.Command{
 		Use:   "call NAME [JSON|-]",
 		Short: "Make one call, as an agent would",
 		Long: `Make one call through the executor, and print the text that a model would get.
@@ -31,6 +33,9 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 			return a.completeTools(cmd, args, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := service.CheckPublicURL(publicURL); err != nil {
+				return usageError(err)
+			}
 			arguments, err := argtext.Read(append(args, "{}")[1], cmd.InOrStdin())
 			if err != nil {
 				return usageError(err)
@@ -46,6 +51,9 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 				if _, err := selectTools(a.onTarget(set), args[:1]); err != nil {
 					return err
 				}
+				if err := a.notifyReviewers(set, publicURL); err != nil {
+					return err
+				}
 				// An early first answer tells the user what the wait is for.
 				set.Options.AnswerWithin = time.Second
 				return a.withExecutor(set, func(exec *executor.Executor) error {
@@ -54,6 +62,8 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 			})
 		},
 	}
+	cmd.Flags().StringVar(&publicURL, "public-url", "", "the `URL` before /approvals in a notification's link")
+	return cmd
 }
 
 func callToEnd(ctx context.Context, exec *executor.Executor, req executor.Request, stdout, stderr io.Writer) error {

@@ -4,71 +4,109 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/http"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/service"
+	"github.com/mcptools/mcp-tools/internal/telemetry"
 	"github.com/mcptools/mcp-tools/internal/toolset"
 	"github.com/mcptools/mcp-tools/server"
 )
 
+const defaultMaxInFlight = 4096
+
 func (a *app) serveCommand() *cobra.Command {
-	var addr string
+	var settings service.Settings
+	var maxInFlight int
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the tools over MCP",
-		Long:  "Serve the tools over MCP: on stdio or, with --http, on streamable HTTP at /mcp.",
+		Long: `Serve the tools over MCP: on stdio or, with --http, on streamable HTTP at /mcp,
+beside the review page at /approvals, /healthz, /readyz and /metrics.`,
 		Example: `  mcp-tools serve -f tools.yaml
-  mcp-tools serve --demo --http 127.0.0.1:8080`,
+  mcp-tools serve --demo --http 127.0.0.1:8080
+  mcp-tools serve --http :8080 --public-url https://tools.example.com --store postgres://db/tools`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := errors.Join(checkServeFlags(cmd, settings, maxInFlight), service.CheckPublicURL(settings.PublicURL)); err != nil {
+				return usageError(err)
+			}
 			ctx := cmd.Context()
+			tracer, stopTracing := telemetry.StartTracing(ctx, buildVersion(), a.logger)
+			defer stopTracing()
 			return a.withTools(ctx, func(set *toolset.Set) error {
-				return a.withExecutor(set, func(exec *executor.Executor) error {
-					srv := server.New(exec, server.Options{Version: buildVersion(), Verbatim: set.Manifest.Verbatim, Logger: a.logger})
-					if addr == "" {
-						return srv.ServeStdio(ctx, os.Stdin, os.Stdout, server.StdioOptions{Caller: a.caller, RunID: a.runID})
-					}
-					return serveHTTP(ctx, addr, set, exec, srv)
-				})
+				set.Options.MaxInFlight = maxInFlight
+				opts := server.Options{Version: buildVersion(), Verbatim: set.Manifest.Verbatim, Logger: a.logger, Trace: tracer}
+				if settings.Addr == "" {
+					return a.serveStdio(ctx, set, opts, settings.PublicURL)
+				}
+				return a.serveHTTP(ctx, set, opts, settings)
 			})
 		},
 	}
-	cmd.Flags().StringVar(&addr, "http", "", "listen on this `address`, such as 127.0.0.1:8080")
+	flags := cmd.Flags()
+	flags.StringVar(&settings.Addr, "http", "", "listen on this `address`, such as 127.0.0.1:8080")
+	flags.StringVar(&settings.PublicURL, "public-url", "", "the `URL` before /mcp and /approvals outside a proxy; on stdio, that of \"approvals web\"")
+	flags.StringSliceVar(&settings.AllowedHosts, "allowed-host", nil, "also answer to this host `name` (repeatable)")
+	flags.BoolVar(&settings.AllowUnauthenticated, "allow-unauthenticated", false, "with no agents under auth, let anybody who can connect call every tool")
+	flags.StringVar(&settings.CertFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
+	flags.StringVar(&settings.KeyFile, "tls-key", "", "the PEM `file` with the certificate's key")
+	flags.DurationVar(&settings.DrainDelay, "drain-delay", 0, "after SIGTERM, fail /readyz but serve as usual for this long")
+	flags.IntVar(&maxInFlight, "max-in-flight", defaultMaxInFlight, "the most calls that may wait or run at once; 0 for no limit")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
 
-func serveHTTP(ctx context.Context, addr string, set *toolset.Set, exec *executor.Executor, srv *server.Server) error {
-	listener, err := net.Listen("tcp", addr)
-	if err != nil {
-		return err
+// checkServeFlags refuses a flag that the chosen transport would ignore.
+func checkServeFlags(cmd *cobra.Command, settings service.Settings, maxInFlight int) error {
+	given := cmd.Flags().Changed
+	switch {
+	case given("http") && settings.Addr == "":
+		return errors.New("--http is an address such as 127.0.0.1:8080")
+	case given("http") && (given("caller") || given("run-id")):
+		return fmt.Errorf("--caller and --run-id are for stdio; with --http, the caller is the token's name and the run is the %s header", server.RunHeader)
+	case maxInFlight < 0 || settings.DrainDelay < 0:
+		return errors.New("--max-in-flight and --drain-delay cannot be negative")
 	}
-	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		return errors.Join(usageError(errors.New("listen on a loopback address, such as 127.0.0.1:8080")), listener.Close())
-	}
-	var opts server.HTTPOptions
-	if agents := set.Manifest.Auth.Agents; len(agents) > 0 {
-		tokens := map[string]server.Identity{}
-		for _, agent := range agents {
-			tokens[agent.Token] = server.Identity{Name: agent.Name, Roles: []server.Role{server.Agent}, Tools: agent.Tools}
+	for _, flag := range []string{"allowed-host", "allow-unauthenticated", "tls-cert", "drain-delay"} {
+		if given(flag) && !given("http") {
+			return fmt.Errorf("--%s needs --http", flag)
 		}
-		opts.Authenticate = server.StaticTokens(tokens)
 	}
-	mux := http.NewServeMux()
-	mux.Handle("/mcp", srv.Handler(opts))
-	web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
-	fmt.Fprintf(os.Stderr, "MCP: http://%s/mcp\n", listener.Addr())
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
-	select {
-	case err := <-failed:
+	return nil
+}
+
+func (a *app) serveStdio(ctx context.Context, set *toolset.Set, opts server.Options, publicURL string) error {
+	if err := a.notifyReviewers(set, publicURL); err != nil {
 		return err
-	case <-ctx.Done():
-		exec.Drain()
-		return web.Shutdown(context.WithoutCancel(ctx))
 	}
+	return a.withExecutor(set, func(exec *executor.Executor) error {
+		return server.New(exec, opts).ServeStdio(ctx, os.Stdin, os.Stdout, server.StdioOptions{Caller: a.caller, RunID: a.runID})
+	})
+}
+
+func (a *app) serveHTTP(ctx context.Context, set *toolset.Set, opts server.Options, settings service.Settings) error {
+	settings.MetricsToken = os.Getenv(service.MetricsTokenVariable)
+	svc, err := service.New(settings, set.Manifest.Auth, a.logger)
+	if err != nil {
+		return usageError(err)
+	}
+	if err := svc.Listen(); err != nil {
+		return err
+	}
+	defer svc.Close()
+	if err := a.notifyReviewers(set, svc.URL()); err != nil {
+		return err
+	}
+	metrics := telemetry.NewMetrics()
+	set.Options.Observe = metrics.Observe
+	return a.withExecutor(set, func(exec *executor.Executor) error {
+		st, name := set.Options.Store, set.Options.Name
+		svc.Announce(os.Stderr)
+		return svc.Serve(ctx, a.impatient, service.Parts{
+			MCP: server.New(exec, opts), Executor: exec, Store: st, Name: name, Metrics: metrics.Handler(exec, st, name, a.logger),
+		})
+	})
 }

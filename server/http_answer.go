@@ -1,0 +1,88 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// writeTimeout keeps a client that has stopped reading from holding an outcome,
+// and with it a shutdown, for ever.
+const writeTimeout = 30 * time.Second
+
+// An httpAnswer notes what the SDK made of a request: whether the outcomes of its
+// calls were written, or why it was refused.
+type httpAnswer struct {
+	http.ResponseWriter
+
+	mu       sync.Mutex
+	receipts []func(bool)
+	// written says that a write has succeeded since the latest outcome, and is the last.
+	written bool
+	refused *httpRefusal
+}
+
+func (a *httpAnswer) expect(_ *mcp.CallToolRequest, written func(bool)) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.receipts, a.written = append(a.receipts, written), false
+}
+
+func (a *httpAnswer) WriteHeader(status int) {
+	a.ResponseWriter.WriteHeader(status)
+	if status >= http.StatusBadRequest {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.refused = &httpRefusal{status: status}
+	}
+}
+
+func (a *httpAnswer) Write(p []byte) (int, error) {
+	defer a.hurry()()
+	n, err := a.ResponseWriter.Write(p)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.written = err == nil
+	if a.refused != nil && a.refused.reason == "" {
+		a.refused.reason = fmt.Sprintf("%.300s", bytes.TrimSpace(p))
+	}
+	return n, err
+}
+
+// FlushError is what [http.ResponseController.Flush] calls.
+func (a *httpAnswer) FlushError() error {
+	defer a.hurry()()
+	return http.NewResponseController(a.ResponseWriter).Flush()
+}
+
+// hurry sets a deadline for one write. A writer that has no deadlines goes without.
+func (a *httpAnswer) hurry() (done func()) {
+	controller := http.NewResponseController(a.ResponseWriter)
+	_ = controller.SetWriteDeadline(time.Now().Add(writeTimeout))
+	return func() { _ = controller.SetWriteDeadline(time.Time{}) }
+}
+
+func (a *httpAnswer) refusal() *httpRefusal {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.refused
+}
+
+// settle runs after the SDK's handler, which waits for its calls.
+func (a *httpAnswer) settle() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.receipts) == 0 {
+		return
+	}
+	err := a.FlushError()
+	flushed := err == nil || errors.Is(err, http.ErrNotSupported)
+	for _, receipt := range a.receipts {
+		receipt(a.written && flushed)
+	}
+}

@@ -1,0 +1,121 @@
+// Package oidc authenticates by the JWTs of an OpenID Connect provider. It is
+// apart from package server so that only its users link a JOSE library.
+package oidc
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"github.com/go-jose/go-jose/v4"
+
+	"github.com/mcptools/mcp-tools/server"
+)
+
+// NamePrefix and a token's subject make an identity's name, so that a subject
+// cannot pass for a name given in some other way.
+const NamePrefix = "oidc:"
+
+// algorithms are those with a public key. A shared secret, or none, is never accepted.
+var algorithms = []jose.SignatureAlgorithm{
+	jose.RS256, jose.RS384, jose.RS512, jose.PS256, jose.PS384, jose.PS512, jose.ES256, jose.ES384, jose.ES512, jose.EdDSA,
+}
+
+// Options say what a token's claims allow.
+type Options struct {
+	// RolesClaim holds a list of roles, or a string of them with spaces between.
+	// Dots reach into objects, as in "realm_access.roles". The default is "roles".
+	RolesClaim string
+	// AgentRole and ReviewerRole are the provider's names for the roles. The
+	// defaults are "agent" and "reviewer".
+	AgentRole, ReviewerRole string
+	// Tools become each agent's [server.Identity.Tools].
+	Tools []string
+	// Client reaches the provider. The default is [http.DefaultClient].
+	Client *http.Client
+}
+
+// New returns an authenticator for the unexpired tokens that issuer has signed for
+// audience. The provider is first contacted when a token arrives; while its keys
+// cannot be had, the error is [server.ErrAuthUnavailable]. Whatever is not a JWT
+// is [server.ErrUnknownToken].
+func New(issuer, audience string, opts Options) server.Authenticator {
+	opts.RolesClaim = cmp.Or(opts.RolesClaim, "roles")
+	opts.AgentRole = cmp.Or(opts.AgentRole, string(server.Agent))
+	opts.ReviewerRole = cmp.Or(opts.ReviewerRole, string(server.Reviewer))
+	keys := newKeyring(issuer, cmp.Or(opts.Client, http.DefaultClient))
+	config := &oidc.Config{ClientID: audience}
+	for _, algorithm := range algorithms {
+		config.SupportedSigningAlgs = append(config.SupportedSigningAlgs, string(algorithm))
+	}
+
+	return func(ctx context.Context, token string) (server.Identity, error) {
+		if strings.Count(token, ".") != 2 {
+			return server.Identity{}, server.ErrUnknownToken
+		}
+		signed, err := jose.ParseSignedCompact(token, algorithms)
+		if err != nil {
+			return server.Identity{}, fmt.Errorf("the token is no JWT signed with a public key: %w", err)
+		}
+		// The verifier would flatten an outage into a bad signature, so that is checked first.
+		payload, err := keys.verify(ctx, signed)
+		if err != nil {
+			return server.Identity{}, err
+		}
+		verified, err := oidc.NewVerifier(issuer, verifiedPayload(payload), config).Verify(ctx, token)
+		if err != nil {
+			return server.Identity{}, err
+		}
+		return opts.identity(verified)
+	}
+}
+
+// A verifiedPayload is the key set for the one token whose signature was found good.
+type verifiedPayload []byte
+
+func (p verifiedPayload) VerifySignature(context.Context, string) ([]byte, error) { return p, nil }
+
+func (o Options) identity(token *oidc.IDToken) (server.Identity, error) {
+	if token.Subject == "" {
+		return server.Identity{}, errors.New("the token has no subject")
+	}
+	var claims map[string]any
+	if err := token.Claims(&claims); err != nil {
+		return server.Identity{}, err
+	}
+	id, roles := server.Identity{Name: NamePrefix + token.Subject}, claim(claims, o.RolesClaim)
+	if holds(roles, o.AgentRole) {
+		id.Roles, id.Tools = append(id.Roles, server.Agent), o.Tools
+	}
+	if holds(roles, o.ReviewerRole) {
+		id.Roles = append(id.Roles, server.Reviewer)
+	}
+	return id, nil
+}
+
+// claim prefers the whole name, since some providers name claims by URL.
+func claim(claims map[string]any, name string) any {
+	if value, ok := claims[name]; ok {
+		return value
+	}
+	first, rest, _ := strings.Cut(name, ".")
+	if inner, ok := claims[first].(map[string]any); ok {
+		return claim(inner, rest)
+	}
+	return nil
+}
+
+func holds(roles any, role string) bool {
+	switch roles := roles.(type) {
+	case string:
+		return roles == role || slices.Contains(strings.Fields(roles), role)
+	case []any:
+		return slices.Contains(roles, any(role))
+	}
+	return false
+}
