@@ -3,7 +3,6 @@ package executor
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -24,6 +23,7 @@ func (c *call) resume(ctx context.Context) Reply {
 
 // locate returns the stored call that find comes up with. One whose outcome is on
 // its way to a caller is no answer yet: if the outcome arrives, this is a new call.
+// If there is no time to learn that, the outcome is given twice, which is safe.
 func (c *call) locate(ctx context.Context, find func(context.Context) (*store.Call, error)) (*store.Call, error) {
 	ctx, cancel := c.storeContext(ctx)
 	defer cancel()
@@ -39,7 +39,7 @@ func (c *call) locate(ctx context.Context, find func(context.Context) (*store.Ca
 		}
 		watch.Stop()
 		if ctx.Err() != nil {
-			return nil, ctx.Err()
+			return open, nil
 		}
 	}
 }
@@ -55,23 +55,29 @@ func (c *call) await(ctx context.Context, open *store.Call) Reply {
 	step, cancel := c.storeContext(ctx)
 	joined, err := e.worker.Join(step, open.ID)
 	cancel()
-	if err != nil {
+	switch {
+	case err == nil:
+		c.open = joined
+	case open.State != store.Running: // A tool that runs already is worth waiting for uncounted.
 		return Reply{Err: c.storeError(ctx, err)}
 	}
-	c.open = joined
 	interruption := c.follow(ctx)
 	if interruption == nil {
 		return c.collect(ctx)
 	}
 	gaveUp := interruption.Kind == Cancelled
 	c.logged = gaveUp
-	e.work.Go(func() {
-		step, cancel := context.WithTimeout(context.Background(), 5*time.Second)
-		defer cancel()
-		// If this fails, the wait lapses with its lease.
-		_ = e.worker.Leave(step, open.ID, gaveUp)
-	})
+	if err == nil {
+		e.work.Go(func() { e.leave(open.ID, gaveUp) })
+	}
 	return Reply{Err: interruption}
+}
+
+func (e *Executor) leave(id string, gaveUp bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
+	defer cancel()
+	// If this fails, the wait lapses with its lease.
+	_ = e.worker.Leave(ctx, id, gaveUp)
 }
 
 // follow moves an open call forward whenever it is a waiting caller's turn. It
@@ -158,12 +164,15 @@ func (c *call) supervise(f *flight, running *store.Call, stop context.Context) {
 func (c *call) collect(ctx context.Context) Reply {
 	e, ended := c.e, c.open
 	c.logged = true
+	if ctx.Err() != nil { // The outcome is kept for a caller that will read it.
+		return Reply{Err: c.cancelled()}
+	}
 	reply := c.present(ended)
 	// An unknown effect stays in the way until a reviewer has looked into it.
 	if !ended.Live() || (ended.State == store.Unknown && ended.Reviewed()) {
 		return reply
 	}
-	step, cancel := context.WithTimeout(ctx, time.Second)
+	step, cancel := context.WithTimeout(ctx, briefStep)
 	defer cancel()
 	// Without the note, an identical call may get this outcome too, which is safe.
 	_ = e.worker.Handover(step, ended.ID)

@@ -180,7 +180,7 @@ func (c *call) storeError(ctx context.Context, err error) *Error {
 	case ctx.Err() != nil:
 		return c.cancelled()
 	}
-	return c.failure(InternalError, "was not started: the store is unavailable, and the server's log says why", fmt.Errorf("store: %w", err))
+	return c.failure(InternalError, "cannot be called: the store is unavailable, so this call started nothing; the server's log says why", fmt.Errorf("store: %w", err))
 }
 
 func (c *call) cancelled() *Error { return c.failure(Cancelled, "was cancelled by its caller", nil) }
@@ -195,11 +195,11 @@ func (c *call) deadline() (fired <-chan time.Time, stop func() bool) {
 }
 
 // storeContext bounds a step in the store, so that a stuck database cannot hold
-// the answer up for long. A step begun at the deadline still gets a second.
+// the answer up for long.
 func (c *call) storeContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	left := DefaultAnswerWithin
 	if c.e.opts.AnswerWithin >= 0 {
-		left = max(time.Second, c.e.opts.AnswerWithin-time.Since(c.received))
+		left = max(briefStep, c.e.opts.AnswerWithin-time.Since(c.received))
 	}
 	return context.WithTimeout(ctx, left)
 }
@@ -207,5 +207,7 @@ func (c *call) storeContext(ctx context.Context) (context.Context, context.Cance
 func newID() string {
 	var id [10]byte
 	_, _ = rand.Read(id[:]) // It never fails.
+	// A letter in the middle keeps a redactor from taking the id for a card number.
+	id[5] |= 0xa0
 	return hex.EncodeToString(id[:])
 }

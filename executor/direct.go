@@ -16,16 +16,11 @@ const keepDirect = 5 * time.Minute
 // direct runs a call that needs no approval. It enters the store only if it is
 // still running when the caller must be answered.
 func (c *call) direct(ctx context.Context) Reply {
-	if c.mayBeOpen() {
-		key := c.directKey()
-		open, err := c.locate(ctx, func(ctx context.Context) (*store.Call, error) { return c.e.worker.Find(ctx, key) })
-		switch {
-		case err == nil:
-			return c.await(ctx, open)
-		case errors.Is(err, store.ErrNotFound):
-		case !c.plan.ReadOnly && !c.plan.Idempotent: // It may be running already.
-			return Reply{Err: c.storeError(ctx, err)}
-		}
+	switch open, err := c.findAdopted(ctx); {
+	case err == nil:
+		return c.await(ctx, open)
+	case !errors.Is(err, store.ErrNotFound): // It may be running already.
+		return Reply{Err: c.storeError(ctx, err)}
 	}
 	if err := c.takeLimits(ctx); err != nil {
 		return Reply{Err: err}
@@ -51,11 +46,26 @@ func (c *call) direct(ctx context.Context) Reply {
 	return Reply{Result: f.result, Err: f.err}
 }
 
-// mayBeOpen spares most calls a look in the store: in a store or a run that no
-// other process can reach, there is only what this executor has adopted.
-func (c *call) mayBeOpen() bool {
+// findAdopted returns the identical call that an earlier caller left running, or [store.ErrNotFound].
+func (c *call) findAdopted(ctx context.Context) (*store.Call, error) {
+	// Most calls are spared the look: in a store or a run that no other process
+	// can reach, there is only what this executor has adopted.
 	privateRun := c.req.RunID == "" && c.req.Session != ""
-	return c.e.adopted.Load() || (c.e.shared && !privateRun)
+	if !c.e.adopted.Load() && (privateRun || !c.e.shared) {
+		return nil, store.ErrNotFound
+	}
+	key := c.directKey()
+	find := func(ctx context.Context) (*store.Call, error) { return c.e.worker.Find(ctx, key) }
+	if !c.plan.ReadOnly && !c.plan.Idempotent {
+		return c.locate(ctx, find)
+	}
+	// A tool that is safe to repeat can do without the store.
+	ctx, cancel := context.WithTimeout(ctx, briefStep)
+	defer cancel()
+	if open, err := c.locate(ctx, find); err == nil {
+		return open, nil
+	}
+	return nil, store.ErrNotFound
 }
 
 // directKey leaves out a run that is only the hour, which could turn between a call and its retry.

@@ -30,8 +30,14 @@ import (
 	"github.com/mcptools/mcp-tools/store"
 )
 
-// shutdownGrace is how long work that nobody approved may go on after [Executor.Drain].
-const shutdownGrace = 5 * time.Second
+const (
+	// shutdownGrace is how long work that nobody approved may go on after [Executor.Drain].
+	shutdownGrace = 5 * time.Second
+	// stepTimeout bounds a step in the store that no caller is waiting for.
+	stepTimeout = 5 * time.Second
+	// briefStep bounds one that a call can do without, or that it begins at its deadline.
+	briefStep = time.Second
+)
 
 // An Executor runs the tools of a registry. It is safe for concurrent use.
 type Executor struct {
@@ -146,7 +152,7 @@ func (e *Executor) enter() bool {
 func (e *Executor) persist(what, id string, step func(context.Context) error) {
 	giveUp := time.Now().Add(2 * time.Minute)
 	for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
-		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 		err := step(ctx)
 		cancel()
 		if err == nil || overtaken(err) != nil || errors.Is(err, store.ErrNotFound) {

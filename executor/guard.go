@@ -97,7 +97,7 @@ func normalise(r registry.Result) (registry.Result, error) {
 
 // blocked turns a guard's error into the model's. Only [Block] chooses the words.
 func blocked(err error, otherwise string) *Error {
-	if block, ok := errors.AsType[*Error](err); ok && block.Kind == GuardrailBlocked {
+	if block, ok := errors.AsType[*Error](err); ok && block.Kind == GuardrailBlocked && block.Message != "" {
 		return &Error{Kind: GuardrailBlocked, Message: block.Message}
 	}
 	return &Error{Kind: GuardrailBlocked, Message: otherwise, cause: fmt.Errorf("guard: %w", err)}

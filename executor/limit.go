@@ -44,29 +44,33 @@ func (c *call) meters() []store.Meter {
 // takeLimits counts a call that needs no approval.
 func (c *call) takeLimits(ctx context.Context) *Error {
 	meters := c.meters()
-	if len(meters) == 0 {
+	step, cancel := ctx, func() {}
+	hasQuota := len(c.plan.perRun)+len(c.plan.perCaller) > 0
+	switch {
+	case len(meters) == 0:
 		return nil
-	}
-	step := ctx
-	if c.e.shared { // Memory never stalls, and a timer would cost more than the count.
-		var cancel context.CancelFunc
+	case !c.e.shared: // Memory never stalls, and a timer would cost more than the count.
+	case hasQuota:
 		step, cancel = c.storeContext(ctx)
-		defer cancel()
+	default: // The call only keeps its run alive.
+		step, cancel = context.WithTimeout(ctx, briefStep)
 	}
-	err := c.e.worker.Take(step, meters)
-	// A tool with no quota of its own was only keeping the run alive.
-	if err == nil || len(c.plan.perRun)+len(c.plan.perCaller) == 0 {
-		return nil
+	defer cancel()
+	if err := c.e.worker.Take(step, meters); err != nil && hasQuota {
+		return c.storeError(ctx, err)
 	}
-	return c.storeError(ctx, err)
+	return nil
 }
 
 func (c *call) limitError(refusal *store.QuotaError) *Error {
-	q := refusal.Quota
+	q, calls := refusal.Quota, "1 call"
+	if q.Max != 1 {
+		calls = fmt.Sprint(q.Max, " calls")
+	}
 	if q.Window == 0 {
-		return newError(RunLimitExceeded, "%s did not run: this run has reached a limit of %d calls (max_calls). "+
-			"Do not call it again; finish with what you have, or tell the user.", c.Tool, q.Max)
+		return newError(RunLimitExceeded, "%s did not run: this run has reached a limit of %s (max_calls). "+
+			"Do not call it again; finish with what you have, or tell the user.", c.Tool, calls)
 	}
 	wait := cmp.Or((refusal.RetryIn + time.Second - 1).Truncate(time.Second), time.Second)
-	return newError(RunLimitExceeded, "%s did not run: its rate is limited to %d calls in %s. Call again in %s.", c.Tool, q.Max, q.Window, wait)
+	return newError(RunLimitExceeded, "%s did not run: its rate is limited to %s in %s. Call again in %s.", c.Tool, calls, q.Window, wait)
 }

@@ -58,7 +58,7 @@ type Options struct {
 
 // A Guard inspects calls. Each of its functions is optional. Guards fail
 // closed: an error or a panic blocks, but only the message of [Block] reaches
-// the model.
+// the model. They are on the call's path, so they must be quick.
 type Guard struct {
 	// Tools are the names of the tools guarded, as [path.Match] patterns. None means all.
 	Tools []string

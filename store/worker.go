@@ -44,6 +44,7 @@ type Worker struct {
 	poller, renewer, flusher chore
 	stop                     context.CancelFunc
 	chores                   sync.WaitGroup
+	closing                  sync.Once
 }
 
 // NewWorker starts a worker, which reports trouble in the background to logger.
@@ -58,7 +59,10 @@ func NewWorker(s *Store, logger *slog.Logger) *Worker {
 }
 
 // Close stops the worker's background work, and writes what is left of the log.
-func (w *Worker) Close() {
+// It may be called more than once, and concurrently.
+func (w *Worker) Close() { w.closing.Do(w.close) }
+
+func (w *Worker) close() {
 	w.stop()
 	w.chores.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
