@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -12,7 +13,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 	"github.com/mcptools/mcp-tools/store"
@@ -193,9 +193,9 @@ func TestWhatAToolSees(t *testing.T) {
 	})
 	scenario(t, "an id that no redactor takes for a card", func(t *testing.T, r *rig) {
 		s := r.start()
-		for range 20_000 {
-			id := s.Serve(t.Context(), executor.Request{}).CallID
-			equal(t, "id", redact.Kinds["card"]("", id), id)
+		cardLength := regexp.MustCompile(`\d{13}`)
+		for range 1000 {
+			equal(t, "digits in an id", cardLength.FindString(s.Serve(t.Context(), executor.Request{}).CallID), "")
 		}
 	})
 }

@@ -143,17 +143,21 @@ type answer struct {
 }
 
 func (r *rig) call(s server, req executor.Request) answer {
-	return <-r.begin(context.Background(), s, req)
+	return r.callIn(context.Background(), s, req)
 }
 
+func (r *rig) callIn(ctx context.Context, s server, req executor.Request) answer {
+	began := time.Now()
+	result, err := s.Call(ctx, req)
+	a := answer{t: r.t, result: result, took: time.Since(began)}
+	errors.As(err, &a.err)
+	return a
+}
+
+// begin makes a call, and returns once it is waiting.
 func (r *rig) begin(ctx context.Context, s server, req executor.Request) <-chan answer {
-	answers, began := make(chan answer, 1), time.Now()
-	go func() {
-		result, err := s.Call(ctx, req)
-		a := answer{t: r.t, result: result, took: time.Since(began)}
-		errors.As(err, &a.err)
-		answers <- a
-	}()
+	answers := make(chan answer, 1)
+	go func() { answers <- r.callIn(ctx, s, req) }()
 	synctest.Wait()
 	return answers
 }

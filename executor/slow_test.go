@@ -269,7 +269,7 @@ func TestAnOutcomeIsKeptUntilWritten(t *testing.T) {
 		r.review(id, approval.Decision{Reason: "no"})
 		gone, cancel := context.WithCancel(t.Context())
 		cancel()
-		(<-r.begin(gone, s, executor.Request{Tool: "pay", Resume: id})).fails(executor.Cancelled)
+		r.callIn(gone, s, executor.Request{Tool: "pay", Resume: id}).fails(executor.Cancelled)
 		r.call(s, pay(five)).fails(executor.ApprovalDenied)
 		r.pending(s, pay(five))
 	})
