@@ -2,9 +2,14 @@
 
 PYTHON  ?= python3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
-BUILD   := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
-# CI adds -race.
-GOTESTFLAGS ?=
+BUILD   := go build -ldflags '-s -w -X main.version=$(VERSION)'
+# RACE=1 runs the Go tests under the race detector, which needs a C compiler.
+RACE    ?= 0
+
+# One set of build settings, so that everything shares one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+export MCP_TOOLS_BIN := $(CURDIR)/bin/mcp-tools
 
 VENV     := .venv/installed
 LINTER   := .tools/golangci-lint-2.15.0
@@ -21,13 +26,13 @@ demo: build
 test: test-go test-python
 
 # go test shows a skip only with -v, so tests note theirs in a file.
-test-go:
+test-go: build
 	@mkdir -p .tools && : > .tools/skipped
-	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped go test -count=1 $(GOTESTFLAGS) ./...
+	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 ./...
 	@sort -u .tools/skipped
 
 test-python: build $(VENV)
-	MCP_TOOLS_BIN=$(CURDIR)/bin/mcp-tools .venv/bin/pytest -q -n 3
+	.venv/bin/pytest -q -n 3
 
 lint: $(LINTER) $(VENV)
 	$(LINTER) run ./...

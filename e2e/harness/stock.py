@@ -17,13 +17,14 @@ def stock_agent(model: Model, server: dict[str, Any], mode: str = "astep") -> It
     """Connect to one `mcpServers` entry, and yield a function from a script to its results.
 
     The modes are the two pairings that work in CAMEL: "astep" in `async with`, "step" in `with`.
+    Each script gets an agent of its own, since CAMEL reorders the tool calls of earlier turns.
     """
     toolkit = MCPToolkit(config_dict={"mcpServers": {"tools": server}})
     if mode == "step":
         with toolkit:
-            agent = model.agent(toolkit.get_tools())
-            yield lambda prompt: results(agent.step(prompt))
+            tools = toolkit.get_tools()
+            yield lambda prompt: results(model.agent(tools).step(prompt))
     else:
         with start_blocking_portal() as portal, portal.wrap_async_context_manager(toolkit):
-            agent = model.agent(toolkit.get_tools())
-            yield lambda prompt: results(portal.call(agent.astep, prompt))
+            tools = toolkit.get_tools()
+            yield lambda prompt: results(portal.call(model.agent(tools).astep, prompt))

@@ -1,0 +1,102 @@
+package e2e
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/mcptools/mcp-tools/"
+
+// list maps each of the product's packages to a field of `go list`: its Imports or all its Deps.
+func list(t *testing.T, field string) map[string][]string {
+	t.Helper()
+	cmd := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, "./...")
+	cmd.Dir = ".."
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages := map[string][]string{}
+	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "")) {
+		if names := strings.Fields(line); !under(names[0], "e2e", "examples") && !strings.HasSuffix(names[0], "test") {
+			packages[names[0]] = names[1:]
+		}
+	}
+	return packages
+}
+
+func under(path string, roots ...string) bool {
+	return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	deps := list(t, "Deps")
+	layers := [][]string{{"cmd/mcp-tools"}, {"server"}, {"executor"}, {"store"}, {"approval", "registry"}, {"schema"}}
+	for i, layer := range layers {
+		above := slices.Concat(layers[:i]...)
+		for _, pkg := range layer {
+			if len(deps[pkg]) == 0 {
+				t.Fatalf("there is no package %s", pkg)
+			}
+			for _, dep := range deps[pkg] {
+				if under(dep, above...) {
+					t.Errorf("%s depends on %s, which is above it", pkg, dep)
+				}
+			}
+		}
+	}
+}
+
+func TestTheLibraryStaysLight(t *testing.T) {
+	deps := list(t, "Deps")
+	heavy := []string{
+		"modernc.org", "github.com/jackc", "cel.dev", "go.yaml.in", "github.com/spf13",
+		"go.opentelemetry.io/otel/sdk", "github.com/prometheus", "github.com/coreos",
+	}
+	for _, pkg := range []string{"registry", "executor", "server"} {
+		for _, dep := range deps[pkg] {
+			if under(dep, heavy...) {
+				t.Errorf("%s links %s, which every program that serves its own functions would then carry", pkg, dep)
+			}
+		}
+	}
+}
+
+func TestOnlyTwoPackagesSpeakMCP(t *testing.T) {
+	for pkg, imports := range list(t, "Imports") {
+		for _, imported := range imports {
+			if under(imported, "github.com/modelcontextprotocol/go-sdk") && pkg != "server" && pkg != "internal/backend/upstream" {
+				t.Errorf("%s imports %s; the protocol belongs to server and the upstream backend", pkg, imported)
+			}
+		}
+	}
+}
+
+// Whoever calls a Spec's Handler runs a tool past validation, guards and approval.
+func TestOnlyTheExecutorInvokesATool(t *testing.T) {
+	invokers := map[string]bool{}
+	for pkg, files := range list(t, "GoFiles") {
+		for _, name := range files {
+			file, err := parser.ParseFile(token.NewFileSet(), filepath.Join("..", pkg, name), nil, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for node := range ast.Preorder(file) {
+				if call, ok := node.(*ast.CallExpr); ok && len(call.Args) == 2 {
+					if method, ok := call.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Handler" {
+						invokers[pkg] = true
+					}
+				}
+			}
+		}
+	}
+	if !invokers["executor"] || len(invokers) != 1 {
+		t.Errorf("packages that invoke a tool: %v", invokers)
+	}
+}
