@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -66,8 +67,8 @@ func New(exec *executor.Executor, opts Options) *Server {
 	return s
 }
 
-// middleware does what the SDK leaves undone: it survives a panic, and lists
-// tools in their own order.
+// middleware does what the SDK leaves undone: it survives a panic, refuses the
+// prompts that it does not declare, and lists tools in their own order.
 func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 		defer func() {
@@ -76,6 +77,9 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "internal error", Data: kindData(executor.InternalError)}
 			}
 		}()
+		if strings.HasPrefix(method, "prompts/") {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server has no prompts"}
+		}
 		result, err = next(ctx, method, req)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {
 			list.Tools = s.list(peerFrom(ctx))

@@ -162,6 +162,7 @@ func (s *Service) Serve(ctx, impatient context.Context, parts Parts) error {
 // an answer and an orchestrator does not take the process for dead.
 func (s *Service) drain(impatient context.Context, web *http.Server, exec *executor.Executor) error {
 	s.draining.Store(true)
+	web.SetKeepAlivesEnabled(false) // A balancer of connections can move only new ones.
 	s.logger.Info("draining; a second signal stops at once")
 	select {
 	case <-time.After(s.settings.DrainDelay):
