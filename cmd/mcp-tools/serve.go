@@ -83,7 +83,7 @@ func (a *app) serveStdio(ctx context.Context, set *toolset.Set, opts server.Opti
 		return err
 	}
 	return a.withExecutor(set, func(exec *executor.Executor) error {
-		return server.New(exec, opts).ServeStdio(ctx, os.Stdin, os.Stdout, server.StdioOptions{Caller: a.caller, RunID: a.runID})
+		return server.New(exec, opts).ServeStdio(ctx, server.TuneForStdio(), os.Stdout, server.StdioOptions{Caller: a.caller, RunID: a.runID})
 	})
 }
 
@@ -104,6 +104,7 @@ func (a *app) serveHTTP(ctx context.Context, set *toolset.Set, opts server.Optio
 	set.Options.Observe = metrics.Observe
 	return a.withExecutor(set, func(exec *executor.Executor) error {
 		st, name := set.Options.Store, set.Options.Name
+		server.TuneForHTTP()
 		svc.Announce(os.Stderr)
 		return svc.Serve(ctx, a.impatient, service.Parts{
 			MCP: server.New(exec, opts), Executor: exec, Store: st, Name: name, Metrics: metrics.Handler(exec, st, name, a.logger),
