@@ -136,7 +136,7 @@ func (c *call) advance(ctx context.Context) (*store.Call, error) {
 
 // supervise holds a running call's lease and records its outcome. The tool is
 // cancelled only if the call is revoked, or stop ends.
-func (c *call) supervise(f *flight, running *store.Call, stop context.Context) {
+func (c *call) supervise(stop context.Context, f *flight, running *store.Call) {
 	e := c.e
 	watch := e.worker.Watch(running, store.Holder)
 	e.inFlight.Add(1)

@@ -152,6 +152,6 @@ func (c *call) start(ctx context.Context) (*store.Call, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.supervise(c.launch(ctx, what), running, e.aborted)
+	c.supervise(e.aborted, c.launch(ctx, what), running)
 	return running, nil
 }

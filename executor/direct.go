@@ -95,6 +95,6 @@ func (c *call) adopt(ctx context.Context, f *flight) Reply {
 		unknown.cause = err
 		return Reply{Err: unknown}
 	}
-	c.supervise(f, open, e.graceOver)
+	c.supervise(e.graceOver, f, open)
 	return Reply{Err: c.callAgain(open)}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -59,6 +61,16 @@ func TestShutdown(t *testing.T) {
 		(<-late).fails(executor.ToolFailed, "stopped").within(5 * time.Second)
 		outcomes, _ := r.log()
 		equal(t, "log", outcomes, "ok tool-failed")
+	})
+	scenario(t, "is not held up by a tool that ignores it", func(t *testing.T, r *rig) {
+		r.Spec.Handler = func(context.Context, schema.Arguments) (registry.Result, error) {
+			<-t.Context().Done()
+			return registry.Result{}, nil
+		}
+		s := r.start()
+		waiting := r.begin(t.Context(), s, pay(five))
+		check(t, s.Close(t.Context()))
+		(<-waiting).fails(executor.ToolFailed, "stopped").within(6 * time.Second)
 	})
 	scenario(t, "that runs out of time stops even an approved call", func(t *testing.T, r *rig) {
 		r.port(0, yes)

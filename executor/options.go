@@ -18,7 +18,7 @@ const (
 	DefaultMaxResultBytes = 64 << 10
 )
 
-// HoldOpen, as [Options.AnswerWithin], makes every call wait for its outcome.
+// HoldOpen is the [Options.AnswerWithin] that makes every call wait for its outcome.
 const HoldOpen time.Duration = -1
 
 // Options configure an executor. The zero value works, and denies every call

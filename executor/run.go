@@ -20,10 +20,11 @@ const (
 
 // A flight is one run of a tool. It lands exactly once, even if the tool never returns.
 type flight struct {
-	c      *call
-	call   registry.Call
-	cancel context.CancelFunc
-	once   sync.Once
+	c    *call
+	call registry.Call
+	ctx  context.Context
+	end  context.CancelFunc
+	once sync.Once
 	// landed is closed once result and err are set.
 	landed chan struct{}
 	result registry.Result
@@ -34,7 +35,7 @@ type flight struct {
 // whether a tool outlives its caller is for the caller of launch to decide.
 func (c *call) launch(ctx context.Context, what registry.Call) *flight {
 	f := &flight{c: c, call: what, landed: make(chan struct{})}
-	ctx, f.cancel = context.WithCancel(registry.NewContext(context.WithoutCancel(ctx), what, c.progress()))
+	f.ctx, f.end = context.WithCancel(registry.NewContext(context.WithoutCancel(ctx), what, c.progress()))
 	c.e.work.Add(1)
 	go func() {
 		returned := false
@@ -43,7 +44,7 @@ func (c *call) launch(ctx context.Context, what registry.Call) *flight {
 				f.land(registry.Result{}, c.failure(ToolFailed, "failed", errors.New("the tool ended its goroutine")))
 			}
 		}()
-		f.land(f.run(ctx))
+		f.land(f.run())
 		returned = true
 	}()
 	return f
@@ -52,42 +53,45 @@ func (c *call) launch(ctx context.Context, what registry.Call) *flight {
 func (f *flight) land(result registry.Result, err *Error) {
 	f.once.Do(func() {
 		f.result, f.err = result, err
-		f.cancel()
+		f.end()
 		close(f.landed)
 		f.c.e.work.Done()
 	})
 }
 
+// cancel tells the tool to stop.
+func (f *flight) cancel() {
+	f.end()
+	time.AfterFunc(unwindTime, func() { f.abandon(f.ctx) })
+}
+
+// abandon lands a flight whose tool has not returned although ctx ended.
+func (f *flight) abandon(ctx context.Context) {
+	f.land(registry.Result{}, f.classify(ctx, errors.New("the tool ignores its context, and is left running")))
+}
+
 // run tries the tool until it answers or its retries are spent.
-func (f *flight) run(ctx context.Context) (registry.Result, *Error) {
+func (f *flight) run() (registry.Result, *Error) {
 	tool := f.c.plan
 	retries := tool.Retries
 	if tool.Confirm != nil {
 		retries = 0
 	}
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		result, err := f.attempt(ctx)
+		result, err := f.attempt()
 		if err == nil {
-			return f.c.release(ctx, f.call, result)
+			return f.c.release(f.ctx, f.call, result)
 		}
-		if retries--; retries < 0 || err.Kind == ToolError || !sleep(ctx, backoff/2+rand.N(backoff/2)) {
+		if retries--; retries < 0 || err.Kind == ToolError || !sleep(f.ctx, backoff/2+rand.N(backoff/2)) {
 			return registry.Result{}, err
 		}
 	}
 }
 
-func (f *flight) attempt(ctx context.Context) (result registry.Result, _ *Error) {
-	ctx, cancel := context.WithTimeout(ctx, f.c.plan.Timeout)
+func (f *flight) attempt() (result registry.Result, _ *Error) {
+	ctx, cancel := context.WithTimeout(f.ctx, f.c.plan.Timeout)
 	defer cancel()
-	returned := make(chan struct{})
-	defer close(returned)
-	defer context.AfterFunc(ctx, func() {
-		select {
-		case <-returned:
-		case <-time.After(unwindTime):
-			f.land(registry.Result{}, f.classify(ctx, errors.New("the tool ignores its context, and is left running")))
-		}
-	})()
+	defer time.AfterFunc(f.c.plan.Timeout+unwindTime, func() { f.abandon(ctx) }).Stop()
 
 	err := protect(func() (err error) {
 		result, err = f.c.plan.Handler(ctx, f.call.Arguments)
