@@ -19,7 +19,7 @@ func approvedCallRunsOnce(t *testing.T, s *site) {
 	starts := s.race(12, func(_ int, w *store.Worker) bool {
 		_, err := w.Start(ctx, c.ID, nil)
 		if err != nil {
-			as[*store.StateError](t, err)
+			isA[*store.StateError](t, err)
 		}
 		return err == nil
 	})
@@ -79,7 +79,7 @@ func firstDecisionWins(t *testing.T, s *site) {
 	wins := s.race(12, func(i int, w *store.Worker) bool {
 		d := approval.Decision{Approved: i%2 == 0, DecidedBy: fmt.Sprint("reviewer ", i)}
 		if err := w.Decide(ctx, c.ID, d); err != nil {
-			as[*store.StateError](t, err)
+			isA[*store.StateError](t, err)
 			return false
 		}
 		winner = d
@@ -99,13 +99,13 @@ func editsAreChecked(t *testing.T, s *site) {
 	}
 	c := s.in(store.Pending, "k")
 	for _, bad := range []string{`{}`, `{"amount":"many"}`, `{"amount":1,"extra":1}`, `{"amount":1,"amount":2}`, `[1]`, `{"amount":`} {
-		as[*schema.ArgumentsError](t, errorOf(edit(c.ID, bad)))
+		isA[*schema.ArgumentsError](t, errorOf(edit(c.ID, bad)))
 		s.want(c.ID, store.Pending)
 	}
 	for given, stored := range map[string]string{
-		` { "amount": "7.50" } `: `{"amount":7.50}`,
-		`{"amount":5.0}`:         "", // The same arguments are no edit.
-		`null`:                   "",
+		`{ "amount": "7.50" }`: `{"amount":7.50}`,
+		`{"amount":5.0}`:       "", // The same arguments are no edit.
+		`null`:                 "",
 	} {
 		id := must(edit(s.in(store.Pending, given).ID, given)).ID
 		c := s.want(id, store.Approved)
@@ -244,7 +244,7 @@ func expiredRequestsCannotRun(t *testing.T, s *site) {
 	watch := s.w.Watch(s.open(p), store.Observer)
 	defer watch.Stop()
 	equal(t, "state", (<-watch.C).State, store.Expired)
-	as[*store.StateError](t, errorOf(s.Review(ctx, p.ID, yes)))
+	isA[*store.StateError](t, errorOf(s.Review(ctx, p.ID, yes)))
 	if s.open(proposal("k")).ID == p.ID {
 		t.Error("a call joined an expired request")
 	}
@@ -263,7 +263,7 @@ func hostileTextSurvives(t *testing.T, s *site) {
 		must(s.w.Open(ctx, p, meters))
 		must(s.Review(ctx, p.ID, approval.Decision{Approved: true, Reason: text, DecidedBy: text}))
 		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, meters)), store.Outcome{Kind: store.OK, Result: registry.Text(text)}))
-		as[*store.QuotaError](t, s.w.Take(ctx, meters))
+		isA[*store.QuotaError](t, s.w.Take(ctx, meters))
 
 		c := must(s.List(ctx, store.Filter{Name: text, All: true}))[0]
 		equal(t, "texts", []string{c.Name, c.Caller, c.Decision.Reason, c.Outcome.Result.Text}, slices.Repeat([]string{text}, 4))

@@ -231,4 +231,9 @@ func as[E error](t *testing.T, err error) E {
 	return e
 }
 
+func isA[E error](t *testing.T, err error) {
+	t.Helper()
+	_ = as[E](t, err)
+}
+
 func errorOf[T any](_ T, err error) error { return err }

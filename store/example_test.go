@@ -22,14 +22,14 @@ func ExampleStore_Review() {
 	err := registry.AddFunc(tools, registry.Spec{Name: "restart", Description: "Restart the service.", Confirm: registry.Always},
 		func(context.Context, struct{}) (string, error) { return "restarted", nil })
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	shared := store.Memory()
 	exec, err := executor.New(tools, executor.Options{
 		Store: shared, Port: &approval.Inbox{}, AnswerWithin: time.Millisecond, Logger: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer exec.Close(ctx)
 
@@ -38,12 +38,12 @@ func ExampleStore_Review() {
 
 	requests, err := shared.List(ctx, store.Filter{})
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	for _, request := range requests {
 		decided, err := shared.Review(ctx, request.ID, approval.Decision{Approved: true, DecidedBy: "ops"})
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		fmt.Println(decided.Tool, "is", decided.State)
 	}

@@ -16,8 +16,8 @@ func deadRunnerLeavesUnknown(t *testing.T, s *site) {
 	s.want(cleared.ID, store.Unknown)
 	equal(t, "listed", len(must(s.List(ctx, store.Filter{}))), 2)
 	equal(t, "joined", s.open(proposal("cleared")).ID, cleared.ID)
-	as[*store.StateError](t, errorOf(s.w.Start(ctx, cleared.ID, nil)))
-	as[*store.StateError](t, errorOf(s.Review(ctx, cleared.ID, yes)))
+	isA[*store.StateError](t, errorOf(s.w.Start(ctx, cleared.ID, nil)))
+	isA[*store.StateError](t, errorOf(s.Review(ctx, cleared.ID, yes)))
 
 	check(t, s.Prune(ctx))
 	check(t, s.Prune(ctx))
@@ -34,7 +34,7 @@ func deadAskerFreesTheRequest(t *testing.T, s *site) {
 	must(s.w.Ask(ctx, c.ID))
 	must(s.w.Join(ctx, c.ID))
 	check(t, other.Release(ctx, c.ID)) // The lease is not its own.
-	as[*store.StateError](t, errorOf(other.Ask(ctx, c.ID)))
+	isA[*store.StateError](t, errorOf(other.Ask(ctx, c.ID)))
 	equal(t, "waiting", s.want(c.ID, store.Pending).Waiting, true)
 	time.Sleep(pastLease)
 

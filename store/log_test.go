@@ -115,6 +115,6 @@ func pruning(t *testing.T, s *site) {
 	s.want(recent, store.Expired)
 	s.want(open.ID, store.Pending)
 	equal(t, "a call that still runs", must(s.w.Find(ctx, "overdue")).State, store.Running)
-	as[*store.QuotaError](t, s.w.Take(ctx, meter("run", 1, 0)))
+	isA[*store.QuotaError](t, s.w.Take(ctx, meter("run", 1, 0)))
 	equal(t, "log", s.outcomes(store.LogFilter{}), "kept expired expired")
 }

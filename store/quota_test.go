@@ -16,7 +16,7 @@ func quotasHoldUnderRaces(t *testing.T, s *site) {
 	taken := s.race(30, func(_ int, w *store.Worker) bool {
 		err := w.Take(ctx, meters)
 		if err != nil {
-			as[*store.QuotaError](t, err)
+			isA[*store.QuotaError](t, err)
 		}
 		return err == nil
 	})
@@ -29,10 +29,10 @@ func refusalCountsNothing(t *testing.T, s *site) {
 	must(s.w.Open(ctx, proposal("checked only"), both))
 	check(t, s.w.Take(ctx, both))
 	equal(t, "refused by", as[*store.QuotaError](t, s.w.Take(ctx, both)).Quota.Max, 1)
-	as[*store.QuotaError](t, errorOf(s.w.Open(ctx, proposal("refused"), both)))
+	isA[*store.QuotaError](t, errorOf(s.w.Open(ctx, proposal("refused"), both)))
 	must(s.w.Open(ctx, proposal("checked only"), both)) // Joining needs no room.
 	check(t, s.w.Take(ctx, wide))
-	as[*store.QuotaError](t, s.w.Take(ctx, wide))
+	isA[*store.QuotaError](t, s.w.Take(ctx, wide))
 }
 
 func startTakesQuotaOrLeavesApproval(t *testing.T, s *site) {
@@ -52,5 +52,5 @@ func rateWindowSlides(t *testing.T, s *site) {
 	}
 	time.Sleep(pastLease)
 	check(t, s.w.Take(ctx, rate))
-	as[*store.QuotaError](t, s.w.Take(ctx, total))
+	isA[*store.QuotaError](t, s.w.Take(ctx, total))
 }

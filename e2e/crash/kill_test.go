@@ -56,7 +56,6 @@ type decision struct {
 // TestKills kills servers and reviewers at random points of racing calls, and
 // then compares the tool's effects with what reviewers and agents were told.
 func TestKills(t *testing.T) {
-	t.Parallel()
 	r := &race{
 		project: newProject(t, "inbox"), random: rand.New(rand.NewPCG(*seed, 0)),
 		decisions: map[string]decision{}, acknowledged: map[string]bool{}, answers: map[int]map[string]int{}, tally: map[string]int{},

@@ -59,7 +59,6 @@ func slowPort(t *testing.T) (p *project, asked func() []string) {
 }
 
 func TestASlowPortIsAskedOnce(t *testing.T) {
-	t.Parallel()
 	p, asked := slowPort(t)
 	a, b := p.serve(), p.serve()
 	id := p.want(a, bill, "approval-pending")
