@@ -23,6 +23,9 @@ const (
 	fetchPause = time.Second
 	// fetchTimeout leaves time to answer before an agent gives up.
 	fetchTimeout = 5 * time.Second
+	// recheckWait is how long a token with a known key waits to hear that the key
+	// was withdrawn. The wait comes on top of the call's own.
+	recheckWait  = time.Second
 	maxKeysBytes = 1 << 20
 )
 
@@ -42,24 +45,24 @@ type keyring struct {
 	fetching chan struct{}
 }
 
-func newKeyring(issuer string, client *http.Client) *keyring {
-	return &keyring{issuer: issuer, client: client}
-}
-
 // verify returns the payload of a token that one of the provider's keys has signed.
 func (k *keyring) verify(ctx context.Context, token *jose.JSONWebSignature) ([]byte, error) {
 	keys, stale, outage := k.snapshot()
-	if payload, ok := open(token, keys); ok {
-		if !stale {
-			return payload, nil
-		}
-		if outage != nil { // Known keys do not wait for a provider that is known to be down.
-			k.refresh()
-			return payload, nil
-		}
+	payload, known := open(token, keys)
+	var patience <-chan time.Time
+	switch {
+	case known && !stale:
+		return payload, nil
+	case known && outage != nil:
+		k.refresh()
+		return payload, nil
+	case known:
+		patience = time.After(recheckWait)
 	}
 	select {
 	case <-k.refresh():
+	case <-patience:
+		return payload, nil
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%w: %w", server.ErrAuthUnavailable, ctx.Err())
 	}

@@ -48,7 +48,7 @@ func New(issuer, audience string, opts Options) server.Authenticator {
 	opts.RolesClaim = cmp.Or(opts.RolesClaim, "roles")
 	opts.AgentRole = cmp.Or(opts.AgentRole, string(server.Agent))
 	opts.ReviewerRole = cmp.Or(opts.ReviewerRole, string(server.Reviewer))
-	keys := newKeyring(issuer, cmp.Or(opts.Client, http.DefaultClient))
+	keys := &keyring{issuer: issuer, client: cmp.Or(opts.Client, http.DefaultClient)}
 	config := &oidc.Config{ClientID: audience}
 	for _, algorithm := range algorithms {
 		config.SupportedSigningAlgs = append(config.SupportedSigningAlgs, string(algorithm))

@@ -162,3 +162,19 @@ func TestUnknownKeysDoNotFloodTheProvider(t *testing.T) {
 		}
 	})
 }
+
+func TestHangingProviderBarelyDelaysAKnownKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		provider, client := oidctest.New(t, issuer), &http.Client{}
+		authenticate, token := oidc.New(issuer, oidctest.Audience, oidc.Options{Client: client}), provider.Token(nil)
+		client.Transport = inMemory{provider}
+		expect(t, authenticate, token, "good")
+		client.Transport = inMemory{http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })}
+		time.Sleep(10 * time.Minute)
+		began := time.Now()
+		if expect(t, authenticate, token, "good"); time.Since(began) > time.Second {
+			t.Errorf("waited %s", time.Since(began))
+		}
+		expect(t, authenticate, oidctest.New(t, issuer).Token(nil), "unchecked")
+	})
+}
