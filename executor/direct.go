@@ -34,7 +34,7 @@ func (c *call) direct(ctx context.Context) Reply {
 	defer stop()
 	select {
 	case <-f.landed:
-	case <-c.e.graceOver.Done():
+	case <-c.lastMoment().Done():
 		f.cancel()
 		<-f.landed
 	case <-ctx.Done():
@@ -46,12 +46,23 @@ func (c *call) direct(ctx context.Context) Reply {
 	return Reply{Result: f.result, Err: f.err}
 }
 
+// privateRun reports whether the call's run ends with its connection.
+func (c *call) privateRun() bool { return c.req.RunID == "" && c.req.Session != "" }
+
+// lastMoment ends when a shutdown stops waiting for the tool. In a private run
+// that is soon, since no later call could collect the outcome.
+func (c *call) lastMoment() context.Context {
+	if c.privateRun() {
+		return c.e.graceOver
+	}
+	return c.e.aborted
+}
+
 // findAdopted returns the identical call that an earlier caller left running, or [store.ErrNotFound].
 func (c *call) findAdopted(ctx context.Context) (*store.Call, error) {
 	// Most calls are spared the look: in a store or a run that no other process
 	// can reach, there is only what this executor has adopted.
-	privateRun := c.req.RunID == "" && c.req.Session != ""
-	if !c.e.adopted.Load() && (privateRun || !c.e.shared) {
+	if !c.e.adopted.Load() && (c.privateRun() || !c.e.shared) {
 		return nil, store.ErrNotFound
 	}
 	key := c.directKey()
@@ -95,6 +106,6 @@ func (c *call) adopt(ctx context.Context, f *flight) Reply {
 		unknown.cause = err
 		return Reply{Err: unknown}
 	}
-	c.supervise(e.graceOver, f, open)
+	c.supervise(c.lastMoment(), f, open)
 	return Reply{Err: c.callAgain(open)}
 }

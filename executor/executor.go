@@ -31,7 +31,7 @@ import (
 )
 
 const (
-	// shutdownGrace is how long work that nobody approved may go on after [Executor.Drain].
+	// shutdownGrace is how long work that can be given up goes on after [Executor.Drain].
 	shutdownGrace = 5 * time.Second
 	// stepTimeout bounds a step in the store that no caller is waiting for.
 	stepTimeout = 5 * time.Second
@@ -108,8 +108,9 @@ func (e *Executor) Tools() []*registry.Tool {
 func (e *Executor) LostLogEntries() int64 { return e.worker.Lost() }
 
 // Drain begins a shutdown, and returns at once. Callers that wait for a decision
-// are told to call again, and no further approved call starts. Approved calls
-// that have started run to their end; other tools get five more seconds.
+// are told to call again, and no further approved call starts. Tools that have
+// started run to their end, with one exception: a call without approval whose run
+// is only a [Request.Session] gets five more seconds.
 func (e *Executor) Drain() {
 	if e.draining.Err() == nil {
 		e.draining.begin()

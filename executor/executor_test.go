@@ -50,12 +50,21 @@ func TestShutdown(t *testing.T) {
 		r.call(r.start(), pay(five)).is(five).within(0)
 		equal(t, "questions", second(), first())
 	})
-	scenario(t, "gives other tools five seconds, and writes the log", func(t *testing.T, r *rig) {
-		r.Takes = 6 * time.Second
+	scenario(t, "records a call without approval for the next process", func(t *testing.T, r *rig) {
+		r.Takes = 50 * time.Second
 		s := r.start()
-		early := r.begin(t.Context(), s, pay(five))
+		r.call(s, pay(five)).fails(executor.ToolRunning)
+		check(t, s.Close(t.Context()))
+		r.call(r.start(), pay(five)).is(five).within(0)
+		r.ran(five)
+	})
+	scenario(t, "gives five seconds to a call that ends with its session, and writes the log", func(t *testing.T, r *rig) {
+		r.Takes = 6 * time.Second
+		s, req := r.start(), pay(five)
+		req.Session = "stdio"
+		early := r.begin(t.Context(), s, req)
 		time.Sleep(2 * time.Second)
-		late := r.begin(t.Context(), s, pay(five))
+		late := r.begin(t.Context(), s, req)
 		check(t, s.Close(t.Context()))
 		(<-early).is(five)
 		(<-late).fails(executor.ToolFailed, "stopped").within(5 * time.Second)
