@@ -74,7 +74,7 @@ func (e *Executor) Serve(ctx context.Context, req Request) Reply {
 		defer e.work.Done()
 		reply = c.pipeline(ctx)
 	} else {
-		reply.Err = c.failure(InternalError, "did not run: the server is shutting down", nil)
+		reply.Err = c.failure(InternalError, "cannot be called: the server is shutting down, so this call started nothing; call again", nil)
 	}
 	c.answered.Store(true)
 	reply.CallID = c.ID
