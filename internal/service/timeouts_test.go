@@ -56,7 +56,11 @@ func connect(t *testing.T) net.Conn {
 	go func() {
 		served <- s.Serve(t.Context(), context.Background(), Parts{MCP: server.New(exec, server.Options{Logger: logger}), Executor: exec, Store: store.Memory(), Metrics: http.NotFoundHandler()})
 	}()
-	t.Cleanup(func() { <-served })
+	t.Cleanup(func() {
+		if err := <-served; err != nil {
+			t.Error(err)
+		}
+	})
 	ours, theirs := net.Pipe()
 	listener <- theirs
 	return ours
