@@ -29,7 +29,7 @@ var (
 		approvedCallRunsOnce, stepsOutOfTurnAreRefused, firstDecisionWins, editsAreChecked, onlyTheInboxIsReviewed,
 		identicalCallsJoin, outcomeIsKeptUntilDelivered, openRequestsAreCapped, listAndGet, resumeIsForItsCaller,
 		slowCallsAreAdopted, watchHearsOthers, expiredRequestsCannotRun, hostileTextSurvives,
-		quotasHoldUnderRaces, refusalCountsNothing, startTakesQuotaOrLeavesApproval,
+		quotasHoldUnderRaces, racingCallsCountOnceEach, leavingFailsNoOtherCall, refusalCountsNothing, startTakesQuotaOrLeavesApproval,
 		decisionsAreLogged, logFilters, followingTheLogMissesNothing, pruning,
 	}
 	// A database's clock cannot be faked, so these wait out a lease, all at once.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -40,15 +39,6 @@ type QuotaError struct {
 
 func (e *QuotaError) Error() string { return fmt.Sprintf("quota %q is used up", e.Quota.Name) }
 
-// Take counts one call on every meter or, if a quota is used up, on none. Every
-// caller must list its meters in the same order.
-func (w *Worker) Take(ctx context.Context, meters []Meter) error {
-	if len(meters) == 0 {
-		return nil
-	}
-	return w.store.db.Write(ctx, relaxed, func(tx storage.Tx) error { return take(tx, meters) })
-}
-
 // reading is a meter's stored state at one time.
 type reading struct {
 	storage.Meter
@@ -84,18 +74,29 @@ func take(tx storage.Tx, meters []Meter) error {
 	if err != nil {
 		return err
 	}
+	_, err = takeUpTo(tx, meters, readings, 1)
+	return err
+}
+
+// takeUpTo counts n calls, or as many as every quota has room for, and returns how many.
+func takeUpTo(tx storage.Tx, meters []Meter, readings []reading, n int) (int, error) {
+	for i, m := range meters {
+		for _, q := range m.Quotas {
+			n = min(n, readings[i].spare(q))
+		}
+	}
 	for i, m := range meters {
 		r := &readings[i]
 		r.keepFor(runIdle)
 		for _, q := range m.Quotas {
-			r.count(q)
+			r.count(q, n)
 			r.keepFor(q.Window)
 		}
 		if err := tx.PutMeter(m.Name, r.Meter); err != nil {
-			return err
+			return 0, err
 		}
 	}
-	return nil
+	return n, nil
 }
 
 // recent returns the uses that still count against q.
@@ -107,28 +108,33 @@ func (r *reading) recent(q Quota) []storage.Use {
 	return uses
 }
 
-func (r *reading) room(q Quota) error {
-	uses, total := r.recent(q), 0
-	for _, u := range uses {
-		total += u.Count
+// spare returns how many more calls q allows.
+func (r *reading) spare(q Quota) int {
+	spare := q.Max
+	for _, u := range r.recent(q) {
+		spare -= u.Count
 	}
-	if total < q.Max {
+	return spare
+}
+
+func (r *reading) room(q Quota) error {
+	if r.spare(q) > 0 {
 		return nil
 	}
 	refusal := &QuotaError{Quota: q}
-	if q.Window > 0 && len(uses) > 0 {
+	if uses := r.recent(q); q.Window > 0 && len(uses) > 0 {
 		refusal.RetryIn = time.UnixMicro(uses[0].Last).Add(q.Window).Sub(r.now)
 	}
 	return refusal
 }
 
-func (r *reading) count(q Quota) {
+func (r *reading) count(q Quota, calls int) {
 	uses, now := r.recent(q), r.now.UnixMicro()
 	slot := max(1, q.Window.Microseconds()/slots)
 	if n := len(uses); n > 0 && (q.Window == 0 || uses[n-1].Last/slot == now/slot) {
-		uses[n-1] = storage.Use{Last: now, Count: uses[n-1].Count + 1}
+		uses[n-1] = storage.Use{Last: now, Count: uses[n-1].Count + calls}
 	} else {
-		uses = append(uses, storage.Use{Last: now, Count: 1})
+		uses = append(uses, storage.Use{Last: now, Count: calls})
 	}
 	r.Uses[q.Name] = uses
 }

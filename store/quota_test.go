@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -21,6 +22,29 @@ func quotasHoldUnderRaces(t *testing.T, s *site) {
 		return err == nil
 	})
 	equal(t, "calls let through", taken, 7)
+}
+
+// Calls that are counted together must each be counted, and none twice.
+func racingCallsCountOnceEach(t *testing.T, s *site) {
+	meters := meter("run", 31, 0)
+	equal(t, "calls let through", s.race(30, func(_ int, w *store.Worker) bool { return w.Take(ctx, meters) == nil }), 30)
+	check(t, s.w.Take(ctx, meters))
+	as[*store.QuotaError](t, s.w.Take(ctx, meters))
+}
+
+// A call that leaves while it is counting for others must not fail them.
+func leavingFailsNoOtherCall(t *testing.T, s *site) {
+	gone, cancel := context.WithCancel(ctx)
+	cancel()
+	meters := meter("run", 100, 0)
+	stayed := s.race(40, func(i int, w *store.Worker) bool {
+		if i%2 == 0 {
+			_ = w.Take(gone, meters)
+			return false
+		}
+		return w.Take(ctx, meters) == nil
+	})
+	equal(t, "calls let through", stayed, 20)
 }
 
 func refusalCountsNothing(t *testing.T, s *site) {

@@ -40,6 +40,7 @@ type Worker struct {
 	mu      sync.Mutex
 	watches map[string][]*Watch
 	batch   batch
+	parties parties
 
 	poller, renewer, flusher chore
 	stop                     context.CancelFunc
