@@ -51,9 +51,11 @@ func openSQLite(location string) (*database, error) {
 			"_pragma": {"busy_timeout(20)", "synchronous(" + p.synchronous + ")"},
 		}
 		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
-		if *p.pool, err = sql.Open("sqlite", uri.String()); err != nil {
+		connector, err := sqlite.NewConnector(uri.String())
+		if err != nil {
 			return nil, err
 		}
+		*p.pool = sql.OpenDB(preparing{connector})
 		(*p.pool).SetMaxOpenConns(p.size)
 	}
 	return db, nil
