@@ -10,9 +10,14 @@ import (
 	"github.com/mcptools/mcp-tools/internal/storage"
 )
 
-// pollInterval is how soon a step taken elsewhere is noticed. A worker makes
-// one query a round, however many calls it watches.
-const pollInterval = 50 * time.Millisecond
+const (
+	// pollInterval is how soon a step taken elsewhere is noticed. A worker makes
+	// one query a round, however many calls it watches.
+	pollInterval = 50 * time.Millisecond
+	// pollRows bounds what waiting costs: for each so many calls, a round takes
+	// one interval longer.
+	pollRows = 250
+)
 
 // A Role is why a call is watched. The worker keeps the role alive in the store
 // for as long as the watch lasts.
@@ -105,6 +110,12 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 	if len(ids) == 0 {
 		return false
 	}
+	defer func() {
+		select {
+		case <-time.After(min(time.Second, time.Duration(len(ids)/pollRows)*pollInterval)):
+		case <-ctx.Done():
+		}
+	}()
 	rows, _ := w.store.db.Calls(ctx, storage.Query{IDs: ids, Bare: true})
 
 	var changed []string
