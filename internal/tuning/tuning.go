@@ -76,9 +76,10 @@ func gcPercent(headroom, live uint64) int {
 // runtime would keep it, and a machine may run a server for each of many agents.
 func releaseWhenIdle() {
 	const little, much = 256 << 10, 4 << 20
-	var atTick, atRelease uint64
+	const allocs = "/gc/heap/allocs:bytes"
+	atTick, atRelease := readMetric(allocs), uint64(0)
 	for range time.Tick(5 * time.Second) {
-		allocated := readMetric("/gc/heap/allocs:bytes")
+		allocated := readMetric(allocs)
 		if allocated-atTick < little && allocated-atRelease > much {
 			debug.FreeOSMemory()
 			atRelease = allocated
