@@ -33,6 +33,18 @@ func newInput(r io.Reader) *input {
 	return in
 }
 
+// pause waits for d, or returns [io.EOF] if the input has no line left. It takes none.
+func (in *input) pause(ctx context.Context, d time.Duration) error {
+	text, typed, err := in.line(ctx, d)
+	if typed {
+		in.reading = make(chan readLine, 1)
+		in.reading <- readLine{text: text + "\n"}
+		sleep(ctx, d)
+		return ctx.Err()
+	}
+	return err
+}
+
 // line returns the next line if it comes in time. Otherwise it stays for the next call.
 func (in *input) line(ctx context.Context, patience time.Duration) (text string, typed bool, err error) {
 	if in.reading == nil {

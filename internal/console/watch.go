@@ -74,8 +74,7 @@ func (w *watcher) next(ctx context.Context) (*store.Call, error) {
 // nothing; a pipe's lines are kept for the prompts to come.
 func (w *watcher) idle(ctx context.Context) error {
 	if w.input.terminal == nil {
-		sleep(ctx, pollInterval)
-		return ctx.Err()
+		return w.input.pause(ctx, pollInterval)
 	}
 	_, typed, err := w.input.line(ctx, pollInterval)
 	w.overtaken = w.overtaken && !typed

@@ -30,20 +30,20 @@ func (a *api) list(ctx context.Context, x exchange) (any, error) {
 }
 
 func (a *api) show(ctx context.Context, x exchange) (any, error) {
-	return a.find(ctx, x)
+	c, err := a.get(ctx, x.PathValue("id"))
+	if err == nil {
+		x.tellTime(c)
+	}
+	return c, err
 }
 
-// find returns the request that the path names, if it is in the reviewer's scope.
-func (a *api) find(ctx context.Context, x exchange) (*store.Call, error) {
-	c, err := a.store.Get(ctx, x.PathValue("id"))
-	if err != nil {
-		return nil, err
-	}
-	if a.Name != "" && c.Name != a.Name {
+// get returns the request whose id starts with prefix, if it is in the reviewer's scope.
+func (a *api) get(ctx context.Context, prefix string) (*store.Call, error) {
+	c, err := a.store.Get(ctx, prefix)
+	if err == nil && a.Name != "" && c.Name != a.Name {
 		return nil, store.ErrNotFound
 	}
-	x.tellTime(c)
-	return c, nil
+	return c, err
 }
 
 // tellTime sends the clock that expiry goes by. In the body, it would defeat the ETag.
@@ -80,7 +80,7 @@ func (a *api) revoke(ctx context.Context, x exchange) (any, error) {
 
 // decide reads body and takes step, unless the request is the reviewer's own.
 func (a *api) decide(ctx context.Context, x exchange, body any, step func(id string) (*store.Call, error)) (any, error) {
-	c, err := a.find(ctx, x)
+	c, err := a.get(ctx, x.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}

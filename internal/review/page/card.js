@@ -20,11 +20,12 @@ export class Card {
   #left = el("span", { className: "left" });
   #status = el("p", { className: "status", role: "status" });
   #slot = el("div");
-  #approve = button("Approve", "primary", () => this.#send("approve", "{}"));
+  // The second half of a double click was aimed at whatever stood here before.
+  #approve = button("Approve", "primary", (click) => click.detail < 2 && this.#send("approve", "{}"));
   #edit = button("Edit", "", () => this.#open((this.#editing ??= editPanel(this.request))));
   #deny = button("Deny", "danger", () => this.#open((this.#denying ??= denyPanel())));
   #submit = button("", "", () => this.#submitPanel());
-  #cancel = button("Cancel", "", () => this.#open(null));
+  #cancel = button("Cancel", "cancel", () => this.#open(null));
   #revoke = button("Revoke", "revoke", () => this.#send("revoke", "{}"));
   #editing;
   #denying;
@@ -40,7 +41,8 @@ export class Card {
     this.element = el("article", { className: "card request", tabIndex: -1, onkeydown: (event) => this.#onKey(event) },
       el("header", {}, el("h2", {}, shown(request.tool, "tool")), this.#badge),
       el("div", { className: "meta" },
-        el("p", {}, "Asked by ", shown(request.caller, "caller"), ` · ${when(request.created_at)} · `, shown(request.name), " · ", details),
+        el("p", {}, "Asked by ", shown(request.caller, "caller")),
+        el("p", { className: "origin" }, `${when(request.created_at)} · `, shown(request.name), " · ", details),
         this.#left),
       previous && el("p", { className: "warning" }, el("strong", {}, "An identical call already ran"),
         ` on ${when(previous.time)}, with outcome ${previous.outcome}. Approving runs it again.`),

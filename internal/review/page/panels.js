@@ -28,7 +28,9 @@ export function editPanel(request) {
   function showProblems(problems) {
     list.replaceChildren(...problems.map(({ path, message }) => el("li", {}, path && shown(path, "path"), shown(message))));
     editor.ariaInvalid = String(problems.length > 0);
-    if (problems.length > 0) editor.focus();
+    if (problems.length === 0) return;
+    editor.focus();
+    list.scrollIntoView({ block: "nearest" });
   }
 
   /** The edit goes out as it was typed. It is null if it is not one JSON object. */

@@ -9,7 +9,7 @@ const TONES = {
 };
 
 /** The one word for a request: its state or, if its tool failed, how. */
-export const label = ({ state, outcome }) => (state === "done" && outcome?.kind !== "ok" ? outcome.kind : state);
+export const label = ({ state, outcome }) => (state === "done" && outcome.kind !== "ok" ? outcome.kind : state);
 
 export const badge = (word) => el("span", { className: `badge ${TONES[word] ?? "bad"}` }, word);
 
