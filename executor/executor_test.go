@@ -76,8 +76,9 @@ func TestShutdown(t *testing.T) {
 			<-t.Context().Done()
 			return registry.Result{}, nil
 		}
-		s := r.start()
-		waiting := r.begin(t.Context(), s, pay(five))
+		s, req := r.start(), pay(five)
+		req.Session = "stdio"
+		waiting := r.begin(t.Context(), s, req)
 		check(t, s.Close(t.Context()))
 		(<-waiting).fails(executor.ToolFailed, "stopped").within(6 * time.Second)
 	})
