@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// The waits double, so the attempts span about four minutes.
+// The waits double, so the attempts span about five minutes.
 const (
 	maxAttempts   = 10
 	firstWait     = 500 * time.Millisecond

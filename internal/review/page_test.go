@@ -3,10 +3,12 @@ package review_test
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -14,6 +16,7 @@ import (
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/pgtest"
 	"github.com/mcptools/mcp-tools/internal/review"
+	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
@@ -24,6 +27,7 @@ func TestPage(t *testing.T) {
 		"approve":          pageApproves,
 		"deny by keyboard": pageDeniesByKeyboard,
 		"revoke":           pageRevokes,
+		"unknown outcome":  pageClearsAnUnknownOutcome,
 		"edit":             pageEdits,
 		"live updates":     pageMovesNothing,
 		"markup":           pageShowsMarkupAsText,
@@ -75,6 +79,28 @@ func pageRevokes(browser context.Context, t *testing.T) {
 	p.click(a.card(), "Revoke")
 	p.see(a.card(), "Revoked by finance.")
 	f.wantState(a.id, store.Revoked)
+}
+
+func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
+	db := storage.NewMemory()
+	f := setupOn(t, store.New(db), "billing")
+	w := store.NewWorker(f.store, slog.New(slog.DiscardHandler))
+	defer w.Close()
+	const id = "3f9a"
+	request := approval.Request{ID: id, Tool: "send_invoice", Arguments: []byte(`{}`)}
+	_, err := w.Open(t.Context(), store.Proposal{Request: request, Name: "billing", Key: id, Keep: time.Hour}, nil)
+	check(t, err)
+	p := f.signIn(browser)
+	p.see("article", "approval port decides")
+	p.see("article button:disabled", "Approve")
+
+	check(t, w.Decide(t.Context(), id, approval.Decision{Approved: true}))
+	_, err = w.Start(t.Context(), id, nil)
+	check(t, err)
+	check(t, db.Renew(t.Context(), []string{id}, nil, -time.Second)) // As if its server had died.
+	p.see("article", "its end was never recorded")
+	p.click("article", "Clear")
+	p.see("article", "Unknown outcome cleared by finance.")
 }
 
 func pageEdits(browser context.Context, t *testing.T) {
@@ -221,6 +247,7 @@ func pageOutlivesItsStore(browser context.Context, t *testing.T) {
 	t.Cleanup(func() { _ = st.Close() })
 	f := setupOn(t, st, "billing")
 	f.review(f.ask(invoice).id, approval.Decision{DecidedBy: "audit"})
+	want(t, f.send(financeToken, "GET requests/%00%ff", ""), 404) // Bad input is no outage.
 	p := f.signIn(browser)
 
 	pg.Stop()
