@@ -29,7 +29,7 @@ func racingCallsCountOnceEach(t *testing.T, s *site) {
 	meters := meter("run", 31, 0)
 	equal(t, "calls let through", s.race(30, func(_ int, w *store.Worker) bool { return w.Take(ctx, meters) == nil }), 30)
 	check(t, s.w.Take(ctx, meters))
-	as[*store.QuotaError](t, s.w.Take(ctx, meters))
+	isA[*store.QuotaError](t, s.w.Take(ctx, meters))
 }
 
 // A call that leaves while it is counting for others must not fail them.
