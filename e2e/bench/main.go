@@ -9,6 +9,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -66,7 +67,10 @@ func (b *bench) run(names []string, update bool) (err error) {
 		}
 	}
 	if b.rounds < 1 || b.round <= 0 || b.soakTime <= 0 {
-		return fmt.Errorf("-rounds, -round and -soak must be above zero")
+		return errors.New("-rounds, -round and -soak must be above zero")
+	}
+	if update && (b.only != "" || b.profileDir != "") {
+		return errors.New("-update is for whole tables; leave out -only and -profiles")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -86,7 +90,7 @@ func (b *bench) run(names []string, update bool) (err error) {
 			fmt.Printf("## %s\n\n%s\n", name, t)
 		}
 		if err == nil && update {
-			err = updateDocs(map[string]string{name: t.String(), "hardware": hardware() + "\n"})
+			err = updateDocs(docsPath, map[string]string{name: t.String(), "hardware": hardware() + "\n"})
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", name, err)

@@ -84,13 +84,9 @@ func (b *bench) peers(ctx context.Context) (*table, error) {
 			return nil, err
 		}
 		for j, c := range contenders {
-			if !slices.ContainsFunc(t.rows, func(row []string) bool { return row[0] == c.name }) {
-				t.add(c.name, "", "", "", "", "", "")
-			}
-			row := t.rows[slices.IndexFunc(t.rows, func(row []string) bool { return row[0] == c.name })]
-			cells := row[1+3*i:]
+			cells := t.row(c.name)[1+3*i:]
 			cells[0], cells[2] = figure(costs[j].cpu), whole(costs[j].perSecond)
-			if contenders[0].name != ours {
+			if contenders[0].name != ours { // -only left it out.
 				continue
 			}
 			cells[1] = fmt.Sprintf("%.2f×", costs[j].cpu/costs[0].cpu)
@@ -116,12 +112,17 @@ func (b *bench) race(ctx context.Context, contenders []contender, via transport)
 		if err := p.expectRefusal(ctx, "add", `{"a":"one","b":2}`); err != nil {
 			return nil, fmt.Errorf("%s does not validate: %w", c.name, err)
 		}
-		loads = append(loads, load{p, inFlight, func(ctx context.Context, n int64) error {
+		l := load{p, inFlight, func(ctx context.Context, n int64) error {
 			if err := p.add(ctx, "add", c.sum, n); err != nil {
 				return fmt.Errorf("%s on %s: %w", c.name, via, err)
 			}
 			return nil
-		}})
+		}}
+		// Node needs more than one round to compile its hot code.
+		if _, err := l.run(ctx, 2*b.round); err != nil {
+			return nil, err
+		}
+		loads = append(loads, l)
 	}
 	return b.compare(ctx, b.round, loads...)
 }

@@ -21,6 +21,19 @@ func newTable(heading ...string) *table { return &table{rows: [][]string{heading
 
 func (t *table) add(cells ...string) { t.rows = append(t.rows, cells) }
 
+// row returns the row with the label, which it adds if need be.
+func (t *table) row(label string) []string {
+	for _, row := range t.rows {
+		if row[0] == label {
+			return row
+		}
+	}
+	row := make([]string, len(t.rows[0]))
+	row[0] = label
+	t.add(row...)
+	return row
+}
+
 func (t *table) String() string {
 	var text strings.Builder
 	for i, row := range t.rows {
@@ -64,20 +77,20 @@ func hardware() string {
 }
 
 // updateDocs replaces what stands between <!-- NAME --> and <!-- end --> for each name.
-func updateDocs(sections map[string]string) error {
-	data, err := os.ReadFile(docsPath)
+func updateDocs(path string, sections map[string]string) error {
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	page := string(data)
 	for name, text := range sections {
-		start, end := "<!-- "+name+" -->\n", "<!-- end -->"
+		start, end := "<!-- "+name+" -->\n\n", "\n<!-- end -->"
 		before, rest, _ := strings.Cut(page, start)
 		_, after, found := strings.Cut(rest, end)
 		if !found {
-			return fmt.Errorf("%s has no place marked for %s", docsPath, name)
+			return fmt.Errorf("%s has no place marked for %s", path, name)
 		}
 		page = before + start + text + end + after
 	}
-	return os.WriteFile(docsPath, []byte(page), 0o644)
+	return os.WriteFile(path, []byte(page), 0o644)
 }
