@@ -32,7 +32,7 @@ It prints a link with a fresh token. Whoever has the link decides in your name.`
 			})
 		},
 	}
-	cmd.Flags().StringVar(&addr, "http", "127.0.0.1:8765", "the loopback `address` to listen on")
+	cmd.Flags().StringVar(&addr, "http", defaultWebAddr, "the loopback `address` to listen on")
 	nameFlag(cmd, &name)
 	return cmd
 }

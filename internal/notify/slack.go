@@ -35,7 +35,7 @@ func slackMessage(m notice) any {
 	}
 	way := "Run `" + m.Command + "`"
 	if m.Link != "" {
-		way = "<" + slackEscaper.Replace(m.Link) + "|Review the request>"
+		way = "<" + slackEscaper.Replace(m.Link) + "|Review the request>, or run `" + m.Command + "`"
 	}
 	blocks = append(blocks, plainSection(visible.IndentedJSON(m.Arguments)), slackBlock{"section", slackText{Type: "mrkdwn", Text: way}})
 	return map[string]any{
