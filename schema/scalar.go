@@ -1,11 +1,8 @@
 package schema
 
 import (
-	"sync"
 	"time"
 	"unicode/utf8"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
@@ -48,7 +45,7 @@ func (w *walker) text(b *normal.Branch, s string) bool {
 		}
 	}
 	for _, name := range b.Formats {
-		if format := formats()[name]; format != nil && format.Validate(s) != nil {
+		if !hasFormat(name, s) {
 			return false
 		}
 	}
@@ -72,21 +69,3 @@ func (w *walker) matches(p *pattern.Pattern, s string) bool {
 	}
 	return matched
 }
-
-// formats are the ones that are enforced; any other only describes. The library
-// hands out a format's check only as part of a compiled schema.
-var formats = sync.OnceValue(func() map[string]*jsonschema.Format {
-	checks := map[string]*jsonschema.Format{}
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	for _, name := range []string{
-		"date-time", "date", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uuid",
-		"uri", "uri-reference", "iri", "iri-reference", "uri-template", "json-pointer", "relative-json-pointer",
-	} {
-		if err := compiler.AddResource("urn:format:"+name, map[string]any{"format": name}); err != nil {
-			panic(err) // The resource is a constant.
-		}
-		checks[name] = compiler.MustCompile("urn:format:" + name).Format
-	}
-	return checks
-})

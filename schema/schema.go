@@ -25,12 +25,16 @@ const maxSchemaDepth = 512
 
 // Schema is a compiled input schema. It is safe for concurrent use.
 type Schema struct {
+	handle // root, for the exporters under this package
+
 	declared json.RawMessage
 	root     *normal.Form
 	flat     *normal.Branch // the root's alternatives as one object
 	aliases  aliases
 	listing  func() (json.RawMessage, []string)
 }
+
+type handle = normal.Handle
 
 // CompileError is a mistake in a declared schema.
 type CompileError struct {
@@ -60,7 +64,12 @@ func Compile(declared []byte) (*Schema, error) {
 		return nil, &CompileError{Pointer: mistake.Pointer, Message: mistake.Message}
 	}
 	dropUnusableDefaults(built.Forms)
-	s := &Schema{declared: document.Append(make([]byte, 0, len(declared))), root: built.Root, flat: built.Root.Flatten()}
+	s := &Schema{
+		handle:   normal.Hide(built.Root),
+		declared: document.Append(make([]byte, 0, len(declared))),
+		root:     built.Root,
+		flat:     built.Root.Flatten(),
+	}
 	s.aliases = newAliases(s.flat)
 	s.listing = sync.OnceValues(func() (json.RawMessage, []string) {
 		listed, unlistable := render.Listing(s.root)
@@ -88,6 +97,3 @@ func (s *Schema) Unlistable() []string {
 	_, reasons := s.listing()
 	return slices.Clone(reasons)
 }
-
-// Normal returns the normal form, for the exporters under this package.
-func (s *Schema) Normal() *normal.Form { return s.root }

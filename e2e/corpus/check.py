@@ -143,15 +143,20 @@ def outside_findings(checker: Path, sent: list[Schema]) -> list[str]:
     return (done.stdout.splitlines() or [done.stderr]) if done.returncode else []
 
 
-def check(tools: list[Tool], binary: Path, checker: Path | None = None) -> dict[str, Verdict]:
-    """Put all the tools in one manifest, and judge both paths."""
-    entries = [
+def write_manifest(path: Path, tools: list[Tool]) -> None:
+    """Write one tool a line, so that an error's line says which tool it is about."""
+    entries = (
         {"name": t.name, "description": t.source, "input_schema": t.schema, "command": ["cat"]}
         for t in tools
-    ]
+    )
+    lines = ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
+    path.write_text(f'{{"tools": [{lines}]}}', encoding="utf-8")
+
+
+def check(tools: list[Tool], binary: Path, checker: Path | None = None) -> dict[str, Verdict]:
+    """Put all the tools in one manifest, and judge both paths."""
     with tempfile.TemporaryDirectory() as home:
         manifest = Path(home, "tools.json")
-        manifest.write_text(json.dumps({"tools": entries}, ensure_ascii=False), encoding="utf-8")
         env = {"HOME": home, "PATH": "/usr/bin:/bin"}
 
         def command(name: str) -> list[str]:
@@ -163,6 +168,12 @@ def check(tools: list[Tool], binary: Path, checker: Path | None = None) -> dict[
                 raise SystemExit(f"mcp-tools {name} failed:\n{done.stderr}")
             return done
 
+        write_manifest(manifest, tools)
+        first = subprocess.run(command("check"), env=env, capture_output=True, encoding="utf-8")
+        refused = {int(line) for line in re.findall(r"tools\.json:(\d+):", first.stderr)}
+        if first.returncode:  # A schema that does not load is lost, and the rest are judged.
+            print(first.stderr, file=sys.stderr)
+            write_manifest(manifest, [t for n, t in enumerate(tools, 1) if n not in refused])
         report = run("check")
         lines = (report.stdout + report.stderr).splitlines()
         warned = {n for line in lines if "CAMEL" in line for n in re.findall(r"tool_\d+", line)}

@@ -8,12 +8,15 @@ import string
 import sys
 from typing import Any
 
-from jsonschema import Draft202012Validator, validators  # type: ignore[import-untyped]
+import jsonschema  # type: ignore[import-untyped]
+from referencing import Registry
+from referencing.exceptions import Unresolvable
 
 Schema = dict[str, Any]
 
 _regex = importlib.import_module("re._parser" if sys.version_info >= (3, 11) else "sre_parse")
 
+DRAFTS = (jsonschema.Draft202012Validator, jsonschema.Draft7Validator, jsonschema.Draft4Validator)
 MAX_DEPTH = 8
 ANYTHING: list[Any] = ["text", 7, 1.5, True, [1, "a"], {"key": {"inner": 1}}]
 FORMATS = {
@@ -30,19 +33,25 @@ FORMATS = {
 }
 
 
-def accepts(root: Schema, node: Any, value: Any) -> bool:
+def accepts(root: Schema, node: Any, value: Any, draft: Any = DRAFTS[0]) -> bool:
     """Report whether Python's jsonschema accepts the value for a node of the root schema."""
-    validator = validators.validator_for(root, default=Draft202012Validator)(root)
+    validator = draft(root, registry=Registry())  # Its own registry would fetch URLs.
     try:
         return bool(validator.evolve(schema=node).is_valid(value))
-    except re.error:  # A pattern that Python cannot judge.
+    except (re.error, Unresolvable):  # A pattern or a reference that Python cannot judge.
         return False
 
 
+def draft_of(schema: Schema) -> Any:
+    """Return the draft that the schema names, or else the newest that it is written in."""
+    fitting = (draft for draft in DRAFTS if draft(draft.META_SCHEMA).is_valid(schema))
+    return jsonschema.validators.validator_for(schema, default=None) or next(fitting, DRAFTS[0])
+
+
 def resolve(root: Schema, reference: str) -> Any:
-    """Follow a reference within the schema."""
-    node: Any = root
-    for token in reference.split("/")[1:]:
+    """Follow a pointer within the schema. Any other reference stands for any value."""
+    node: Any = root if reference.startswith("#") else {}
+    for token in reference.split("/")[1:] if node else ():
         key = token.replace("~1", "/").replace("~0", "~")
         node = node[int(key) if isinstance(node, list) else key]
     return node
@@ -51,11 +60,12 @@ def resolve(root: Schema, reference: str) -> Any:
 def instances(schema: Schema, count: int) -> list[Schema]:
     """Return up to count distinct valid calls: from no optional given, to all of them."""
     found: dict[str, Schema] = {}
+    draft = draft_of(schema)
     for seed in range(count):
         for attempt in range(20):
             maker = _Maker(schema, random.Random(f"{seed}/{attempt}"), seed / max(1, count - 1))
             value = maker.value({"type": "object"} | schema, 0)
-            if accepts(schema, schema, value):
+            if accepts(schema, schema, value, draft):
                 found[json.dumps(value)] = value
                 break
     return list(found.values())

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/schema"
+	"github.com/mcptools/mcp-tools/schema/internal/normal"
 	"github.com/mcptools/mcp-tools/schema/internal/render"
 )
 
@@ -46,14 +47,15 @@ type Function struct {
 // Export converts one tool. With strict, the function is strict if it can be.
 func Export(name, description string, input *schema.Schema, strict bool) Function {
 	f := Function{Name: name, Description: description}
+	root := normal.Reveal(input)
 	if strict {
-		parameters, obstacles := render.Strict(input.Normal())
+		parameters, obstacles := render.Strict(root)
 		if f.Strict, f.NotStrict = len(obstacles) == 0, obstacles; f.Strict {
 			f.Parameters = parameters.Append(nil)
 			return f
 		}
 	}
-	f.Parameters = render.Loose(input.Normal()).Append(nil)
+	f.Parameters = render.Loose(root).Append(nil)
 	return f
 }
 

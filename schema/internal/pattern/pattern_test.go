@@ -1,6 +1,9 @@
 package pattern
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestPatterns(t *testing.T) {
 	for _, c := range []struct {
@@ -25,7 +28,16 @@ func TestPatterns(t *testing.T) {
 		{`^[\s-.]+$`, " -.", "a", false},
 		{`^[[:alpha:]]$`, "a", "1", false},
 		{`a(?i)b`, "aB", "Ab", false},
-		{`^a{,2}$`, "a{,2}", "aa", false},
+		{`^a{,2}$`, "aa", "aaa", false},
+		{`^(?P<n>a|b)(?P=n)$`, "bb", "ab", false},
+		{`^\d++[++]\++$`, "12+++", "12+", false},
+		{`\Aa\Z`, "a", "a\n", false},
+		{`\A(?!b)a\z`, "a", "ab", false},
+		{`^[\ud83d\ude00-\ud83d\ude4f]$`, "😎", "a", false},
+		{`^(\p{Extended_Pictographic}|\p{Emoji_Component})+$`, "👍🏽", "あ", false},
+		{`^(?=.*\p{Emoji})[\p{Regional_Indicator}\P{Alphabetic}]+$`, "🇳🇴!", "🇳🇴a", false},
+		{`^(?!\p{White_Space})\p{Uppercase_Letter}\p{sc=Greek}$`, "Äα", "äα", false},
+		{`^(?!x)[\w-.]+\-\/$`, "a.-/", "x-/", false},
 		{`^*a`, "a", "b", false},
 		{`^[^]$`, "\n", "", false},
 	} {
@@ -38,6 +50,14 @@ func TestPatterns(t *testing.T) {
 		wronglyMatched, _ := p.Match(c.misses)
 		if !matched || wronglyMatched || p.Portable() != c.portable {
 			t.Errorf("%s: matches %q = %v, %q = %v; portable = %v", c.source, c.matches, matched, c.misses, wronglyMatched, p.Portable())
+		}
+	}
+}
+
+func TestAMistakeIsQuotedAsWritten(t *testing.T) {
+	for _, source := range []string{`\p{Emoji}(`, `\p{Colour}`, `\p{}`, `+a`} {
+		if _, err := Compile(source); err == nil || !strings.Contains(err.Error(), "`"+source+"`") {
+			t.Errorf("%s: %v", source, err)
 		}
 	}
 }

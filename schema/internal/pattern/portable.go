@@ -11,7 +11,7 @@ import (
 // yes makes CAMEL drop every tool of the server, and a false no only moves the
 // pattern to a description.
 func (p *Pattern) Portable() bool {
-	if p.linear == nil {
+	if p.linear == nil || rewrite(p.Source, unify) != p.Source {
 		return false
 	}
 	tokens := token.FindAllString(p.Source, -1)
@@ -52,13 +52,13 @@ func isRepeat(t string) bool {
 func portableToken(t string) bool {
 	switch {
 	case t[0] == '{' && len(t) > 2:
-		// Only Python counts with {,3}, and RE2 does not count with {01}.
+		// RE2 does not count with {01}.
 		for bound := range strings.SplitSeq(t[1:len(t)-1], ",") {
 			if len(bound) > 1 && bound[0] == '0' {
 				return false
 			}
 		}
-		return t[1] != ','
+		return true
 	case t[0] != '\\':
 		return true
 	case len(t) == 2:
