@@ -8,14 +8,17 @@ import (
 )
 
 func TestValues(t *testing.T) {
-	hide := redact.Values([]string{`p@ss "w/rd"<`, "abcd", "abcdefgh", ""})
+	hide := redact.Values([]string{`p@ss "w/rd"<`, "abcd", "abcdefgh", "", "é😀\n1", "\xff\xfe]"})
 	for text, want := range map[string]string{
-		`is p@ss "w/rd"<.`:              "is #.",
-		`?k=p%40ss+%22w%2Frd%22%3C&a=1`: "?k=#&a=1",
-		`/p@ss%20%22w%2Frd%22%3C/`:      "/#/",
-		`{"k":"p@ss \"w/rd\"<"}`:        `{"k":"#"}`,
-		`{"k":"p@ss \"w/rd\"\u003c"}`:   `{"k":"#"}`,
-		"abcdefgh abcd abc":             "# # abc",
+		`is p@ss "w/rd"<.`:                                   "is #.",
+		`?k=p%40ss+%22w%2Frd%22%3C&a=1`:                      "?k=#&a=1",
+		`/p@ss%20%22w%2Frd%22%3C/`:                           "/#/",
+		`{"k":"p@ss \"w/rd\"<"}`:                             `{"k":"#"}`,
+		`{"k":"p@ss \"w/rd\"\u003c"}`:                        `{"k":"#"}`,
+		`?k=p%40ss%20%22w/rd%22%3c`:                          "?k=#",
+		`"{\"k\":\"p@ss \\\"w\\/rd\\\"<\"}"`:                 `"{\"k\":\"#\"}"`,
+		`é😀\n1 \u00e9\ud83d\ude00\n1 %C3%A9%F0%9F%98%80%0A1`: "# # #",
+		"abcdefgh abcd abc":                                  "# # abc",
 	} {
 		if got := strings.ReplaceAll(hide(text), redact.Mask, "#"); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)

@@ -4,54 +4,82 @@
 package redact
 
 import (
-	"cmp"
-	"encoding/json"
-	"net/url"
+	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"sync"
+	"unicode/utf16"
 )
 
 // Mask stands in for what was removed.
 const Mask = "[redacted]"
 
 // Values returns a function that masks each secret, as it is and as it would
-// be escaped in a URL, in JSON or in a log line.
+// be escaped in a URL, in JSON or in a log line. Encoders differ on which
+// characters they escape, so each may be spelt either way.
 func Values(secrets []string) func(string) string {
-	var forms []string
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" })
+	var clues []string
 	for _, secret := range secrets {
-		if secret != "" {
-			forms = append(forms, spellings(secret)...)
+		clues = append(clues, longestUnescaped(secret))
+	}
+	anySecret := sync.OnceValue(func() *regexp.Regexp {
+		var patterns []string
+		for _, secret := range secrets {
+			patterns = append(patterns, spellings(secret))
 		}
+		re := regexp.MustCompile(strings.Join(patterns, "|"))
+		re.Longest() // Or a secret that begins another would leave the other's end behind.
+		return re
+	})
+	return func(text string) string {
+		// Nearly all text is free of secrets, and is spared the slower search.
+		if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(text, clue) }) {
+			return text
+		}
+		return anySecret().ReplaceAllLiteralString(text, Mask)
 	}
-	if len(forms) == 0 {
-		return func(text string) string { return text }
-	}
-	// The longest goes first, or a secret that begins another would leave the other's end behind.
-	slices.SortFunc(forms, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	var pairs []string
-	for _, form := range slices.Compact(forms) {
-		pairs = append(pairs, form, Mask)
-	}
-	return strings.NewReplacer(pairs...).Replace
 }
 
-func spellings(secret string) []string {
-	unquote := func(s string) string { return s[1 : len(s)-1] }
-	plain := unquote(string(plainjson.Quote(secret)))
-	htmlSafe, _ := json.Marshal(secret) // A string always marshals.
-	query := url.QueryEscape(secret)
-	return []string{
-		secret,
-		query,
-		strings.ReplaceAll(query, "+", "%20"),
-		url.PathEscape(secret),
-		url.User(secret).String(),
-		plain,
-		strings.ReplaceAll(plain, "/", `\/`),
-		unquote(string(htmlSafe)),
-		unquote(strconv.Quote(secret)),
+func mayBeEscaped(r rune) bool {
+	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_'
+}
+
+// longestUnescaped returns a part of secret that every spelling of it holds.
+func longestUnescaped(secret string) (longest string) {
+	for part := range strings.FieldsFuncSeq(secret, mayBeEscaped) {
+		if len(part) > len(longest) {
+			longest = part
+		}
 	}
+	return longest
+}
+
+// spellings returns a pattern for secret. A backslash may be doubled any number
+// of times, as when JSON is quoted in JSON.
+func spellings(secret string) string {
+	var pattern strings.Builder
+	for _, r := range secret {
+		if !mayBeEscaped(r) {
+			pattern.WriteRune(r)
+			continue
+		}
+		var inURL, inJSON strings.Builder
+		for _, b := range []byte(string(r)) {
+			fmt.Fprintf(&inURL, "%%%02x", b)
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&inJSON, `\\+u%04x`, unit)
+		}
+		fmt.Fprintf(&pattern, `(?:\\*%s|(?i:%s|%s)`, regexp.QuoteMeta(string(r)), &inURL, &inJSON)
+		if r == ' ' {
+			pattern.WriteString(`|\+`)
+		} else if !strconv.IsPrint(r) {
+			pattern.WriteString(`|\\+` + strings.Trim(strconv.QuoteRune(r), `'\`))
+		}
+		pattern.WriteByte(')')
+	}
+	return pattern.String()
 }
