@@ -3,8 +3,10 @@
 package backend
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/placeholder"
@@ -19,6 +21,8 @@ type Runner struct {
 	// Check refuses, before any approval, arguments that could not be passed
 	// on as data. It may be nil.
 	Check func(schema.Arguments) error
+	// Warnings name settings that work, but perhaps not as was meant.
+	Warnings []*SettingError
 }
 
 // A SettingError is a mistake in a backend's settings.
@@ -27,6 +31,8 @@ type SettingError struct {
 	Path []string
 	// Message says what to type.
 	Message string
+	// Independent says that no other mistake in the same setting can have caused this one.
+	Independent bool
 }
 
 func (e *SettingError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Message }
@@ -37,6 +43,8 @@ type Review struct {
 	Params schema.Shape
 
 	mistakes []error
+	warnings []*SettingError
+	used     map[string]bool
 }
 
 // Addf records a mistake at path.
@@ -44,10 +52,25 @@ func (r *Review) Addf(path []string, format string, args ...any) {
 	r.mistakes = append(r.mistakes, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
 }
 
-// Template records each placeholder of t that names no parameter.
+// Warnf records a doubt about the setting at path.
+func (r *Review) Warnf(path []string, format string, args ...any) {
+	r.warnings = append(r.warnings, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+var braced = regexp.MustCompile(`\{\{ *([^{}]*?) *\}\}`)
+
+// Template records each placeholder of t that names no parameter, and warns of
+// a parameter's name in braces that are no placeholder.
 func (r *Review) Template(path []string, t placeholder.Template) {
 	for _, name := range t.Names() {
 		r.Parameter(path, name, "{{%s}}")
+	}
+	for _, part := range t.Parts() {
+		for _, m := range braced.FindAllStringSubmatch(part.Literal, -1) {
+			if _, declared := r.Params.Property(m[1]); declared {
+				r.Warnf(path, "%s stays as it is; a placeholder has no spaces and begins with a letter, as in {{name}}", m[0])
+			}
+		}
 	}
 }
 
@@ -55,6 +78,10 @@ func (r *Review) Template(path []string, t placeholder.Template) {
 // spelling is the format in which the setting refers to one.
 func (r *Review) Parameter(path []string, name, spelling string) {
 	if _, declared := r.Params.Property(name); declared || r.Params.Open() {
+		if r.used == nil {
+			r.used = map[string]bool{}
+		}
+		r.used[name] = true
 		return
 	}
 	names := r.Params.Names()
@@ -64,8 +91,32 @@ func (r *Review) Parameter(path []string, name, spelling string) {
 	} else if len(names) > 0 {
 		advice += ", or use one of: " + strings.Join(names, ", ")
 	}
-	r.Addf(path, "%s names no parameter; %s", fmt.Sprintf(spelling, name), advice)
+	message := fmt.Sprintf(spelling, name) + " names no parameter; " + advice
+	r.mistakes = append(r.mistakes, &SettingError{Path: path, Message: message, Independent: true})
 }
 
-// Err joins the mistakes, each a [*SettingError]. It is nil if there are none.
-func (r *Review) Err() error { return errors.Join(r.mistakes...) }
+// Unused warns of each parameter to which no setting has referred, for a
+// backend that has no other way to pass it on.
+func (r *Review) Unused(spelling string) {
+	for _, name := range r.Params.Names() {
+		if !r.used[name] {
+			r.Warnf(nil, "the parameter %q is passed nowhere; write %s where it belongs", name, fmt.Sprintf(spelling, name))
+		}
+	}
+}
+
+// Runner ends the review. Its error joins the mistakes, each a [*SettingError].
+// Both functions get their integers in plain digits; check may be nil.
+func (r *Review) Runner(run registry.Handler, check func(schema.Arguments) error) (Runner, error) {
+	if err := errors.Join(r.mistakes...); err != nil {
+		return Runner{}, err
+	}
+	params := r.Params
+	runner := Runner{Warnings: r.warnings, Handler: func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+		return run(ctx, withPlainIntegers(args, params))
+	}}
+	if check != nil {
+		runner.Check = func(args schema.Arguments) error { return check(withPlainIntegers(args, params)) }
+	}
+	return runner, nil
+}

@@ -1,10 +1,11 @@
 package manifest
 
 import (
-	"encoding/base64"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/mcptools/mcp-tools/internal/signature"
 )
 
 // Approval configures the approval port. At most one is set.
@@ -80,10 +81,8 @@ func (p *parser) webhookURL(n *Node) string { return p.webURL(n, inWebhook).valu
 
 func (p *parser) webhookSecret(n *Node) string {
 	secret := p.credential(n)
-	if key, encoded := strings.CutPrefix(secret, "whsec_"); encoded {
-		if _, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(key, "=")); err != nil || key == "" {
-			p.errorf(n, "after whsec_ comes a key in base64; `openssl rand -base64 32` makes one")
-		}
+	if _, err := signature.ParseSecret(secret); err != nil {
+		p.errorf(n, "%v", err)
 	}
 	return secret
 }

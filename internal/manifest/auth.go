@@ -38,7 +38,7 @@ func (p *parser) auth(n *Node) (a Auth) {
 			p.object(n, "an agent", keys{
 				"name":  func(n *Node) { agent.Name = agents.enter(p, n, "the agent") },
 				"token": into(&agent.Token, token),
-				"tools": into(&agent.Tools, p.grant),
+				"tools": into(&agent.Tools, p.selection),
 			}, "name", "token")
 			return agent
 		})),
@@ -52,15 +52,6 @@ func (p *parser) auth(n *Node) (a Auth) {
 		"oidc": into(&a.OIDC, p.oidc),
 	})
 	return a
-}
-
-// grant reads the tools that an agent may use. Elsewhere an empty list means
-// all, which here would be the opposite of what it says.
-func (p *parser) grant(n *Node) []string {
-	if n.kind == list && len(n.items) == 0 {
-		p.errorf(n, `name at least one tool, or write ["*"] for all`)
-	}
-	return p.globs(n)
 }
 
 // tokens returns a reader that refuses a token it has seen.
@@ -90,7 +81,7 @@ func (p *parser) oidc(n *Node) *OIDC {
 		"roles_claim":   into(&o.RolesClaim, p.word),
 		"agent_role":    into(&o.AgentRole, p.word),
 		"reviewer_role": into(&o.ReviewerRole, p.word),
-		"tools":         into(&o.Tools, p.grant),
+		"tools":         into(&o.Tools, p.selection),
 	}, "issuer", "audience")
 	if o.AgentRole == o.ReviewerRole {
 		p.errorf(n, "agent_role and reviewer_role must differ, or every agent could approve calls")

@@ -110,6 +110,12 @@ func (p *parser) template(n *Node) placeholder.Template {
 	})
 }
 
+// address is [parser.template] for a URL.
+func (p *parser) address(n *Node) placeholder.Template {
+	var url urlJoiner
+	return placeholder.Parse(n.text).MapLiterals(func(literal string) string { return url.join(p.expand(n, literal)) })
+}
+
 func (p *parser) templates(n *Node, what string) (templates map[string]placeholder.Template, identities map[string]string) {
 	_, identities = p.settings(n, what, inRequest)
 	templates = map[string]placeholder.Template{}
@@ -125,7 +131,7 @@ func (p *parser) http(n *Node) *HTTP {
 	var headers, query map[string]string
 	p.object(n, "`http`", keys{
 		"method":  func(n *Node) { h.Method = strings.ToUpper(p.word(n)) },
-		"url":     func(n *Node) { address, h.URL = p.setting(n, inURL).identity, p.template(n) },
+		"url":     func(n *Node) { address, h.URL = p.setting(n, inURL).identity, p.address(n) },
 		"headers": func(n *Node) { h.Headers, headers = p.templates(n, "`headers`") },
 		"query":   func(n *Node) { h.Query, query = p.templates(n, "`query`") },
 		"body":    into(&h.Body, p.body),
@@ -215,7 +221,7 @@ func (p *parser) server(n *Node, names roster) Server {
 		"url":     transport("url", keep(&address)),
 		"headers": keep(&headers),
 		"prefix":  into(&s.Prefix, p.prefix),
-		"include": into(&s.Include, p.globs),
+		"include": into(&s.Include, p.selection),
 		"timeout": into(&s.Timeout, p.duration),
 		"targets": into(&s.Targets, p.words),
 	}, "name")

@@ -64,8 +64,13 @@ func (r *report) warnf(n *Node, format string, args ...any) {
 // follows from one that was reported there.
 func (m *Manifest) Errorf(n *Node, format string, args ...any) {
 	if !n.faulty {
-		m.report.at(n.line, format, args...)
+		m.IndependentErrorf(n, format, args...)
 	}
+}
+
+// IndependentErrorf records a mistake at n that cannot follow from another.
+func (m *Manifest) IndependentErrorf(n *Node, format string, args ...any) {
+	m.report.at(n.line, format, args...)
 }
 
 // Warnf records something at n that works, but perhaps not as was meant.

@@ -50,16 +50,7 @@ type Manifest struct {
 // Dir is the folder at which relative paths start.
 func (m *Manifest) Dir() string { return filepath.Dir(m.Path) }
 
-// Load reads the manifest at path and expands its variables. Its error is [Errors].
-func Load(path string) (*Manifest, error) {
-	m := Parse(path)
-	if err := m.Err(); err != nil {
-		return nil, err
-	}
-	return m, nil
-}
-
-// Parse is [Load] for a caller that has checks of its own. It returns whatever
+// Parse reads the manifest at path and expands its variables. It returns whatever
 // could be read, which must not be served unless [Manifest.Err] is nil.
 func Parse(path string) *Manifest {
 	p := newParser(path)

@@ -51,8 +51,8 @@ const head = "tools:\n  - name: t\n    description: d\n"
 
 func TestEverySection(t *testing.T) {
 	t.Setenv("DESK_TOKEN", "desk-token")
-	m, err := Load(filepath.Join("testdata", "full.yaml"))
-	if err != nil {
+	m := Parse(filepath.Join("testdata", "full.yaml"))
+	if err := m.Err(); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, m.Warnings(), []string(nil))
@@ -233,7 +233,7 @@ func TestBounds(t *testing.T) {
 		t.TempDir(): "cannot read",
 	} {
 		var got Errors
-		if _, err := Load(path); !errors.As(err, &got) || !strings.Contains(got.Error(), want) {
+		if err := Parse(path).Err(); !errors.As(err, &got) || !strings.Contains(got.Error(), want) {
 			t.Errorf("got %.300v, want %s", err, want)
 		}
 	}

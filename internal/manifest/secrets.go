@@ -48,6 +48,7 @@ func placeOf(key string, otherwise place) place {
 
 // setting reads a connection setting, and notes its secrets.
 func (p *parser) setting(n *Node, where place) setting {
+	p.warnOfUnbraced(n)
 	pieces := p.expand(n, p.text(n))
 	var value, identity strings.Builder
 	var secrets []string
@@ -64,6 +65,9 @@ func (p *parser) setting(n *Node, where place) setting {
 		value.WriteString(piece.text)
 	}
 	s := setting{value.String(), withoutCredentials(identity.String())}
+	if where == inURL || where == inWebhook {
+		s.value = new(urlJoiner).join(pieces)
+	}
 	for _, credential := range credentialsIn(s.value) {
 		// One that is written in the file may be a plain word, as in ?key=name.
 		if strings.Contains(n.text, credential) {

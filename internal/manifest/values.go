@@ -150,6 +150,15 @@ func (p *parser) globs(n *Node) []string {
 	return patterns
 }
 
+// selection reads the tools to let through. No patterns at all mean every tool,
+// which is the opposite of what an empty list says.
+func (p *parser) selection(n *Node) []string {
+	if n.kind == list && len(n.items) == 0 {
+		p.errorf(n, `name at least one tool, or write ["*"] for all`)
+	}
+	return p.globs(n)
+}
+
 func (p *parser) choice(n *Node, valid ...string) string {
 	text := p.word(n)
 	if !slices.Contains(valid, text) {

@@ -35,6 +35,28 @@ type piece struct {
 	variable string
 }
 
+// A urlJoiner joins the pieces of a URL, so that each variable fits its place: as
+// a base it may end in a slash, and as a query's value it stays one value.
+type urlJoiner struct{ inQuery bool }
+
+// queryEscaper leaves % alone, as a value may be escaped already.
+var queryEscaper = strings.NewReplacer("+", "%2B", "&", "%26", "#", "%23", ";", "%3B")
+
+func (u *urlJoiner) join(pieces []piece) (text string) {
+	for i, piece := range pieces {
+		switch {
+		case piece.variable == "":
+		case u.inQuery && strings.HasSuffix(text, "="):
+			piece.text = queryEscaper.Replace(piece.text)
+		case strings.HasPrefix(pieces[i+1].text, "/"): // The last piece is never a variable.
+			piece.text = strings.TrimSuffix(piece.text, "/")
+		}
+		text += piece.text
+		u.inQuery = u.inQuery || strings.Contains(piece.text, "?")
+	}
+	return text
+}
+
 // expand replaces the variables in text, which stands at n. It makes one pass,
 // so nothing in a value is expanded again.
 func (p *parser) expand(n *Node, text string) (pieces []piece) {
@@ -56,9 +78,31 @@ func (p *parser) expand(n *Node, text string) (pieces []piece) {
 	return append(pieces, piece{text: text[done:]})
 }
 
+// lookup reads a variable, less the line ending that a one-line value keeps when
+// it comes from a file, or from a .env that was saved on Windows.
+func lookup(name string) (value string, set bool) {
+	value, set = os.LookupEnv(name)
+	if line := strings.TrimRight(value, "\r\n"); !strings.Contains(line, "\n") {
+		return line, set
+	}
+	return value, set
+}
+
+var unbraced = regexp.MustCompile(`\$([A-Z][A-Z0-9_]+)`)
+
+// warnOfUnbraced finds $NAME written for ${NAME}. Unless NAME is set, it may be
+// part of a password, and is not mentioned.
+func (p *parser) warnOfUnbraced(n *Node) {
+	for _, m := range unbraced.FindAllStringSubmatch(n.text, -1) {
+		if _, set := os.LookupEnv(m[1]); set {
+			p.warnf(n, "$%s stays as it is; for the variable, write ${%[1]s}", m[1])
+		}
+	}
+}
+
 func (p *parser) optional(name, fallback string) piece {
 	p.use(name, true)
-	if value := os.Getenv(name); value != "" {
+	if value, _ := lookup(name); value != "" {
 		return piece{value, name}
 	}
 	return piece{text: fallback}
@@ -66,7 +110,7 @@ func (p *parser) optional(name, fallback string) piece {
 
 func (p *parser) required(n *Node, name string) piece {
 	p.use(name, false)
-	value, set := os.LookupEnv(name)
+	value, set := lookup(name)
 	if set {
 		return piece{value, name}
 	}

@@ -76,3 +76,10 @@ func TestMistakesHoldNoSecret(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestVariablesFitTheirPlaceInAURL(t *testing.T) {
+	t.Setenv("BASE", "https://example.com/v1/\r\n")
+	t.Setenv("KEY", "a+b&c%3D")
+	m := mustParse(t, `servers: [{name: s, url: "${BASE}/mcp?key=${KEY}&next=1"}]`)
+	equal(t, m.Servers[0].URL, "https://example.com/v1/mcp?key=a%2Bb%26c%3D&next=1")
+}

@@ -36,11 +36,12 @@ func MinimalEnv(extra map[string]string) []string {
 	return env
 }
 
-// lookPath finds p's program on p's PATH, where package exec would use ours.
-func lookPath(p Program) (string, error) {
+// LookPath finds p's program as [Start] would: on p's PATH, where package exec
+// would use ours, or from p's folder.
+func LookPath(p Program) (string, error) {
 	name, search := p.Argv[0], os.Getenv("PATH")
 	if filepath.Base(name) != name {
-		return name, nil
+		return executable(p.Dir, name)
 	}
 	for _, entry := range p.Env {
 		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
@@ -51,12 +52,16 @@ func lookPath(p Program) (string, error) {
 		if dir == "" {
 			continue
 		}
-		if !filepath.IsAbs(dir) {
-			dir, _ = filepath.Abs(filepath.Join(p.Dir, dir))
-		}
-		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
+		if path, err := executable(p.Dir, filepath.Join(dir, name)); err == nil {
 			return path, nil
 		}
 	}
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
+}
+
+func executable(dir, path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		path, _ = filepath.Abs(filepath.Join(dir, path))
+	}
+	return exec.LookPath(path)
 }

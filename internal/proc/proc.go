@@ -52,7 +52,7 @@ func Start(ctx context.Context, p Program) (*Process, error) {
 	if len(p.Argv) == 0 {
 		return nil, errors.New("no program is named")
 	}
-	path, err := lookPath(p)
+	path, err := LookPath(p)
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,9 @@ func (c *Condition) Check(tools []Tool) (mistakes []string) {
 	return mistakes
 }
 
+// ToolNames returns the literals with which the condition compares `tool`.
+func (c *Condition) ToolNames() []string { return c.uses.toolNames }
+
 // neverHolds reports whether every tool declares the field with other types, and returns some.
 func (e equation) neverHolds(tools []Tool) (kinds []string, never bool) {
 	for _, tool := range tools {

@@ -124,6 +124,7 @@ func TestCheck(t *testing.T) {
 		{`[args.to].exists(t, t.contry == "")`, one, `"country"?`},
 		{`args.note.length > 1`, one, `args.note.length`},
 		{`args.count == "1"`, one, `args.count is of type integer, and never equals a string`},
+		{`args.count in [1, "2"]`, one, `args.count is of type integer, and never equals a string`},
 		{`args.lines.all(l, 7 != l.sku)`, one, `args.lines[].sku is of type string`},
 		{`args.count == 1.0 && args.extra.colour == 1 && args.note != null`, one, ""},
 		{`args.extra.color == 1`, one, `"colour"?`},

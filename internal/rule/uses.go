@@ -46,9 +46,11 @@ type uses struct {
 	equated []equation
 	// tool says that the condition looks at the tool's name.
 	tool bool
+	// toolNames are the literals with which it compares that name.
+	toolNames []string
 }
 
-// An equation compares a field, by == or !=, with a literal of a JSON type.
+// An equation compares a field, by ==, != or `in`, with a literal of a JSON type.
 type equation struct {
 	field path
 	kind  string
@@ -113,6 +115,11 @@ func (u *uses) call(c ast.CallExpr, in scope) []origin {
 		if name, ok := literal(c.Args()[0]); ok {
 			u.field(args[1], name, u.tested)
 		}
+		if c.Args()[1].Kind() == ast.ListKind {
+			for _, item := range c.Args()[1].AsList().Elements() {
+				u.equate(c.Args()[0], args[0], item)
+			}
+		}
 	case operators.Equals, operators.NotEquals:
 		u.equate(c.Args()[0], args[0], c.Args()[1])
 		u.equate(c.Args()[1], args[1], c.Args()[0])
@@ -145,6 +152,9 @@ var literalKinds = map[ref.Type]string{
 }
 
 func (u *uses) equate(e ast.Expr, of []origin, with ast.Expr) {
+	if name, ok := literal(with); ok && e.AsIdent() == "tool" {
+		u.toolNames = union(u.toolNames, name)
+	}
 	// Only a plain read is sure to have the field's type.
 	if e.Kind() != ast.SelectKind || with.Kind() != ast.LiteralKind || len(of) != 1 || of[0].lists > 0 {
 		return

@@ -4,17 +4,16 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/manifest"
+	"github.com/mcptools/mcp-tools/internal/proc"
 )
 
-// review warns of what shows only once every tool and rule is known.
+// review reports what shows only once every tool and rule is known.
 func (b *builder) review() {
 	m := b.Manifest
 	var confirmed []*draft
@@ -30,11 +29,24 @@ func (b *builder) review() {
 	if len(confirmed) > 0 && b.Options.Port == nil {
 		m.Warnf(confirmed[0].node, "there is no approval port, so calls that need confirmation are denied (%s); add `approval: inbox`", someNames(confirmed))
 	}
+	b.reviewToolNames()
 	for _, agent := range m.Auth.Agents {
 		b.match(agent.Tools, agent.Node.At("tools"), m.Warnf)
 	}
 	if oidc := m.Auth.OIDC; oidc != nil {
 		b.match(oidc.Tools, oidc.Node.At("tools"), m.Warnf)
+	}
+}
+
+// reviewToolNames reports a condition that compares `tool` with a name that no
+// tool has, and so would never ask or block.
+func (b *builder) reviewToolNames() {
+	for _, c := range b.conditions {
+		for _, name := range c.ToolNames() {
+			if b.byName[name] == nil && !b.mayBeUnlisted(name) {
+				b.Manifest.Errorf(c.node, "no tool is named %q%s", name, b.advice(name))
+			}
+		}
 	}
 }
 
@@ -82,15 +94,7 @@ func (s *Set) probeCommand(c *manifest.Command, owner string) string {
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
 		return s.Manifest.Warning(c.Node.At("dir"), "%s cannot run: there is no folder %s", owner, c.Dir)
 	}
-	program := c.Argv[0]
-	switch _, ownPath := c.Env["PATH"]; {
-	case filepath.IsAbs(program):
-	case filepath.Base(program) != program:
-		program = filepath.Join(c.Dir, program)
-	case ownPath:
-		return ""
-	}
-	if _, err := exec.LookPath(program); err != nil {
+	if _, err := proc.LookPath(proc.Program{Argv: c.Argv, Dir: c.Dir, Env: proc.MinimalEnv(c.Env)}); err != nil {
 		if strings.Contains(c.Argv[0], " ") {
 			return s.Manifest.Warning(c.Node, "%s cannot run: no shell splits %q; make each word an element of the list", owner, c.Argv[0])
 		}

@@ -46,6 +46,12 @@ func (b *builder) mayConfirm(t manifest.Tool) bool {
 	})
 }
 
+// A condition is compiled once, however many tools have it. node is its first use.
+type condition struct {
+	*rule.Condition
+	node *manifest.Node
+}
+
 // A test is a condition, ready for the calls of its tools.
 type test func(registry.Call) (bool, error)
 
@@ -89,18 +95,19 @@ func (b *builder) compile(c manifest.Condition, tools []*draft) test {
 	case c.CEL == "":
 		return nil
 	}
-	condition := b.conditions[c.CEL]
-	if condition == nil {
+	compiled, seen := b.conditions[c.CEL]
+	if !seen {
 		var err error
-		if condition, err = rule.Compile(c.CEL); err != nil {
+		if compiled.Condition, err = rule.Compile(c.CEL); err != nil {
 			b.Manifest.Errorf(c.Node, "invalid condition: %v", err)
 			return nil
 		}
-		b.conditions[c.CEL] = condition
+		compiled.node = c.Node
+		b.conditions[c.CEL] = compiled
 	}
-	shapes, logger, line := b.checkFields(condition, c.Node, tools), b.logger, c.Node.Line()
+	shapes, logger, line := b.checkFields(compiled.Condition, c.Node, tools), b.logger, c.Node.Line()
 	return func(call registry.Call) (bool, error) {
-		holds, err := condition.Eval(call, shapes[call.Tool])
+		holds, err := compiled.Eval(call, shapes[call.Tool])
 		if err != nil {
 			logger.Warn("a condition failed to evaluate, and counts as true", "line", line, "tool", call.Tool, "call_id", call.ID, "error", err)
 		}

@@ -85,6 +85,9 @@ func (b *builder) attachBackend(d *draft, t manifest.Tool) {
 	}
 	d.spec.Handler, d.spec.Check = runner.Handler, runner.Check
 	b.reportSettings(node, err)
+	for _, warning := range runner.Warnings {
+		b.Manifest.Warnf(locate(node, warning.Path), "%s", warning.Message)
+	}
 }
 
 // database returns the one that s names. After a mistake there it returns a
@@ -114,14 +117,19 @@ func (b *builder) reportSettings(block *manifest.Node, err error) {
 		for _, err := range joined.Unwrap() {
 			b.reportSettings(block, err)
 		}
-	case errors.As(err, &mistake):
-		path := mistake.Path
-		// A command that is only a list has no key `argv`.
-		if len(path) > 0 && path[0] == "argv" && block.At("argv") == block {
-			path = path[1:]
-		}
-		b.Manifest.Errorf(block.At(path...), "%s", mistake.Message)
+	case errors.As(err, &mistake) && mistake.Independent:
+		b.Manifest.IndependentErrorf(locate(block, mistake.Path), "%s", mistake.Message)
+	case mistake != nil:
+		b.Manifest.Errorf(locate(block, mistake.Path), "%s", mistake.Message)
 	case err != nil:
 		b.Manifest.Errorf(block, "%v", err)
 	}
+}
+
+func locate(block *manifest.Node, path []string) *manifest.Node {
+	// A command that is only a list has no key `argv`.
+	if len(path) > 0 && path[0] == "argv" && block.At("argv") == block {
+		path = path[1:]
+	}
+	return block.At(path...)
 }

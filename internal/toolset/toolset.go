@@ -16,7 +16,6 @@ import (
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/manifest"
 	"github.com/mcptools/mcp-tools/internal/redact"
-	"github.com/mcptools/mcp-tools/internal/rule"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -57,7 +56,7 @@ type builder struct {
 	byName map[string]*draft
 	// unlisted are the prefixes of servers whose tools are unknown.
 	unlisted   []string
-	conditions map[string]*rule.Condition
+	conditions map[string]condition
 	// advised counts the searches for a similar name.
 	advised int
 }
@@ -90,7 +89,7 @@ func Open(ctx context.Context, path string, opts Options) (*Set, error) {
 		},
 		logger:     cmp.Or(opts.Logger, slog.Default()),
 		byName:     map[string]*draft{},
-		conditions: map[string]*rule.Condition{},
+		conditions: map[string]condition{},
 	}
 	b.openDatabases()
 	b.declareTools()

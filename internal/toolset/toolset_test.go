@@ -108,7 +108,7 @@ tools:
     sql:
       database: mian
       statement: SELECT :id
-  - {name: fetch, description: d, http: {url: "${SURELY_UNSET}/a"}}
+  - {name: fetch, description: d, http: {url: "${SURELY_UNSET}/{{id}}"}}
   - {name: ping, description: d, http: {url: "ftp://example.com"}}
 rules:
   - {tools: [send_not, snd_*], confirm: true}
@@ -122,6 +122,7 @@ rules:
 		`:17: "mian" is not in `+"`databases`"+`; did you mean "main"?`,
 		`:18: :id names no parameter`,
 		`:19: the variable SURELY_UNSET is not set`,
+		`:19: {{id}} names no parameter`,
 		`:20: write a URL`,
 		`:22: "send_not" matches no tool; did you mean "send_note"?`,
 		`:22: "snd_*" matches no tool; did you mean "send_*"?`,

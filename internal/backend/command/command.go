@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,11 +62,37 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
 			review.Addf([]string{"env", name}, "%q cannot name a variable; write NAME: value", name)
 		}
+		for _, param := range placeholder.Parse(s.Env[name]).Names() {
+			if _, declared := params.Property(param); declared {
+				review.Warnf([]string{"env", name}, "{{%s}} is not filled in `env`; pass it in `argv`, or read the JSON on stdin", param)
+			}
+		}
 	}
-	if err := review.Err(); err != nil {
-		return backend.Runner{}, err
+	reviewScript(t.argv, &review)
+	return review.Runner(t.run, t.check)
+}
+
+var (
+	interpreter = regexp.MustCompile(`^((ba|da|z|k|a)?sh|python[\d.]*|node|perl|ruby)$`)
+	scriptFlag  = regexp.MustCompile(`^-([a-z]*c|e)$`)
+)
+
+// reviewScript warns of text that is filled into the script of sh -c or its like.
+func reviewScript(line argv, review *backend.Review) {
+	if len(line) < 3 || !interpreter.MatchString(filepath.Base(line[0].String())) || !scriptFlag.MatchString(line[1].String()) {
+		return
 	}
-	return backend.Runner{Handler: t.run, Check: t.check}, nil
+	for _, name := range line[2].Names() {
+		shape, _ := review.Params.Property(name)
+		if types := shape.Types(); types == nil || slices.ContainsFunc(types, holdsText) {
+			review.Warnf([]string{"argv", "2"}, `{{%s}} is part of a script, so the model can run any code; `+
+				`pass it after the script, as in [sh, -c, 'wc "$1"', sh, "{{%[1]s}}"]`, name)
+		}
+	}
+}
+
+func holdsText(jsonType string) bool {
+	return jsonType == "string" || jsonType == "array" || jsonType == "object"
 }
 
 func (t *tool) check(args schema.Arguments) error {

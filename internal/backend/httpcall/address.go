@@ -32,14 +32,14 @@ func parseAddress(target placeholder.Template, query map[string]placeholder.Temp
 	review.Template(at, target)
 	target, _, _ = target.Cut("#")
 	target, inlineQuery, _ := target.Cut("?")
-	scheme, rest, _ := target.Cut("://")
+	scheme, rest, hasScheme := target.Cut("://")
 	host, path, hasPath := rest.Cut("/")
 
 	a := address{origin: scheme.String() + "://" + host.String()}
-	if len(scheme.Names())+len(host.Names()) > 0 {
+	if len(scheme.Names())+len(host.Names()) > 0 && (hasScheme || strings.HasPrefix(target.String(), "{{")) {
 		review.Addf(at, "a placeholder cannot be in the scheme or host, or the model would choose the server; put it after a /")
 	} else if u, err := url.Parse(a.origin); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		review.Addf(at, "write a URL that starts with http:// or https:// and a host")
+		review.Addf(at, "write a URL that starts with http:// or https:// and a host; if it starts with a variable, check that variable's value")
 	}
 	if hasPath {
 		a.segments = path.MapLiterals(escapeLiteral).Split("/")

@@ -41,6 +41,15 @@ func parseHeaders(declared map[string]placeholder.Template, review *backend.Revi
 	return parsed
 }
 
+// reviewBodyType refuses to pass JSON off as a form, in which an argument's & would start a field.
+func (hs headers) reviewBodyType(review *backend.Review) {
+	for _, h := range hs {
+		if strings.EqualFold(h.name, "Content-Type") && strings.Contains(strings.ToLower(h.value.String()), "form-urlencoded") {
+			review.Addf([]string{"headers", h.name}, "`body` is always JSON; remove this header, or send the fields in `query`")
+		}
+	}
+}
+
 func (hs headers) fill(args schema.Arguments, refusals *backend.Refusals) http.Header {
 	filled := http.Header{}
 	for _, h := range hs {

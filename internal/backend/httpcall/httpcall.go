@@ -60,15 +60,17 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 		client:    backend.HTTPClient(s.Repeatable),
 		maxOutput: s.MaxOutput,
 	}
-	if s.Body != nil {
+	switch {
+	case s.Body != nil:
 		t.body = parseBody(s.Body, review)
-	} else if slices.Contains(methodsWithBody, t.method) {
+		t.headers.reviewBodyType(review)
+		review.Unused("{{%s}}")
+	case slices.Contains(methodsWithBody, t.method):
 		t.body = remainingArguments(s)
+	default:
+		review.Unused("{{%s}}")
 	}
-	if err := review.Err(); err != nil {
-		return backend.Runner{}, err
-	}
-	return backend.Runner{Handler: t.run, Check: t.check}, nil
+	return review.Runner(t.run, t.check)
 }
 
 func parseMethod(s Settings, review *backend.Review) string {

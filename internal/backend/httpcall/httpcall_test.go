@@ -151,7 +151,7 @@ func TestEveryMistakeIsReported(t *testing.T) {
 	}
 	for _, url := range []string{"", "h/x", "file:///x", "http:///x", "http://u:hunter2@h:port/"} {
 		_, err = New(Settings{URL: placeholder.Parse(url)}, params)
-		backendtest.ExpectMistakes(t, err, "url: write a URL that starts with http:// or https:// and a host")
+		backendtest.ExpectMistakes(t, err, "url: write a URL that starts with http:// or https:// and a host...")
 	}
 	_, err = New(Settings{URL: placeholder.Parse("http://h"), Headers: templates("host", "{{name}}"), Body: []byte(`"{\"a\": 1}"`)}, params)
 	backendtest.ExpectMistakes(t, err, "headers.host: a placeholder cannot be in the host...", "body: this would be sent as one JSON string...")

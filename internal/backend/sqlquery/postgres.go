@@ -95,7 +95,7 @@ func postgresExecute(ctx context.Context, conn *pgx.Conn, stmt *statement, args 
 	}
 	values := make([][]byte, len(types))
 	for i, b := range stmt.bindings {
-		values[i] = postgresValue(b, args.Values[b.name], types[i])
+		values[i] = postgresValue(args.Values[b.name], types[i])
 	}
 	if stmt.readOnly {
 		if err := pg.Exec(ctx, "BEGIN READ ONLY").Close(); err != nil {

@@ -27,8 +27,8 @@ func literalType(b binding, value any) uint32 {
 	case bool:
 		return pgtype.BoolOID
 	case json.Number:
-		switch i, ok := b.integer(value); {
-		case !ok || b.jsonType == "number":
+		switch i, err := value.Int64(); {
+		case err != nil || b.jsonType == "number":
 			return pgtype.NumericOID
 		case i < math.MinInt32 || i > math.MaxInt32:
 			return pgtype.Int8OID
@@ -41,14 +41,10 @@ func literalType(b binding, value any) uint32 {
 var nullTypes = map[string]uint32{"integer": pgtype.Int4OID, "number": pgtype.NumericOID, "boolean": pgtype.BoolOID}
 
 // postgresValue spells an argument for a parameter of the given type. nil is NULL.
-func postgresValue(b binding, value any, oid uint32) []byte {
+func postgresValue(value any, oid uint32) []byte {
 	switch value := value.(type) {
 	case nil:
 		return nil
-	case json.Number:
-		if i, ok := b.integer(value); ok {
-			return strconv.AppendInt(nil, i, 10)
-		}
 	case []any:
 		if !slices.Contains([]uint32{pgtype.JSONOID, pgtype.JSONBOID, pgtype.TextOID, pgtype.VarcharOID}, oid) {
 			return []byte(arrayLiteral(value))

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
+	"math/big"
 	"net/url"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -25,7 +28,12 @@ import (
 // sqliteOptions make a call wait its turn for a lock, and foreign keys hold.
 const sqliteOptions = "_pragma=busy_timeout(60000)&_pragma=foreign_keys(1)&_txlock=immediate"
 
-type sqliteEngine struct{ db *sql.DB }
+const inMemory = ":memory:"
+
+type sqliteEngine struct {
+	db   *sql.DB
+	path string
+}
 
 func openSQLite(location, dir string) (*sqliteEngine, error) {
 	path, options, _ := strings.Cut(strings.TrimPrefix(location, "//"), "?")
@@ -33,7 +41,7 @@ func openSQLite(location, dir string) (*sqliteEngine, error) {
 		return nil, errors.New("write sqlite::memory: or name a file, as in sqlite:data.db")
 	}
 	connections := 8
-	if path == ":memory:" {
+	if path == inMemory {
 		connections = 1 // Each would be a database of its own.
 	} else if !filepath.IsAbs(path) {
 		path = filepath.Join(dir, path)
@@ -46,12 +54,16 @@ func openSQLite(location, dir string) (*sqliteEngine, error) {
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	return &sqliteEngine{db}, nil
+	return &sqliteEngine{db, path}, nil
 }
 
 func (e *sqliteEngine) close() error { return e.db.Close() }
 
 func (e *sqliteEngine) ping(ctx context.Context) error {
+	// Connecting would create the file, and hide a misspelt path.
+	if _, err := os.Stat(e.path); e.path != inMemory && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no file %s; check the path, or set `init`", e.path)
+	}
 	var exists bool
 	return e.db.QueryRowContext(ctx, sqliteHasTables).Scan(&exists)
 }
@@ -101,7 +113,7 @@ func (e *sqliteEngine) run(ctx context.Context, stmt *statement, args schema.Arg
 func sqliteExecute(ctx context.Context, conn *sql.Conn, stmt *statement, args schema.Arguments, rows *table) error {
 	values := make([]any, len(stmt.bindings))
 	for i, b := range stmt.bindings {
-		values[i] = sqliteValue(b, args.Values[b.name])
+		values[i] = sqliteValue(args.Values[b.name])
 	}
 	columns, err := sqliteColumns(conn, stmt.sql)
 	if err != nil {
@@ -172,12 +184,12 @@ func materialised(conn *sql.Conn, query string, columns, limit int) string {
 
 // sqliteValue binds arrays and objects as JSON text, and also a number that
 // neither of SQLite's numeric types could hold exactly.
-func sqliteValue(b binding, value any) any {
+func sqliteValue(value any) any {
 	switch value := value.(type) {
 	case nil, bool, string:
 		return value
 	case json.Number:
-		if i, ok := b.integer(value); ok {
+		if i, err := value.Int64(); err == nil {
 			return i
 		}
 		f, err := value.Float64()
@@ -187,6 +199,14 @@ func sqliteValue(b binding, value any) any {
 		}
 	}
 	return backend.Text(value)
+}
+
+// exact returns the value of n, unless it is so far from 1 that working it out would be slow.
+func exact(n json.Number) (*big.Rat, bool) {
+	if _, exponent, _ := strings.Cut(strings.ToLower(n.String()), "e"); len(exponent) > len("-308") || len(n) > 400 {
+		return nil, false
+	}
+	return new(big.Rat).SetString(n.String())
 }
 
 func sqliteCell(value any, column sqlite.ColumnInfo) []byte {

@@ -33,14 +33,12 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	review := &backend.Review{Params: params}
 	if s.Database == nil {
 		review.Addf([]string{"database"}, "name one of the manifest's databases")
-		return backend.Runner{}, review.Err()
+		return review.Runner(nil, nil)
 	}
 	stmt := parseStatement(s.Statement, s.Database.dialect, review)
 	stmt.readOnly = s.ReadOnly
-	if err := review.Err(); err != nil {
-		return backend.Runner{}, err
-	}
-	return backend.Runner{Handler: func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+	review.Unused(":%s")
+	return review.Runner(func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
 		if err := s.Database.prepare(ctx); err != nil {
 			return registry.Result{}, err
 		}
@@ -49,7 +47,7 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 			return registry.Result{}, err
 		}
 		return rows.result(), nil
-	}}, nil
+	}, nil)
 }
 
 // violation is the tool-error for a broken constraint.

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	params = `{"s":{"type":"string"},"i":{"type":"integer"},"n":{"type":"number"},"b":{"type":"boolean"},"v":{}}`
+	params = `{"s":{"type":"string"},"i":{"type":"integer"},"n":{"type":"number"},"b":{"type":"boolean"},"v":{},"ids":{"type":"array","items":{"type":"integer"}}}`
 
 	script = `BEGIN;
 CREATE TABLE people (id BIGINT PRIMARY KEY, name TEXT UNIQUE, born DATE, seen TIMESTAMP);
@@ -151,6 +151,7 @@ func TestPostgres(t *testing.T) {
 		sqlStep("SELECT :n::numeric AS n, :b AS b, 'NaN'::float AS nan", `{"n":123456789012345678901.10,"b":false}`, `[{"n":123456789012345678901.10,"b":false,"nan":"NaN"}]`),
 		sqlStep(`SELECT $$:x;$$ || $q$'$q$ || E'\':y' /* /* :z */ :z */ AS s, '{"k":1}'::jsonb ? 'k' AS has`, `{}`, `[{"s":":x;'':y","has":true}]`),
 		sqlStep("SELECT (ARRAY[:i,5,6])[1:id] AS a FROM people WHERE id = 2", `{"i":4}`, `[{"a":[4,5]}]`),
+		sqlStep("SELECT id FROM people WHERE id = ANY(:ids)", `{"ids":[2.0,1e2]}`, `[{"id":2}]`),
 		sqlStep("SELECT id FROM people WHERE name = ANY(:v)", `{"v":["b","a\",\"c",null]}`, `[{"id":2}]`),
 		sqlStep("SELECT :v::jsonb AS j", `{"v":[1.10,{"k":"x"}]}`, `[{"j":[1.10,{"k":"x"}]}]`),
 		sqlStep("SELECT :v::numeric[] AS a, '{}'::text[] AS e, '\\x0102'::bytea AS b", `{"v":[[1.10,null],[3,4]]}`, `[{"a":[[1.10,null],[3,4]],"e":[],"b":"AQI="}]`),

@@ -1,8 +1,6 @@
 package sqlquery
 
 import (
-	"encoding/json"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -141,24 +139,4 @@ func withoutTransactions(script string, d *dialect) string {
 		}
 	}
 	return kept.String() + script[copied:]
-}
-
-// exact returns the value of n, unless it is so far from 1 that working it out would be slow.
-func exact(n json.Number) (*big.Rat, bool) {
-	if _, exponent, _ := strings.Cut(strings.ToLower(n.String()), "e"); len(exponent) > len("-308") || len(n) > 400 {
-		return nil, false
-	}
-	return new(big.Rat).SetString(n.String())
-}
-
-// integer returns n as an integer if it is written as one, or if the schema
-// says that it is one: JSON Schema takes 5.0 for an integer, and SQL does not.
-func (b binding) integer(n json.Number) (int64, bool) {
-	if i, err := n.Int64(); err == nil {
-		return i, true
-	}
-	if r, ok := exact(n); ok && b.jsonType == "integer" && r.IsInt() && r.Num().IsInt64() {
-		return r.Num().Int64(), true
-	}
-	return 0, false
 }
