@@ -1,10 +1,9 @@
 package main
 
 import (
-	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -25,7 +24,7 @@ func (a *app) callCommand() *cobra.Command {
 It waits for approval, and for a slow tool. Any error exits with 1.`,
 		Example: `  mcp-tools call --demo get_shipping_rate '{"destination": "NO", "weight_kg": 2}'
   mcp-tools call --demo send_invoice - < arguments.json`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: callArgs,
 		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			if len(args) > 0 {
 				return nil, cobra.ShellCompDirectiveNoFileComp
@@ -57,7 +56,7 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 				// An early first answer tells the user what the wait is for.
 				set.Options.AnswerWithin = time.Second
 				return a.withExecutor(set, func(exec *executor.Executor) error {
-					return callToEnd(cmd.Context(), exec, req, cmd.OutOrStdout(), cmd.ErrOrStderr())
+					return callToEnd(cmd, exec, req, set.Manifest.Approval.Inbox)
 				})
 			})
 		},
@@ -66,10 +65,24 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 	return cmd
 }
 
-func callToEnd(ctx context.Context, exec *executor.Executor, req executor.Request, stdout, stderr io.Writer) error {
+func callArgs(_ *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return errors.New("name a tool; `mcp-tools check` lists them")
+	case len(args) > 2:
+		return errors.New(`the arguments are one JSON object in one pair of quotes, as in '{"name": "value"}', or - to read stdin`)
+	}
+	return nil
+}
+
+func callToEnd(cmd *cobra.Command, exec *executor.Executor, req executor.Request, inbox bool) error {
+	ctx, stdout, stderr := cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	reply := exec.Serve(ctx, req)
 	if reply.Err != nil && reply.Err.Kind == executor.ApprovalPending {
 		fmt.Fprintf(stderr, "Waiting for approval of request %s.\n", reply.Err.Resume)
+		if inbox {
+			fmt.Fprintf(stderr, "To give it, on the same store: mcp-tools approvals approve %s\n", reply.Err.Resume)
+		}
 	}
 	for reply.Err != nil && reply.Err.Kind.CallAgain() {
 		req.Resume = reply.Err.Resume

@@ -20,7 +20,7 @@ func (a *app) checkCommand() *cobra.Command {
 backend, whether it needs confirmation, and whether its export is strict.
 A mistake exits with 2; a warning does not.`,
 		Example: "  mcp-tools check -f tools.yaml",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			set, err := a.openTools(cmd.Context())
 			if err != nil {

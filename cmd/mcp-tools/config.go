@@ -28,7 +28,7 @@ MCPToolkit and other clients. CAMEL passes its child almost no environment, so
 the JSON carries the present values of the manifest's variables: keep it as
 private as they are.`,
 		Example: `  mcp-tools config > mcp.json     then: MCPToolkit(config_path="mcp.json")`,
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			entry, err := a.stdioServer(cmd)
 			if err != nil {

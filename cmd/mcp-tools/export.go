@@ -25,7 +25,7 @@ func (a *app) exportCommand() *cobra.Command {
 wherever that loses nothing; why one is not goes to stderr.`,
 		Example: `  mcp-tools export > tools.json
   mcp-tools export --demo --format responses --tool send_invoice`,
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if _, err := openai.Marshal(nil, openai.Format(format)); err != nil {
 				return usageError(err)

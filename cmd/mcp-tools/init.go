@@ -22,6 +22,9 @@ func (a *app) initCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := a.file
 			if len(args) == 1 {
+				if ext := filepath.Ext(args[0]); ext == ".yaml" || ext == ".yml" || filepath.IsAbs(a.file) {
+					return usageError(errors.New("name either a folder, as in `init my-tools`, or a file, as in `init -f my-tools.yaml`"))
+				}
 				path = filepath.Join(args[0], a.file)
 			}
 			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"os"
 	"runtime/debug"
@@ -83,6 +84,17 @@ func (a *app) start(cmd *cobra.Command, _ []string) (err error) {
 	slog.SetDefault(a.logger)
 	a.started = true
 	return nil
+}
+
+// onlyFlags refuses an argument, and says what was probably meant by it.
+func onlyFlags(_ *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case args[0] == "true" || args[0] == "false":
+		return fmt.Errorf("join %s to its flag with =, as in --strict=%[1]s", args[0])
+	}
+	return fmt.Errorf("unexpected argument %q; to name a manifest, write -f %[1]s", args[0])
 }
 
 // choices lets the shell complete a flag's value.
