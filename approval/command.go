@@ -2,9 +2,11 @@ package approval
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/mcptools/mcp-tools/internal/plainjson"
@@ -13,8 +15,7 @@ import (
 
 // Command is the port that runs a program for each request. The program reads
 // the [Request] as one line of JSON on stdin, prints a [Decision] as JSON on
-// stdout, and exits with status 0. Anything else approves nothing. Its stderr
-// is this process's.
+// stdout, and exits with status 0. Anything else approves nothing.
 type Command struct {
 	// Argv is the program and its arguments. No shell reads it.
 	Argv []string
@@ -22,6 +23,8 @@ type Command struct {
 	Dir string
 	// Env holds NAME=value entries that are added to this process's environment.
 	Env []string
+	// Stderr gets the stderr of every run, several at once. The default is this process's.
+	Stderr io.Writer
 }
 
 // Decide runs the program, and kills it and its descendants when ctx ends.
@@ -48,7 +51,7 @@ func (c *Command) ask(ctx context.Context, req Request) (Decision, error) {
 		Env:    append(os.Environ(), c.Env...),
 		Stdin:  bytes.NewReader(append(question, '\n')),
 		Stdout: &answer,
-		Stderr: os.Stderr,
+		Stderr: cmp.Or[io.Writer](c.Stderr, os.Stderr),
 	})
 	if answer.err != nil {
 		return Decision{}, answer.err

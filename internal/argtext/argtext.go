@@ -31,13 +31,16 @@ func Read(arg string, stdin io.Reader) (json.RawMessage, error) {
 	return bytes.TrimSpace(text), nil
 }
 
-// Hint names the likely cause of text not being JSON, or is "" if it is JSON.
+// Hint names the likely cause of text not being JSON, or is "" if it is JSON
+// or is past a limit.
 func Hint(text []byte) string {
 	var value json.RawMessage
 	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(text, &value))
 	switch {
-	case !broken || len(text) == 0 || len(text) >= most:
+	case !broken || len(text) == 0 || len(text) >= most || strings.Contains(syntax.Error(), "max depth"):
 		return ""
+	case bytes.HasPrefix(text, []byte("```")):
+		return "Remove the Markdown fences around the arguments."
 	case bytes.ContainsAny(text, "“”‘’"):
 		return `The arguments have typographic quotes; JSON needs straight ones: {"name": "value"}.`
 	case bytes.IndexByte(text, 0) >= 0:

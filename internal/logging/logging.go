@@ -4,7 +4,6 @@ package logging
 
 import (
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"sync/atomic"
@@ -43,7 +42,7 @@ func New(out *os.File, level, format string, secrets *Secrets) (*slog.Logger, er
 		return nil, fmt.Errorf("--log-level is debug, info, warn or error, not %q", level)
 	}
 	terminal := term.IsTerminal(int(out.Fd()))
-	w := masked{out, secrets}
+	w := redact.Writer(out, secrets.Mask) // A handler writes each record whole.
 	switch {
 	case format == "text", format == "auto" && terminal:
 		plain := !terminal || os.Getenv("NO_COLOR") != ""
@@ -52,15 +51,4 @@ func New(out *os.File, level, format string, secrets *Secrets) (*slog.Logger, er
 		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: threshold})), nil
 	}
 	return nil, fmt.Errorf("--log-format is text, json or auto, not %q", format)
-}
-
-// masked relies on a handler writing each record whole.
-type masked struct {
-	out     io.Writer
-	secrets *Secrets
-}
-
-func (m masked) Write(record []byte) (int, error) {
-	_, err := io.WriteString(m.out, m.secrets.Mask(string(record)))
-	return len(record), err
 }

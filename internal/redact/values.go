@@ -5,6 +5,7 @@ package redact
 
 import (
 	"fmt"
+	"io"
 	"regexp"
 	"slices"
 	"strconv"
@@ -41,6 +42,20 @@ func Values(secrets []string) func(string) string {
 		}
 		return anySecret().ReplaceAllLiteralString(text, Mask)
 	}
+}
+
+// Writer returns a writer that passes each write through mask. It does not find
+// a secret that is split between two writes.
+func Writer(out io.Writer, mask func(string) string) io.Writer { return &writer{out, mask} }
+
+type writer struct {
+	out  io.Writer
+	mask func(string) string
+}
+
+func (w *writer) Write(p []byte) (int, error) {
+	_, err := io.WriteString(w.out, w.mask(string(p)))
+	return len(p), err
 }
 
 func mayBeEscaped(r rune) bool {

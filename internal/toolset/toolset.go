@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
@@ -108,9 +109,10 @@ func Open(ctx context.Context, path string, opts Options) (*Set, error) {
 }
 
 func options(m *manifest.Manifest) executor.Options {
+	hide := redact.Values(m.Secrets)
 	o := executor.Options{
 		Name:           m.Name,
-		Port:           port(m.Approval),
+		Port:           port(m.Approval, redact.Writer(os.Stderr, hide)),
 		Expires:        m.Approval.Expires,
 		AnswerWithin:   m.AnswerWithin,
 		MaxResultBytes: m.MaxResultBytes,
@@ -120,20 +122,19 @@ func options(m *manifest.Manifest) executor.Options {
 	}
 	if len(m.Secrets) > 0 {
 		// First, before another redaction can take a part of a secret and hide the rest from this one.
-		hide := redact.Values(m.Secrets)
 		o.Guards = []executor.Guard{{Redact: func(_, text string) string { return hide(text) }}}
 	}
 	return o
 }
 
-func port(a manifest.Approval) approval.Port {
+func port(a manifest.Approval, stderr io.Writer) approval.Port {
 	switch {
 	case a.Inbox:
 		return &approval.Inbox{}
 	case a.Webhook != nil:
 		return &approval.Webhook{URL: a.Webhook.URL, Secret: a.Webhook.Secret}
 	case a.Command != nil:
-		c := &approval.Command{Argv: a.Command.Argv, Dir: a.Command.Dir}
+		c := &approval.Command{Argv: a.Command.Argv, Dir: a.Command.Dir, Stderr: stderr}
 		for _, name := range slices.Sorted(maps.Keys(a.Command.Env)) {
 			c.Env = append(c.Env, name+"="+a.Command.Env[name])
 		}
