@@ -46,7 +46,7 @@ func New(out *os.File, level, format string, secrets *Secrets) (*slog.Logger, er
 	switch {
 	case format == "text", format == "auto" && terminal:
 		plain := !terminal || os.Getenv("NO_COLOR") != ""
-		return slog.New(tint.NewHandler(w, &tint.Options{Level: threshold, TimeFormat: time.TimeOnly, NoColor: plain})), nil
+		return slog.New(tint.NewTextHandler(w, &tint.Options{Level: threshold, TimeFormat: time.TimeOnly, NoColor: plain})), nil
 	case format == "json", format == "auto":
 		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: threshold})), nil
 	}
