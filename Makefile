@@ -60,7 +60,7 @@ dist-folder:
 	rm -rf dist && mkdir dist
 
 clean:
-	rm -rf bin dist .venv .tools
+	rm -rf bin dist .venv .tools e2e/node_modules e2e/*/node_modules
 
 $(VENV): requirements-dev.txt python/pyproject.toml
 	$(PYTHON) -m venv --clear .venv

@@ -134,8 +134,8 @@ func (c *call) pipeline(ctx context.Context) Reply {
 func (c *call) log(ctx context.Context, reply Reply) {
 	e := c.e
 	entry := store.Entry{
-		Time: c.received, CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
-		Outcome: store.OK, DurationMS: time.Since(c.received).Seconds() * 1000,
+		Time: c.received, Name: e.opts.Name, CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
+		Outcome: store.OK, DurationMS: float64(time.Since(c.received).Microseconds()) / 1000,
 	}
 	if reply.Err != nil {
 		entry.Outcome, entry.Cause = string(reply.Err.Kind), c.reportCause(c.ID, reply.Err)

@@ -20,13 +20,15 @@ const (
 // An Entry is a line of the call log: the end of a call, or a decision on it.
 type Entry struct {
 	// Seq orders the log.
-	Seq     int64     `json:"seq,omitzero"`
-	Time    time.Time `json:"time"`
-	CallID  string    `json:"call_id"`
-	RunID   string    `json:"run_id"`
-	Caller  string    `json:"caller"`
-	Tool    string    `json:"tool"`
-	Outcome string    `json:"outcome"`
+	Seq  int64     `json:"seq,omitzero"`
+	Time time.Time `json:"time"`
+	// Name is that of the manifest, or of the executor.
+	Name    string `json:"name"`
+	CallID  string `json:"call_id"`
+	RunID   string `json:"run_id"`
+	Caller  string `json:"caller"`
+	Tool    string `json:"tool"`
+	Outcome string `json:"outcome"`
 	// DurationMS leaves out the wait for a decision.
 	DurationMS float64 `json:"duration_ms"`
 	Cause      string  `json:"cause,omitempty"`
@@ -44,7 +46,7 @@ type Entry struct {
 
 // Entry describes the call as the log does.
 func (c *Call) Entry() Entry {
-	e := Entry{Time: c.ReadAt, CallID: c.CallID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool, Outcome: string(c.State)}
+	e := Entry{Time: c.ReadAt, Name: c.Name, CallID: c.CallID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool, Outcome: string(c.State)}
 	switch {
 	case c.Outcome != nil:
 		e.Outcome, e.Cause = c.Outcome.Kind, c.Outcome.Cause
@@ -56,7 +58,7 @@ func (c *Call) Entry() Entry {
 		e.Outcome = Cancelled
 	}
 	if c.State == Done {
-		e.DurationMS = c.FinishedAt.Sub(c.StartedAt).Seconds() * 1000
+		e.DurationMS = float64(c.FinishedAt.Sub(c.StartedAt).Microseconds()) / 1000
 	}
 	if !c.Reviewed() {
 		return e
@@ -64,7 +66,7 @@ func (c *Call) Entry() Entry {
 	e.RequestID, e.Arguments = c.ID, c.Arguments
 	if d := c.Decision; d != nil {
 		e.Decision, e.DecidedBy, e.Reason, e.EditedArguments = Denied, d.DecidedBy, d.Reason, d.EditedArguments
-		e.DecidedAfterMS = c.DecidedAt.Sub(c.CreatedAt).Seconds() * 1000
+		e.DecidedAfterMS = float64(c.DecidedAt.Sub(c.CreatedAt).Microseconds()) / 1000
 		if d.Approved {
 			e.Decision = Approved
 		}
@@ -79,8 +81,8 @@ const unknownOutcome = "outcome-unknown"
 
 // A LogFilter selects entries. A zero field selects all.
 type LogFilter struct {
-	CallID, RunID, Caller, Tool, Outcome string
-	Since                                time.Time
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Since                                      time.Time
 	// After and Before bound Seq. No entry appears later with a Seq below one
 	// that was already visible, so After is enough to follow the log.
 	After, Before int64
@@ -114,7 +116,8 @@ func encodeEntries(entries []Entry) ([]storage.Entry, error) {
 			return nil, err
 		}
 		rows[i] = storage.Entry{
-			Time: e.Time, CallID: e.CallID, RunID: e.RunID, Caller: e.Caller, Tool: e.Tool, Outcome: e.Outcome, Body: data,
+			Time: e.Time, Name: e.Name, CallID: e.CallID, RunID: e.RunID,
+			Caller: e.Caller, Tool: e.Tool, Outcome: e.Outcome, Body: data,
 		}
 	}
 	return rows, nil

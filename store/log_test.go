@@ -32,7 +32,7 @@ func decisionsAreLogged(t *testing.T, s *site) {
 	got := must(s.Log(ctx, store.LogFilter{Outcome: "tool-failed"}))[0]
 	got.Seq, got.Time, got.DurationMS, got.DecidedAfterMS = 0, time.Time{}, 0, 0
 	equal(t, "entry", got, store.Entry{
-		CallID: c.CallID, RunID: "run", Caller: "bot", Tool: "pay", Outcome: "tool-failed", Cause: "no route",
+		Name: c.Name, CallID: c.CallID, RunID: "run", Caller: "bot", Tool: "pay", Outcome: "tool-failed", Cause: "no route",
 		RequestID: c.ID, Arguments: c.Arguments, Decision: store.Approved, DecidedBy: "finance", Reason: "less", EditedArguments: edit,
 	})
 	equal(t, "cause outside the log", s.want(c.ID, store.Done).Outcome.Cause, "")
@@ -43,11 +43,12 @@ func logFilters(t *testing.T, s *site) {
 	s.record(
 		store.Entry{Time: now.Add(-time.Hour), CallID: "1", RunID: "r", Caller: "bot", Tool: "pay", Outcome: "a"},
 		store.Entry{Time: now, CallID: "2", RunID: "r", Caller: "cli", Tool: "pay", Outcome: "b"},
-		store.Entry{Time: now, CallID: "3", RunID: "q", Caller: "bot", Tool: "ask", Outcome: "c"},
+		store.Entry{Time: now, Name: "other", CallID: "3", RunID: "q", Caller: "bot", Tool: "ask", Outcome: "c"},
 	)
 	middle := must(s.Log(ctx, store.LogFilter{}))[1].Seq
 	for filter, want := range map[store.LogFilter]string{
 		{}:                             "a b c",
+		{Name: "other"}:                "c",
 		{CallID: "2"}:                  "b",
 		{RunID: "r"}:                   "a b",
 		{Caller: "bot"}:                "a c",

@@ -45,6 +45,7 @@ Arguments are kept only for reviewed calls. It needs only the store.`,
 		},
 	}
 	flags := cmd.Flags()
+	flags.StringVar(&filter.Name, "name", "", "only the calls of the manifest with this name")
 	flags.StringVar(&filter.Tool, "tool", "", "only calls of this tool")
 	flags.StringVar(&filter.Caller, "caller", "", "only this agent's calls")
 	flags.StringVar(&filter.RunID, "run-id", "", "only this run's calls")

@@ -6,10 +6,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 	"time"
+
+	"github.com/mcptools/mcp-tools/server"
 )
 
 // CheckLoopback refuses an address to listen on that other machines could reach.
@@ -21,15 +20,10 @@ func CheckLoopback(addr string) (string, error) {
 		return "", fmt.Errorf("%q is not an address such as 127.0.0.1:8765", addr)
 	case host == "":
 		return net.JoinHostPort("127.0.0.1", port), nil
-	case !loopback(host):
+	case !server.IsLoopback(host):
 		return "", fmt.Errorf("%q is not a loopback address; for other machines, use an SSH tunnel, or `serve --http` with reviewers under `auth`", addr)
 	}
 	return addr, nil
-}
-
-func loopback(host string) bool {
-	ip, _ := netip.ParseAddr(host)
-	return ip.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
 // ServeAlone serves page, from [New], on a loopback listener until ctx ends.
@@ -62,7 +56,7 @@ func ServeAlone(ctx context.Context, l net.Listener, page http.Handler, logger *
 // loopbackOnly stops a web site that has pointed its own name at this machine.
 func loopbackOnly(next http.Handler, logger *slog.Logger) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !loopback((&url.URL{Host: r.Host}).Hostname()) {
+		if !server.IsLoopback(r.Host) {
 			logger.Warn("review request refused", "reason", "the Host is not a loopback name", "host", r.Host)
 			http.Error(w, "Forbidden: use localhost or a loopback address", http.StatusForbidden)
 			return

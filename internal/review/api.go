@@ -3,6 +3,7 @@ package review
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -76,12 +77,14 @@ func (a *api) handler(e endpoint) http.Handler {
 
 // admit returns the name of the reviewer who sent r.
 func (a *api) admit(ctx context.Context, r *http.Request) (string, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+	token := server.BearerToken(r)
+	if token == "" {
 		return "", refuse(http.StatusUnauthorized, "unauthenticated", "send a reviewer's token as Authorization: Bearer")
 	}
 	who, err := a.Authenticate(ctx, token)
 	switch {
+	case errors.Is(err, server.ErrAuthUnavailable): // A 401 would sign the reviewer out.
+		return "", refuse(http.StatusServiceUnavailable, "auth-unavailable", "the token cannot be checked now; try again").because(err)
 	case err != nil:
 		return "", refuse(http.StatusUnauthorized, "unauthenticated", "the token is not valid").because(err)
 	case !who.Has(server.Reviewer):

@@ -131,7 +131,7 @@ func (f *fixture) writeLog(entries ...store.Entry) {
 	w := store.NewWorker(f.store, slog.New(slog.DiscardHandler))
 	defer w.Close()
 	for _, e := range entries {
-		e.Time = time.Now()
+		e.Time, e.Name = time.Now(), "billing"
 		w.Append(e)
 	}
 }

@@ -3,7 +3,6 @@ package review
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -14,7 +13,7 @@ const (
 )
 
 func (a *api) log(ctx context.Context, x exchange) (any, error) {
-	var f store.LogFilter
+	f := store.LogFilter{Name: a.Name}
 	err := readQuery(x.URL, parameters{
 		"call_id": text(&f.CallID), "run_id": text(&f.RunID), "caller": text(&f.Caller),
 		"tool": text(&f.Tool), "outcome": text(&f.Outcome), "since": instant(&f.Since),
@@ -32,26 +31,5 @@ func (a *api) log(ctx context.Context, x exchange) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.withholdOthers(ctx, entries); err != nil {
-		return nil, err
-	}
 	return append([]store.Entry{}, entries...), nil
-}
-
-// withholdOthers blanks what was asked and said in another manifest's requests.
-// An entry does not name its manifest, so one whose request is gone is blanked too.
-func (a *api) withholdOthers(ctx context.Context, entries []store.Entry) error {
-	for i := range entries {
-		e := &entries[i]
-		if a.Name == "" || e.RequestID == "" {
-			continue
-		}
-		_, err := a.get(ctx, e.RequestID)
-		if errors.Is(err, store.ErrNotFound) {
-			e.Arguments, e.EditedArguments, e.Reason = nil, nil, ""
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
 }

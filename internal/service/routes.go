@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"time"
@@ -28,7 +27,6 @@ func (s *Service) routes(parts Parts) http.Handler {
 	mux.Handle("/mcp/{$}", mcp) // CAMEL follows no redirect.
 	mux.Handle("/approvals", page)
 	mux.Handle("/approvals/", page)
-	mux.Handle("/approvals/api/", s.whileTokensCanBeChecked(page))
 	mux.Handle("GET /{$}", http.RedirectHandler(s.publicURL()+"/approvals", http.StatusFound))
 	mux.Handle("GET /metrics", s.forScrapers(parts.Metrics))
 	if s.ids.issuer != "" {
@@ -48,11 +46,7 @@ func (s *Service) routes(parts Parts) http.Handler {
 }
 
 func (s *Service) refuse(w http.ResponseWriter, r *http.Request, status int, reason string) {
-	s.logRefusal(r, status, reason)
 	http.Error(w, reason, status)
-}
-
-func (s *Service) logRefusal(r *http.Request, status int, reason string) {
 	if r.URL.Path != "/favicon.ico" { // Every browser asks.
 		s.logger.Warn("request refused", "status", status, "reason", reason,
 			"method", r.Method, "path", fmt.Sprintf("%.200s", r.URL.Path), "remote", r.RemoteAddr)
@@ -66,20 +60,6 @@ func (s *Service) forAllowedHosts(next http.Handler) http.Handler {
 			return
 		}
 		next.ServeHTTP(w, r)
-	})
-}
-
-// whileTokensCanBeChecked keeps an outage of the identity provider from signing reviewers out.
-func (s *Service) whileTokensCanBeChecked(api http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, err := s.ids.authenticate(r.Context(), server.BearerToken(r)); errors.Is(err, server.ErrAuthUnavailable) {
-			s.logRefusal(r, http.StatusServiceUnavailable, err.Error())
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(http.StatusServiceUnavailable)
-			fmt.Fprintln(w, `{"error":{"kind":"auth-unavailable","message":"the token cannot be checked now; try again"}}`)
-			return
-		}
-		api.ServeHTTP(w, r)
 	})
 }
 

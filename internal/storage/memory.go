@@ -76,7 +76,7 @@ func (m *Memory) Log(_ context.Context, q LogQuery) ([]Entry, error) {
 	defer m.mu.Unlock()
 	var found []Entry
 	for _, e := range m.log {
-		if is(q.CallID, e.CallID) && is(q.RunID, e.RunID) && is(q.Caller, e.Caller) &&
+		if is(q.Name, e.Name) && is(q.CallID, e.CallID) && is(q.RunID, e.RunID) && is(q.Caller, e.Caller) &&
 			is(q.Tool, e.Tool) && is(q.Outcome, e.Outcome) && !e.Time.Before(q.Since) &&
 			e.Seq > q.After && (q.Before <= 0 || e.Seq < q.Before) {
 			found = append(found, e)

@@ -78,16 +78,16 @@ type Use struct {
 
 // An Entry is a row of the log.
 type Entry struct {
-	Seq                                  int64
-	Time                                 time.Time
-	CallID, RunID, Caller, Tool, Outcome string
-	Body                                 []byte
+	Seq                                        int64
+	Time                                       time.Time
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Body                                       []byte
 }
 
 // A LogQuery selects entries. A zero field selects all.
 type LogQuery struct {
-	CallID, RunID, Caller, Tool, Outcome string
-	Since                                time.Time
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Since                                      time.Time
 	// After and Before bound Seq.
 	After, Before int64
 	// Limit keeps the newest entries, or the oldest when Oldest is set.

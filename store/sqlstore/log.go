@@ -23,10 +23,10 @@ func (t *transaction) Append(entries []storage.Entry) error {
 		var args []any
 		for _, e := range chunk {
 			n := len(args)
-			tuples = append(tuples, fmt.Sprintf("($%d, $%d, $%d, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4, n+5, n+6, n+7))
-			args = append(args, micros(e.Time), e.CallID, text(e.RunID), text(e.Caller), e.Tool, e.Outcome, text(string(e.Body)))
+			tuples = append(tuples, fmt.Sprintf("($%d, $%d, $%d, $%d, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4, n+5, n+6, n+7, n+8))
+			args = append(args, micros(e.Time), text(e.Name), e.CallID, text(e.RunID), text(e.Caller), e.Tool, e.Outcome, text(string(e.Body)))
 		}
-		if err := t.exec("INSERT INTO mcp_tools_log (logged_at, call_id, run_id, caller, tool, outcome, body) VALUES "+
+		if err := t.exec("INSERT INTO mcp_tools_log (logged_at, scope, call_id, run_id, caller, tool, outcome, body) VALUES "+
 			strings.Join(tuples, ", "), args...); err != nil {
 			return err
 		}
@@ -36,6 +36,7 @@ func (t *transaction) Append(entries []storage.Entry) error {
 
 func (db *database) Log(ctx context.Context, q storage.LogQuery) (entries []storage.Entry, err error) {
 	var where conditions
+	where.equal("scope", q.Name)
 	where.equal("call_id", q.CallID)
 	where.equal("run_id", q.RunID)
 	where.equal("caller", q.Caller)

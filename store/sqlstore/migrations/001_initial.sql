@@ -30,6 +30,7 @@ CREATE TABLE mcp_tools_meters (
 CREATE TABLE mcp_tools_log (
     seq       {{serial}},
     logged_at BIGINT NOT NULL,
+    scope     TEXT NOT NULL,
     call_id   TEXT NOT NULL,
     run_id    TEXT NOT NULL,
     caller    TEXT NOT NULL,
