@@ -32,6 +32,26 @@ func (s Shape) Types() []string {
 	return names
 }
 
+// Strings returns the strings that the value may be, or nil unless enum or const
+// lists them all.
+func (s Shape) Strings() (listed []string) {
+	if s.form == nil {
+		return nil
+	}
+	for _, a := range s.form.Alternatives {
+		if !a.Types.Has(normal.String) {
+			continue
+		}
+		if a.Enum == nil {
+			return nil
+		}
+		for _, v := range a.Enum.Of(normal.String) {
+			listed = append(listed, v.Text)
+		}
+	}
+	return listed
+}
+
 // Names returns the declared properties in order, over all the branches of a union.
 func (s Shape) Names() []string {
 	if s.object == nil {

@@ -43,9 +43,8 @@ func (c *Condition) Check(tools []Tool) (mistakes []string) {
 		settled = append(settled, field)
 	}
 	for _, e := range c.uses.equated {
-		if kinds, never := e.neverHolds(tools); never {
-			mistakes = append(mistakes, fmt.Sprintf("%s is of type %s, and never equals a %s; add or remove the quotes",
-				e.field, strings.Join(kinds, " or "), e.kind))
+		if why := e.neverHolds(tools); why != "" {
+			mistakes = append(mistakes, why)
 		}
 	}
 	return mistakes
@@ -54,22 +53,29 @@ func (c *Condition) Check(tools []Tool) (mistakes []string) {
 // ToolNames returns the literals with which the condition compares `tool`.
 func (c *Condition) ToolNames() []string { return c.uses.toolNames }
 
-// neverHolds reports whether every tool declares the field with other types, and returns some.
-func (e equation) neverHolds(tools []Tool) (kinds []string, never bool) {
+// neverHolds says why no tool's field can equal the literal, or is "" if one can.
+func (e equation) neverHolds(tools []Tool) (why string) {
 	for _, tool := range tools {
 		shape := &tool.Shape
 		for _, step := range e.field.steps() {
 			shape = follow(shape, step)
 		}
 		if shape == nil {
-			return nil, false
+			return ""
 		}
-		kinds = shape.Types()
-		if kinds == nil || slices.Contains(kinds, e.kind) || e.kind == "number" && slices.Contains(kinds, "integer") {
-			return nil, false
+		kinds, listed := shape.Types(), shape.Strings()
+		switch {
+		case kinds == nil, e.kind == "number" && slices.Contains(kinds, "integer"):
+			return ""
+		case !slices.Contains(kinds, e.kind):
+			why = fmt.Sprintf("%s is of type %s, and never equals a %s; add or remove the quotes", e.field, strings.Join(kinds, " or "), e.kind)
+		case e.kind == "string" && listed != nil && !slices.Contains(listed, e.text):
+			why = fmt.Sprintf("%s never equals %q; use one of %.200s", e.field, e.text, strings.Join(listed, ", "))
+		default:
+			return ""
 		}
 	}
-	return kinds, kinds != nil
+	return why
 }
 
 func follow(shape *schema.Shape, step string) *schema.Shape {

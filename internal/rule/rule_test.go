@@ -23,6 +23,7 @@ const payment = `
 	"amount": {"type":"number"}, "count": {"type":"integer"}, "note": {"type":"string"},
 	"to": {"type":"object","properties":{"country":{"type":"string"}}},
 	"lines": {"type":"array","items":{"type":"object","properties":{"price":{"type":"number"},"sku":{"type":"string"}}}},
+	"stage": {"enum":["prod","dev"]}, "size": {"anyOf":[{"const":"small"},{"type":"string","minLength":9}]},
 	"tags": {"type":"array","items":{"type":"string"}},
 	"meta": {"type":"object","additionalProperties":true},
 	"extra": {"type":"object","properties":{"colour":{}},"additionalProperties":true}`
@@ -127,6 +128,9 @@ func TestCheck(t *testing.T) {
 		{`args.count in [1, "2"]`, one, `args.count is of type integer, and never equals a string`},
 		{`args.lines.all(l, 7 != l.sku)`, one, `args.lines[].sku is of type string`},
 		{`args.count == 1.0 && args.extra.colour == 1 && args.note != null`, one, ""},
+		{`args.stage == "production"`, one, `args.stage never equals "production"; use one of prod, dev`},
+		{`args.stage in ["dev", "Prod"]`, one, `never equals "Prod"`},
+		{`args.stage != "prod" && args.size == "very large"`, one, ""},
 		{`args.extra.color == 1`, one, `"colour"?`},
 		{`args.extra["size"] == 1 && args.meta.any.depth && "x" in args.tags`, one, ""},
 

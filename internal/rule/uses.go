@@ -54,6 +54,8 @@ type uses struct {
 type equation struct {
 	field path
 	kind  string
+	// text is the literal, if it is a string.
+	text string
 }
 
 // scope maps args and the variables of macros to their origins.
@@ -160,7 +162,8 @@ func (u *uses) equate(e ast.Expr, of []origin, with ast.Expr) {
 		return
 	}
 	if kind, ok := literalKinds[with.AsLiteral().Type()]; ok {
-		u.equated = union(u.equated, equation{of[0].path, kind})
+		text, _ := literal(with)
+		u.equated = union(u.equated, equation{of[0].path, kind, text})
 	}
 }
 
