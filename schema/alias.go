@@ -2,11 +2,13 @@ package schema
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
+	"github.com/mcptools/mcp-tools/schema/internal/render"
 )
 
 // reserved are the identifiers that cannot name a parameter of CAMEL's Python
@@ -69,6 +71,9 @@ func (a aliases) rename(listed *jsonvalue.Value) {
 	for i, p := range properties {
 		if alias, ok := a.byName[p.Name]; ok {
 			properties[i].Name = alias
+			if alias != pythonName(p.Name) { // Two names look alike, and a model could not tell which is which.
+				render.Describe(p.Value, "Stands for "+strconv.Quote(p.Name)+".")
+			}
 		}
 	}
 	for _, name := range required {

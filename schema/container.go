@@ -32,6 +32,18 @@ func (r *rewrite) result() *jsonvalue.Value {
 	return r.from
 }
 
+// keeping returns the object with only the members that pass; v itself if all do.
+func keeping(v *jsonvalue.Value, passes func(jsonvalue.Member) bool) *jsonvalue.Value {
+	out := rewrite{from: v}
+	for i, member := range v.Members {
+		if !passes(member) {
+			member.Value = nil
+		}
+		out.put(i, member.Value)
+	}
+	return out.result()
+}
+
 func (w *walker) object(b *normal.Branch, v *jsonvalue.Value, m mode) (result outcome) {
 	var found faults
 	out := rewrite{from: v}
@@ -50,11 +62,8 @@ func (w *walker) object(b *normal.Branch, v *jsonvalue.Value, m mode) (result ou
 	result.value = out.result()
 	broken := w.objectRules(b, result.value)
 	if len(broken) > 0 && m == repairing {
-		// Defaults count: they may be what the rules are missing.
-		if filled := w.withDefaults(b, result.value); filled != result.value {
-			result.value, broken = filled, w.objectRules(b, filled)
-			result.repairs++
-		}
+		result.value, broken = w.repairKeys(b, result.value, broken)
+		result.repairs++
 	}
 	result.fault = append(found, broken...).join()
 	return result

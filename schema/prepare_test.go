@@ -16,7 +16,8 @@ func param(of string) string {
 }
 
 const (
-	pets = `{"oneOf":[
+	unset = `{"type":["string","null"],"default":null}`
+	pets  = `{"oneOf":[
 		{"type":"object","required":["kind"],"properties":{"kind":{"const":"cat"},"lives":{"type":"integer","default":9}}},
 		{"type":"object","required":["kind","tricks"],"properties":{"kind":{"const":"dog"},"tricks":{"type":"integer"},"name":{"type":"string"}}}]}`
 	lookup = `{"type":"object","anyOf":[
@@ -47,6 +48,9 @@ func TestPrepareAccepts(t *testing.T) {
 		{"the reading with the fewest repairs", param(`{"anyOf":[
 			{"properties":{"a":{"type":"string"},"b":{"type":"integer"}}},{"properties":{"a":{"type":"string"},"b":{"type":"string"}}}]}`),
 			`{"v":{"a":null,"b":"1"}}`, `{"v":{"b":"1"}}`},
+		{"the branch whose nulls were written", param(`{"anyOf":[{"properties":{"kind":{"const":"cat","default":"cat"}}},
+			{"properties":{"kind":{"const":"dog","default":"dog"},"tricks":{"type":"integer"}}}]}`),
+			`{"v":{"kind":null,"tricks":null}}`, `{"v":{"kind":"dog"}}`},
 		{"a default of null", `{"properties":{"v":{"type":["string","null"],"default":null}}}`, `{}`, `{"v":null}`},
 		{"a required default", param(`{"type":"integer","default":2}`), `{}`, `{"v":2}`},
 		{"a default behind a reference", `{"properties":{"v":{"$ref":"#/$defs/n"}},"$defs":{"n":{"default":2}}}`, `{}`, `{"v":2}`},
@@ -54,6 +58,11 @@ func TestPrepareAccepts(t *testing.T) {
 		{"a default without end", `{"properties":{"v":{"$ref":"#","default":{}}}}`, `{}`, `{}`},
 		{"a default that would break a rule", either, `{"id":null,"name":"n"}`, `{"limit":5,"name":"n"}`},
 		{"a default that meets a rule", either, `{}`, `{"id":1,"limit":5}`},
+		{"a null default that a rule counts as given", `{"properties":{"a":` + unset + `,"b":` + unset + `},"oneOf":[{"required":["a"]},{"required":["b"]}]}`,
+			`{"a":"x","b":null}`, `{"a":"x"}`},
+		{"a null default that needs another key", `{"properties":{"a":` + unset + `,"b":{"type":"string"}},"dependentRequired":{"a":["b"]}}`,
+			`{"a":null,"b":null}`, `{}`},
+		{"empty containers of PHP and Lua", `{"properties":{"v":[]},"required":{},"additionalProperties":[]}`, `{"v":1,"w":2}`, `{"v":1,"w":2}`},
 		{"two branches of a root anyOf", lookup, `{"isbn":"1","shelf":"2","row":null}`, `{"isbn":"1","shelf":2}`},
 		{"a property declared under then", shipping, `{"by":"post","zip":"1"}`, `{"by":"post","zip":"1"}`},
 		{"null for a property declared under then", shipping, `{"by":"hand","zip":null}`, `{"by":"hand"}`},
@@ -67,6 +76,8 @@ func TestPrepareAccepts(t *testing.T) {
 		{"an id", `{"properties":{"v":{"$ref":"n.json"}},"$defs":{"n":{"$id":"n.json","type":"integer"}}}`, `{"v":"1"}`, `{"v":1}`},
 		{"an unknown format", param(`{"type":"string","format":"path"}`), `{"v":"?"}`, `{"v":"?"}`},
 		{"an enum of numbers", param(`{"enum":[100]}`), `{"v":1e2}`, `{"v":1e2}`},
+		{"an enum of long numbers", param(`{"items":{"enum":[0,1e21,-1e19]}}`),
+			`{"v":[-0,1000000000000000000000,-10000000000000000000]}`, `{"v":[-0,1000000000000000000000,-10000000000000000000]}`},
 		{"the largest float", param(`{"type":"integer","multipleOf":0.5}`), `{"v":1.7976931348623157e308}`, `{"v":1.7976931348623157e308}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {

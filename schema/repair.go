@@ -5,8 +5,8 @@ import (
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
 )
 
-// Repair mends two near misses: JSON sent inside a string (here), and null sent
-// for an optional that refuses it (in walker.member).
+// Repair mends two near misses: JSON sent inside a string, and null sent for an
+// optional that is meant to be absent (here, and in walker.member).
 
 func meansNull(v *jsonvalue.Value) bool {
 	return v.Text == "null" && (v.Kind == jsonvalue.Null || v.Kind == jsonvalue.String)
@@ -25,6 +25,23 @@ func (w *walker) repairScalar(f *normal.Form, v *jsonvalue.Value) outcome {
 	result := w.fit(f, inner, repairing)
 	result.repairs++
 	return result
+}
+
+// repairKeys mends an object that breaks a rule on which keys it has. A default may
+// be what is missing. Or a null may be one too many: where it is the default it says
+// no more than absence, and a strict model has no other way to leave a key out.
+func (w *walker) repairKeys(b *normal.Branch, v *jsonvalue.Value, broken faults) (*jsonvalue.Value, faults) {
+	given := keeping(v, func(m jsonvalue.Member) bool {
+		p := b.Property(m.Name)
+		return p == nil || p.Required || m.Value.Kind != jsonvalue.Null || !p.Form.Default.Is(jsonvalue.Null)
+	})
+	if given != v && len(w.objectRules(b, given)) == 0 {
+		return given, nil
+	}
+	if filled := w.withDefaults(b, v); filled != v {
+		return filled, w.objectRules(b, filled)
+	}
+	return v, broken
 }
 
 // repairUnion takes the reading that needs the fewest repairs, and refuses to
@@ -55,6 +72,8 @@ func (w *walker) repairUnion(f *normal.Form, candidates []normal.Alternative, v 
 		return outcome{fault: say(func() string {
 			return "can be read in more than one way: send each value as its own JSON type, to fit one of " + f.Expected()
 		})}
+	case len(failed) > 0 && len(failed) == len(candidates)-1 && best.value != nil && f != w.root:
+		return w.pinned(f, best)
 	case best.value != nil:
 		return best
 	case len(failed) == 0: // The walk gave up.
@@ -67,20 +86,22 @@ func (w *walker) repairUnion(f *normal.Form, candidates []normal.Alternative, v 
 	return outcome{fault: explain(f, failed, v)}
 }
 
+// pinned keeps a repaired object in the one branch that it was written for. Without
+// its nulls it may fit an earlier branch too, and be given that one's defaults.
+func (w *walker) pinned(f *normal.Form, repaired outcome) outcome {
+	if w.fit(f, repaired.value, exact).branch != repaired.branch {
+		repaired.value = w.withFittingDefaults(f, repaired.branch, repaired.value)
+	}
+	return repaired
+}
+
 // withoutOfferedNulls drops the nulls that a strict model writes for the other
 // branches of a root union, which it is shown as optionals of one object.
 func (w *walker) withoutOfferedNulls(f *normal.Form, b *normal.Branch, v *jsonvalue.Value) *jsonvalue.Value {
 	if f != w.root {
 		return v
 	}
-	out := rewrite{from: v}
-	for i, member := range v.Members {
-		if b.Property(member.Name) == nil && w.isOfferedNull(member) {
-			member.Value = nil
-		}
-		out.put(i, member.Value)
-	}
-	return out.result()
+	return keeping(v, func(m jsonvalue.Member) bool { return b.Property(m.Name) != nil || !w.isOfferedNull(m) })
 }
 
 func (w *walker) isOfferedNull(member jsonvalue.Member) bool {

@@ -19,7 +19,7 @@ func (w *walker) scalar(b *normal.Branch, v *jsonvalue.Value) bool {
 		return false
 	case v.Kind == jsonvalue.String:
 		return w.text(b, v.Text)
-	case v.Kind == jsonvalue.Number:
+	case v.Kind == jsonvalue.Number && (b.Minimum != nil || b.Maximum != nil || len(b.MultipleOf) > 0):
 		return number(b, v.Decimal())
 	default:
 		return true

@@ -100,7 +100,11 @@ func TestListed(t *testing.T) {
 		{"a closed object beside an open one", `"a":{"anyOf":[{"properties":{"b":{"type":"string"}}},{"type":"object"}]}`,
 			`"a":{"anyOf":[{"type":"object","properties":{},"required":[],"additionalProperties":true},` +
 				`{"type":"object","properties":{"b":{"type":"string"}},"required":[],"additionalProperties":false},{"type":"null"}]}`},
+		{"a union that nothing fits", `"a":{"type":"object","required":["b"],"properties":{"b":false},"anyOf":[{"properties":{"c":{}}},{"properties":{"d":{}}}]}`,
+			`"a":{"type":"null","description":"No value is valid."}`},
 		{"a forbidden property", `"a":false`, ``},
+		{"names that look alike", `"a-b":{"type":"null"},"a.b":{"type":"null","description":"Dot."}`,
+			`"a_b":{"type":"null"},"a_b_":{"type":"null","description":"Stands for \"a.b\". Dot."}`},
 		{"aliases", `"self":{"type":"null"},"$top":{"type":"null"},"2fa":{"type":"null"},"größe":{"type":"null"}`,
 			`"self_":{"type":"null"},"_top":{"type":"null"},"_2fa":{"type":"null"},"größe":{"type":"null"}`},
 	} {
@@ -115,7 +119,8 @@ func TestUnlistable(t *testing.T) {
 	for declared, want := range map[string][]string{
 		`{}`:                       {"#: the arguments may have any names"},
 		param(`{"type":"object"}`): nil,
-		param(`{"properties":{"a":{"type":["string","null"],"default":null}}}`): nil,
+		`{"anyOf":[{"properties":{"a":` + unset + `}},{"properties":{"a":{"type":"integer"}}}]}`: nil,
+		param(`{"properties":{"a":{"type":["string","null"],"default":null}}}`):                  nil,
 		param(`{"properties":{"a":{"type":["string","null"],"default":"x"}}}`): {
 			"#/properties/v/properties/a: an optional whose null differs from leaving it out",
 		},

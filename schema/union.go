@@ -23,6 +23,9 @@ func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonv
 	var fitting []normal.Alternative
 	var failed []attempt
 	for _, a := range candidates {
+		if a.Enum != nil && !v.IsContainer() && !w.scalar(a.Branch, v) {
+			continue // A long union of constants makes no fault for each of them.
+		}
 		result := w.branch(f, a.Branch, v, m)
 		switch {
 		case result.fault != nil:
@@ -33,12 +36,15 @@ func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonv
 			return result
 		}
 	}
-	w.spend(faultSteps * len(candidates))
+	w.spend(faultSteps * (len(failed) + len(fitting)))
 	if len(fitting) > 0 {
 		if left := normal.Exclusively(fitting); len(left) > 0 {
 			return outcome{value: v, branch: left[0].Branch}
 		}
 		return outcome{fault: say(func() string { return "fits more than one, and must fit exactly one of: " + f.Expected() })}
+	}
+	if len(failed) == 0 {
+		return outcome{fault: mismatch(f, v)}
 	}
 	if f == w.root {
 		if result, ok := w.combine(candidates, v, m); ok {
@@ -52,6 +58,9 @@ func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonv
 // tagged union costs little more than its one branch. If v has nobody's tag, they
 // all stay, for the error to name them.
 func (w *walker) narrow(candidates []normal.Alternative, v *jsonvalue.Value) []normal.Alternative {
+	if v.Kind != jsonvalue.Object {
+		return candidates
+	}
 	var kept []normal.Alternative
 	var name string
 	var sent *jsonvalue.Value
@@ -82,14 +91,8 @@ func (w *walker) combine(candidates []normal.Alternative, v *jsonvalue.Value, m 
 	var used []normal.Alternative
 	covered := map[string]*jsonvalue.Value{}
 	for _, a := range candidates {
-		own := rewrite{from: v}
-		for i, member := range v.Members {
-			if a.Property(member.Name) == nil {
-				member.Value = nil
-			}
-			own.put(i, member.Value)
-		}
-		fitted := w.object(a.Branch, own.result(), m)
+		own := keeping(v, func(member jsonvalue.Member) bool { return a.Property(member.Name) != nil })
+		fitted := w.object(a.Branch, own, m)
 		if !w.spend(len(v.Members)) || fitted.fault != nil {
 			continue
 		}

@@ -86,7 +86,7 @@ func (w *walker) fit(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 	candidates := candidatesFor(f, v, m)
 	// Only where the walk forks can it meet the same value and form twice.
 	// Remembering those places keeps nested unions from taking exponential time.
-	remember := len(candidates) > 1 && v.IsContainer() || slices.ContainsFunc(candidates, forks)
+	remember := len(candidates) > 1 && !isSmall(v) || slices.ContainsFunc(candidates, forks)
 	if remember {
 		if known, ok := w.memo[visit{f, v, m}]; ok {
 			return known
@@ -111,6 +111,11 @@ func (w *walker) fit(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 		w.memo[visit{f, v, m}] = result
 	}
 	return result
+}
+
+// isSmall reports a value that is cheaper to check again than to remember.
+func isSmall(v *jsonvalue.Value) bool {
+	return len(v.Members) <= memoSteps && !slices.ContainsFunc(v.Members, func(m jsonvalue.Member) bool { return m.Value.IsContainer() })
 }
 
 func forks(a normal.Alternative) bool {

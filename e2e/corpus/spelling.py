@@ -12,11 +12,15 @@ def spell(shown: Schema, declared: Schema, call: Schema) -> Schema | None:
     None means that the shown schema has no way to say the call.
     """
     offered = shown.get("properties", {})
-    aliases = {
-        _letters(name): name for name in offered if name not in declared.get("properties", {})
+    told = {
+        found[1]: name
+        for name, node in offered.items()
+        if (found := re.match(r'Stands for "(.*?)"\.', node.get("description", "")))
     }
+    known = {*declared.get("properties", {}), *told.values()}
+    aliases = {_letters(name): name for name in offered if name not in known}
     renamed = {
-        name if name in offered else aliases.get(_letters(name), name): value
+        name if name in offered else told.get(name, aliases.get(_letters(name), name)): value
         for name, value in call.items()
     }
     written: Schema = _pad(shown, shown, renamed)

@@ -7,6 +7,8 @@ from corpus.instances import instances
 from harness.programs import ROOT
 
 TEXT = {"type": "string"}
+UNSET = {"type": ["string", "null"], "default": None}
+ONE_OF_TWO = [{"required": ["a"]}, {"required": ["b"]}]
 
 
 def closed(required=(), **properties):
@@ -31,6 +33,8 @@ AWKWARD = {
     "map": (closed(v={"type": "object", "additionalProperties": closed(a=TEXT)}), False),
     "empty_others": (closed(v={"type": ["object"], "additionalProperties": {}}), False),
     "closed_or_open": (closed(v={"anyOf": [closed(a=TEXT, b=TEXT), {"type": "object"}]}), False),
+    "like_names": (closed(**{"a-b": TEXT, "a.b": {"type": "integer"}, "a_b": TEXT}), True),
+    "null_and_one_of": (closed(a=UNSET, b=UNSET) | {"oneOf": ONE_OF_TWO}, True),
     "odd_names": (closed(["self"], **{"self": TEXT, "$top": TEXT, "a.b": TEXT}), True),
 }
 
@@ -41,9 +45,6 @@ def test_no_known_case_is_harmed(binary, tmp_path):
     # Python cannot read these, so it makes no calls for them; they must still not be lost.
     unreadable = {"unicode_class_pattern"}
     listing = [{"name": name, "inputSchema": schema} for name, (schema, _) in schemas.items()]
-    for entry in listing:
-        if entry["name"] == "old_draft_keywords":
-            entry["inputSchema"]["$schema"] = "http://json-schema.org/draft-04/schema#"
     (tmp_path / "cases.json").write_text(json.dumps({"tools": listing}))
     tools = load(tmp_path)
     assert {tool.source for tool in tools if not tool.calls} == {f"cases/{n}" for n in unreadable}
@@ -57,6 +58,14 @@ def test_no_known_case_is_harmed(binary, tmp_path):
     assert camel.strict == strict - 1 + 2
     harmed = [line.split(":")[0] for line in camel.warned]
     assert harmed == ["cases/root_without_type", "cases/null_means_clear"]
+
+
+def test_a_schema_that_does_not_load_is_lost_alone(binary):
+    schemas = {"first": closed(), "broken": closed(a={"type": "text"}), "last": closed()}
+    tools = [Tool(name, name, schema, [{}]) for name, schema in schemas.items()]
+
+    for verdict in check(tools, binary).values():
+        assert (verdict.strict, verdict.findings) == (2, ["lost: broken"])
 
 
 def test_each_harm_is_found():

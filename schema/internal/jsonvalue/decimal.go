@@ -22,7 +22,7 @@ func (v *Value) Decimal() Decimal {
 	if negative {
 		d.sign = -1
 	}
-	if e := strings.IndexAny(text, "eE"); e >= 0 {
+	if e := max(strings.IndexByte(text, 'e'), strings.IndexByte(text, 'E')); e >= 0 {
 		d.exponent, _ = strconv.Atoi(text[e+1:]) // Parse has checked it.
 		text = text[:e]
 	}
@@ -33,6 +33,21 @@ func (v *Value) Decimal() Decimal {
 	}
 	d.exponent += len(digits) - len(d.digits) - len(fraction)
 	return d
+}
+
+// IsInteger reports whether v is a number with no fraction, such as 1 or 1.0.
+func (v *Value) IsInteger() bool {
+	return v.Kind == Number && (isWhole(v.Text) || v.Decimal().IsInteger())
+}
+
+// isWhole reports whether a number is written with no point and no exponent.
+func isWhole(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c == '.' || c > '9' {
+			return false
+		}
+	}
+	return true
 }
 
 // Sign is -1, 0 or 1.
@@ -58,14 +73,19 @@ func (d Decimal) IsMultipleOf(step Decimal) bool {
 	if d.exponent < step.exponent {
 		return false // d has a digit further right than any multiple can.
 	}
+	if step.digits == "1" {
+		return true // A power of ten, as for money.
+	}
 	n, _ := new(big.Int).SetString(d.digits, 10)
 	modulus, _ := new(big.Int).SetString(step.digits, 10)
 	scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(d.exponent-step.exponent)), modulus)
 	return n.Mul(n, scale).Mod(n, modulus).Sign() == 0
 }
 
+// maxZeros is how many zeros a canonical number spells out before it takes an exponent.
+const maxZeros = 20
+
 func (d Decimal) append(dst []byte) []byte {
-	const maxZeros = 20
 	if d.sign == 0 {
 		return append(dst, '0')
 	}

@@ -26,7 +26,8 @@ type Key struct {
 
 // Key returns v's key.
 func (v *Value) Key() Key {
-	if v.Kind == Number || v.IsContainer() {
+	canonical := len(v.Text) <= maxZeros && v.Text != "-0" && isWhole(v.Text)
+	if v.Kind == Number && !canonical || v.IsContainer() {
 		return Key{v.Kind, string(v.Canonical())}
 	}
 	return Key{v.Kind, v.Text}

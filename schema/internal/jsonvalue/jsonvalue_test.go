@@ -8,6 +8,12 @@ import (
 	"testing"
 )
 
+func TestContainerSizes(t *testing.T) {
+	if got := containerSizes(`{"a,[":[1,"\",]",[]],"b":{"c":1}}],`, 64); !reflect.DeepEqual(got, []int32{2, 3, 1, 1}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		` {"a":[1.0,-0,2E+3,true,null],"":{}} `, `"\"\\\/\b\f\n\r\t\u0000\ud83d\ude00é"`,

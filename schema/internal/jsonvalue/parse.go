@@ -17,6 +17,9 @@ const (
 	// Past this many keys, a set finds a repeated one faster than a scan.
 	maxScannedKeys = 16
 
+	// In a longer text, counting members first is cheaper than growing their lists.
+	longText = 4 << 10
+
 	// The letter after a backslash, and the byte that it stands for.
 	escapes = `"\/bfnrt`
 	escaped = "\"\\/\b\f\n\r\t"
@@ -39,6 +42,9 @@ func Parse(text string, maxDepth int) (*Value, *SyntaxError) {
 		return nil, &SyntaxError{Message: "is not valid UTF-8"}
 	}
 	p := parser{text: text, maxDepth: maxDepth}
+	if len(text) > longText {
+		p.sizes = containerSizes(text, maxDepth)
+	}
 	v, err := p.value(0)
 	if err != nil {
 		slices.Reverse(err.Path)
@@ -55,11 +61,44 @@ type parser struct {
 	at       int
 	maxDepth int
 	slab     []Value // values are allocated in growing batches
+	sizes    []int32 // of the containers still to come, if they were counted
+}
+
+// containerSizes estimates how many members each array and object has, in the order
+// in which they open. It checks nothing: a wrong size only costs time.
+func containerSizes(text string, maxDepth int) (sizes []int32) {
+	var open []int
+	quoted := false
+	for i := 0; i < len(text) && len(open) <= maxDepth; i++ {
+		switch c := text[i]; {
+		case c == '"':
+			quoted = !quoted
+		case c == '\\':
+			i++
+		case quoted:
+		case c == '[' || c == '{':
+			open, sizes = append(open, len(sizes)), append(sizes, 1)
+		case len(open) == 0:
+		case c == ']' || c == '}':
+			open = open[:len(open)-1]
+		case c == ',':
+			sizes[open[len(open)-1]]++
+		}
+	}
+	return sizes
+}
+
+func (p *parser) nextSize() (size int32) {
+	if len(p.sizes) == 0 {
+		return 2
+	}
+	size, p.sizes = p.sizes[0], p.sizes[1:]
+	return size
 }
 
 func (p *parser) new(kind Kind, text string) *Value {
 	if len(p.slab) == cap(p.slab) {
-		p.slab = make([]Value, 0, min(max(4, 2*cap(p.slab)), 256))
+		p.slab = make([]Value, 0, min(max(4, 2*cap(p.slab)), 256, len(p.text)))
 	}
 	p.slab = append(p.slab, Value{Kind: kind, Text: text})
 	return &p.slab[len(p.slab)-1]
@@ -124,11 +163,11 @@ func (p *parser) container(kind Kind, closer byte, depth int) (*Value, *SyntaxEr
 		return nil, &SyntaxError{Message: fmt.Sprintf("is nested more than %d levels deep", p.maxDepth)}
 	}
 	p.at++
-	v := p.new(kind, "")
+	v, size := p.new(kind, ""), p.nextSize()
 	if p.skipSpace(); p.accept(closer) {
 		return v, nil
 	}
-	v.Members = make([]Member, 0, 2)
+	v.Members = make([]Member, 0, size)
 	for {
 		m, err := p.member(v, depth)
 		if err != nil {

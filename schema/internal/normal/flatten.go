@@ -27,10 +27,19 @@ func Union(forms []*Form) *Form {
 			}
 		}
 	}
-	if slices.ContainsFunc(forms, func(f *Form) bool { return f.Default == nil || !jsonvalue.Equal(f.Default, union.Default) }) {
+	if union.Default != nil && slices.ContainsFunc(forms, func(f *Form) bool { return !f.agreesWith(union.Default) }) {
 		union.Default = nil
 	}
 	return union
+}
+
+// agreesWith reports whether sending the value is the same as sending nothing. That
+// holds for null where it is refused, since repair then reads it as absent.
+func (f *Form) agreesWith(value *jsonvalue.Value) bool {
+	if f.Default == nil {
+		return value.Is(jsonvalue.Null) && !f.Types().Has(Null)
+	}
+	return jsonvalue.Equal(f.Default, value)
 }
 
 // Flatten returns one object that admits what any of the form's objects does, for

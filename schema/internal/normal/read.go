@@ -51,7 +51,7 @@ func (r *reader) schema(v *jsonvalue.Value, pointer string) *node {
 	n := r.newNode(pointer)
 	n.source, r.read[v] = v, n
 	switch {
-	case v.IsTrue():
+	case v.IsTrue(), isEmpty(v) && v != r.document:
 	case v.Kind == jsonvalue.Bool:
 		n.Types, n.constrains = 0, true
 	case v.Kind == jsonvalue.String:
@@ -130,7 +130,7 @@ func (r *reader) conditionKeyword(n *node, k keyword) bool {
 	switch k.name {
 	case "not":
 		negated := r.schema(k.value, k.pointer)
-		if k.value.IsTrue() || k.value.Is(jsonvalue.Object) && len(k.value.Members) == 0 {
+		if k.value.IsTrue() || isEmpty(k.value) {
 			n.Types = 0 // zod writes "undefined" so.
 			return true
 		}
@@ -252,9 +252,11 @@ func (r *reader) schemas(k keyword) []*node {
 	return nodes
 }
 
-// members reads an object. PHP and Lua write an empty one as [].
+// isEmpty reports [] or {}. PHP and Lua write either for the other.
+func isEmpty(v *jsonvalue.Value) bool { return v.IsContainer() && len(v.Members) == 0 }
+
 func (r *reader) members(k keyword) []jsonvalue.Member {
-	if !k.value.Is(jsonvalue.Object) && (!k.value.Is(jsonvalue.Array) || len(k.value.Members) > 0) {
+	if !k.value.Is(jsonvalue.Object) && !isEmpty(k.value) {
 		r.fail(k.pointer, `expected an object, such as {"name": {"type": "string"}}`)
 		return nil
 	}
@@ -263,7 +265,7 @@ func (r *reader) members(k keyword) []jsonvalue.Member {
 
 func (r *reader) strings(k keyword) []string {
 	notString := func(m jsonvalue.Member) bool { return !m.Value.Is(jsonvalue.String) }
-	if !k.value.Is(jsonvalue.Array) || slices.ContainsFunc(k.value.Members, notString) {
+	if !k.value.Is(jsonvalue.Array) && !isEmpty(k.value) || slices.ContainsFunc(k.value.Members, notString) {
 		r.fail(k.pointer, `expected a list of property names, such as ["id"]`)
 		return nil
 	}

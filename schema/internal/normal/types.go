@@ -67,7 +67,7 @@ func (t Types) words() (name, phrase string) {
 
 // TypeOf is the narrowest type of a value: 1.0 is an integer.
 func TypeOf(v *jsonvalue.Value) Types {
-	if v.Kind == jsonvalue.Number && v.Decimal().IsInteger() {
+	if v.IsInteger() {
 		return Integer
 	}
 	return [...]Types{

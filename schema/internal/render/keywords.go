@@ -125,8 +125,8 @@ func (s *draft) annotations(a normal.Annotations) {
 	}
 }
 
-// describe puts lead before a schema's description, and the notes after it.
-func describe(schema *jsonvalue.Value, lead string, notes ...string) {
+// Describe puts lead before a schema's description, and the notes after it.
+func Describe(schema *jsonvalue.Value, lead string, notes ...string) {
 	parts := []string{lead}
 	if existing := schema.Get("description"); existing != nil {
 		parts = append(parts, existing.Text)

@@ -133,9 +133,9 @@ func (w *writer) root(f *normal.Form) *jsonvalue.Value {
 	s := w.object(object, true)
 	s.conditions(object)
 	if properties := s.Get("properties").Children(); w.dialect == listing && len(properties) > 0 {
-		describe(properties[0].Value, "", s.notes...) // CAMEL drops the root's own description.
+		Describe(properties[0].Value, "", s.notes...) // CAMEL drops the root's own description.
 	}
-	describe(s.Value, f.Description, s.notes...)
+	Describe(s.Value, f.Description, s.notes...)
 	w.writeDefinitions(s.Value)
 	return s.Value
 }
@@ -148,12 +148,12 @@ func (w *writer) form(f *normal.Form, optional bool) *jsonvalue.Value {
 	nullable := f.Types().Has(normal.Null) || optional && w.dialect != loose && w.overlapping == 0
 	choices, untyped := w.choices(f)
 	s := &draft{Value: w.union(choices, nullable && !untyped), dialect: w.dialect}
-	if f.Never() {
+	if len(choices) == 0 && !f.Types().Has(normal.Null) {
 		s.note("No value is valid.")
 	}
 	s.annotations(f.Annotations)
 	w.count(s.noteBytes())
-	describe(s.Value, f.Description, s.notes...)
+	Describe(s.Value, f.Description, s.notes...)
 	return s.Value
 }
 
@@ -192,7 +192,7 @@ func (w *writer) summary(v variant) *jsonvalue.Value {
 	if len(v.Properties) > 0 {
 		outline := "An object of the form " + v.Outline() + "."
 		w.count(len(outline))
-		describe(s, outline)
+		Describe(s, outline)
 	}
 	return s
 }
@@ -214,7 +214,7 @@ func (w *writer) inline(v variant) *jsonvalue.Value {
 	}
 	s.conditions(v.Branch)
 	w.count(schemaBytes + s.noteBytes())
-	describe(s.Value, "", s.notes...)
+	Describe(s.Value, "", s.notes...)
 	return s.Value
 }
 

@@ -34,7 +34,7 @@ func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bo
 			choice := w.variant(variant{a.Branch, kind})
 			if w.count(len(a.Description)); a.Description != "" && a.Description != f.Description {
 				choice = describable(choice)
-				describe(choice, a.Description)
+				Describe(choice, a.Description)
 			}
 			if len(f.Alternatives) > 1 && w.written-before <= maxComparedBytes {
 				text := choice.String()
