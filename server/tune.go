@@ -8,7 +8,7 @@ import (
 
 // TuneForStdio suits the whole process to serving one client, as `mcp-tools serve`
 // does, and returns the standard input to give to [Server.ServeStdio]. Call it
-// once, from main. A call then costs about a third of the CPU time.
+// once, from main. A call then costs less than half the CPU time.
 //
 // It does what [TuneForHTTP] does, with half the memory. Where standard input is a
 // Linux pipe it also runs Go code on one processor, unless GOMAXPROCS is set: set
@@ -16,7 +16,7 @@ import (
 func TuneForStdio() io.Reader { return tuning.Stdio() }
 
 // TuneForHTTP suits the whole process to serving [Server.Handler], as `mcp-tools
-// serve --http` does. Call it once, from main. A call then costs about a third of
+// serve --http` does. Call it once, from main. A call then costs less than half
 // the CPU time.
 //
 // Goroutines start with stacks large enough for a call. Unless GOGC is set, a small

@@ -10,7 +10,7 @@ import (
 const maxPrepared = 128
 
 // A preparing connector makes SQLite connections that compile each statement once,
-// as pgx's do. Compiling is otherwise half the cost of a short statement.
+// as pgx's do. Compiling is otherwise most of the cost of a short statement.
 type preparing struct{ driver.Connector }
 
 func (p preparing) Connect(ctx context.Context) (driver.Conn, error) {
