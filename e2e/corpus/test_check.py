@@ -8,7 +8,6 @@ from harness.programs import ROOT
 
 TEXT = {"type": "string"}
 UNSET = {"type": ["string", "null"], "default": None}
-ONE_OF_TWO = [{"required": ["a"]}, {"required": ["b"]}]
 
 
 def closed(required=(), **properties):
@@ -34,7 +33,7 @@ AWKWARD = {
     "empty_others": (closed(v={"type": ["object"], "additionalProperties": {}}), False),
     "closed_or_open": (closed(v={"anyOf": [closed(a=TEXT, b=TEXT), {"type": "object"}]}), False),
     "like_names": (closed(**{"a-b": TEXT, "a.b": {"type": "integer"}, "a_b": TEXT}), True),
-    "null_and_one_of": (closed(a=UNSET, b=UNSET) | {"oneOf": ONE_OF_TWO}, True),
+    "null_with_dependency": (closed(a=UNSET, b=TEXT) | {"dependentRequired": {"a": ["b"]}}, True),
     "odd_names": (closed(["self"], **{"self": TEXT, "$top": TEXT, "a.b": TEXT}), True),
 }
 
