@@ -29,6 +29,7 @@ test: test-go test-python
 test-go: build
 	@mkdir -p .tools && : > .tools/skipped
 	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 ./...
+	go test -C e2e/bench -count=1 .
 	@sort -u .tools/skipped
 
 test-python: build $(VENV)

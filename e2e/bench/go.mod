@@ -1,6 +1,6 @@
 module github.com/mcptools/mcp-tools/e2e/bench
 
-go 1.26.8
+go 1.26.0
 
 replace github.com/mcptools/mcp-tools => ../..
 

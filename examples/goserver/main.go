@@ -92,7 +92,7 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return server.New(exec, server.Options{Name: "warehouse"}).ServeStdio(ctx, os.Stdin, os.Stdout, server.StdioOptions{})
+	return server.New(exec, server.Options{Name: "warehouse"}).ServeStdio(ctx, server.TuneForStdio(), os.Stdout, server.StdioOptions{})
 }
 
 func main() {
