@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -30,6 +31,13 @@ func (c *call) direct(ctx context.Context) Reply {
 	}
 
 	f := c.launch(ctx, c.Call)
+	// A quick tool ends within its first turn, and then needs no timer.
+	runtime.Gosched()
+	select {
+	case <-f.landed:
+		return Reply{Result: f.result, Err: f.err}
+	default:
+	}
 	deadline, stop := c.deadline()
 	defer stop()
 	select {

@@ -22,8 +22,16 @@ const (
 type flight struct {
 	c    *call
 	call registry.Call
-	ctx  context.Context
-	end  context.CancelFunc
+	// values never ends. Each leg, an attempt or the pause before one, has a context made from it.
+	values context.Context
+
+	mu      sync.Mutex
+	leg     context.Context
+	endLeg  context.CancelFunc
+	stopped bool
+	// overdue lands the flight if the tool ignores the end of its leg.
+	overdue *time.Timer
+
 	once sync.Once
 	// landed is closed once result and err are set.
 	landed chan struct{}
@@ -35,8 +43,9 @@ type flight struct {
 // whether a tool outlives its caller is for the caller of launch to decide.
 func (c *call) launch(ctx context.Context, what registry.Call) *flight {
 	f := &flight{c: c, call: what, landed: make(chan struct{})}
-	f.ctx, f.end = context.WithCancel(registry.NewContext(context.WithoutCancel(ctx), what, c.progress()))
+	f.values = registry.NewContext(context.WithoutCancel(ctx), what, c.progress())
 	c.e.work.Add(1)
+	first := f.nextLeg(c.plan.Timeout) // Here, or the new goroutine's stack would grow for it.
 	go func() {
 		returned := false
 		defer func() {
@@ -44,63 +53,88 @@ func (c *call) launch(ctx context.Context, what registry.Call) *flight {
 				f.land(registry.Result{}, c.failure(ToolFailed, "failed", errors.New("the tool ended its goroutine")))
 			}
 		}()
-		f.land(f.run())
+		f.land(f.run(first))
 		returned = true
 	}()
 	return f
 }
 
+// nextLeg returns a context that ends after d, or when the flight is stopped. It
+// is nil if the flight has been.
+func (f *flight) nextLeg(d time.Duration) context.Context {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case f.stopped:
+		return nil
+	case f.leg == nil:
+		f.overdue = time.AfterFunc(d+unwindTime, f.abandon)
+	default:
+		f.endLeg()
+		f.overdue.Reset(d + unwindTime)
+	}
+	f.leg, f.endLeg = context.WithTimeout(f.values, d)
+	return f.leg
+}
+
+// cancel tells the tool to stop.
+func (f *flight) cancel() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.stopped {
+		f.stopped = true
+		f.endLeg()
+		f.overdue.Reset(unwindTime)
+	}
+}
+
+func (f *flight) abandon() {
+	f.mu.Lock()
+	leg := f.leg
+	f.mu.Unlock()
+	f.land(registry.Result{}, f.classify(leg, errors.New("the tool ignores its context, and is left running")))
+}
+
 func (f *flight) land(result registry.Result, err *Error) {
 	f.once.Do(func() {
+		f.mu.Lock()
+		f.stopped = true
+		f.endLeg()
+		f.overdue.Stop()
+		f.mu.Unlock()
 		f.result, f.err = result, err
-		f.end()
 		close(f.landed)
 		f.c.e.work.Done()
 	})
 }
 
-// cancel tells the tool to stop.
-func (f *flight) cancel() {
-	f.end()
-	time.AfterFunc(unwindTime, func() { f.abandon(f.ctx) })
-}
-
-// abandon lands a flight whose tool has not returned although ctx ended.
-func (f *flight) abandon(ctx context.Context) {
-	f.land(registry.Result{}, f.classify(ctx, errors.New("the tool ignores its context, and is left running")))
-}
-
 // run tries the tool until it answers or its retries are spent.
-func (f *flight) run() (registry.Result, *Error) {
+func (f *flight) run(ctx context.Context) (registry.Result, *Error) {
 	tool := f.c.plan
 	retries := tool.Retries
 	if tool.Confirm != nil {
 		retries = 0
 	}
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
-		result, err := f.attempt()
-		if err == nil {
-			return f.c.release(f.ctx, f.call, result)
+		var result registry.Result
+		cause := protect(func() (err error) {
+			result, err = tool.Handler(ctx, f.call.Arguments)
+			return err
+		})
+		if cause == nil {
+			return f.c.release(ctx, f.call, result)
 		}
-		if retries--; retries < 0 || err.Kind == ToolError || !sleep(f.ctx, backoff/2+rand.N(backoff/2)) {
+		err := f.classify(ctx, cause)
+		if retries--; retries < 0 || err.Kind == ToolError {
+			return registry.Result{}, err
+		}
+		if pause := f.nextLeg(backoff/2 + rand.N(backoff/2)); pause != nil {
+			<-pause.Done()
+		}
+		if ctx = f.nextLeg(tool.Timeout); ctx == nil {
 			return registry.Result{}, err
 		}
 	}
-}
-
-func (f *flight) attempt() (result registry.Result, _ *Error) {
-	ctx, cancel := context.WithTimeout(f.ctx, f.c.plan.Timeout)
-	defer cancel()
-	defer time.AfterFunc(f.c.plan.Timeout+unwindTime, func() { f.abandon(ctx) }).Stop()
-
-	err := protect(func() (err error) {
-		result, err = f.c.plan.Handler(ctx, f.call.Arguments)
-		return err
-	})
-	if err != nil {
-		return registry.Result{}, f.classify(ctx, err)
-	}
-	return result, nil
 }
 
 func (f *flight) classify(ctx context.Context, err error) *Error {

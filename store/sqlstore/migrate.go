@@ -30,13 +30,14 @@ func (db *database) migrate(ctx context.Context) error {
 	}
 	if db.setup != "" {
 		if err := db.patiently(ctx, func() error {
-			_, err := db.durable.ExecContext(ctx, db.setup)
+			_, err := db.relaxed.ExecContext(ctx, db.setup)
 			return err
 		}); err != nil {
 			return err
 		}
 	}
-	return db.write(ctx, true, func(t *transaction) error {
+	// A migration lost in a power cut is run again, and the first durable step takes it to the disk.
+	return db.write(ctx, false, func(t *transaction) error {
 		if _, err := t.Lock("migrations"); err != nil {
 			return err
 		}
