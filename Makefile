@@ -41,6 +41,7 @@ lint: $(LINTER) $(VENV)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+	.venv/bin/mypy e2e/shop/reviewer.py
 
 bench:
 	cd e2e/bench && go run . $(BENCHFLAGS)
