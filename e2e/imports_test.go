@@ -37,7 +37,7 @@ func under(path string, roots ...string) bool {
 
 func TestImportsRunOneWay(t *testing.T) {
 	deps := list(t, "Deps")
-	layers := [][]string{{"cmd/mcp-tools"}, {"server"}, {"executor"}, {"store"}, {"approval", "registry"}, {"schema"}}
+	layers := [][]string{{"cmd/mcp-tools"}, {"server"}, {"executor"}, {"store"}, {"internal/ledger"}, {"approval", "registry"}, {"schema"}}
 	for i, layer := range layers {
 		above := slices.Concat(layers[:i]...)
 		for _, pkg := range layer {

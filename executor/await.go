@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/mcptools/mcp-tools/store"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 )
 
 // resume waits for the call that a token names.
@@ -13,7 +13,7 @@ func (c *call) resume(ctx context.Context) Reply {
 	defer cancel()
 	open, err := c.e.worker.Resume(step, c.req.Resume, c.Caller, c.plan.definition)
 	switch {
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, ledger.ErrNotFound):
 		return Reply{Err: newError(OutcomeUnknown, "There is no record of that call of %s any more. Check whether it took effect before you call it again.", c.Tool)}
 	case err != nil:
 		return Reply{Err: c.storeError(ctx, err)}
@@ -24,7 +24,7 @@ func (c *call) resume(ctx context.Context) Reply {
 // locate returns the stored call that find comes up with. One whose outcome is on
 // its way to a caller is no answer yet: if the outcome arrives, this is a new call.
 // If there is no time to learn that, the outcome is given twice, which is safe.
-func (c *call) locate(ctx context.Context, find func(context.Context) (*store.Call, error)) (*store.Call, error) {
+func (c *call) locate(ctx context.Context, find func(context.Context) (*ledger.Call, error)) (*ledger.Call, error) {
 	ctx, cancel := c.storeContext(ctx)
 	defer cancel()
 	for {
@@ -32,7 +32,7 @@ func (c *call) locate(ctx context.Context, find func(context.Context) (*store.Ca
 		if err != nil || open.State.Open() || !open.Leased() {
 			return open, err
 		}
-		watch := c.e.worker.Watch(open, store.Observer)
+		watch := c.e.worker.Watch(open, ledger.Observer)
 		select {
 		case <-watch.C:
 		case <-ctx.Done():
@@ -46,7 +46,7 @@ func (c *call) locate(ctx context.Context, find func(context.Context) (*store.Ca
 
 // await counts the caller as waiting for a stored call, until the call ends or
 // the caller must be answered.
-func (c *call) await(ctx context.Context, open *store.Call) Reply {
+func (c *call) await(ctx context.Context, open *ledger.Call) Reply {
 	e := c.e
 	c.ID, c.open = open.CallID, open
 	if !open.State.Open() {
@@ -58,7 +58,7 @@ func (c *call) await(ctx context.Context, open *store.Call) Reply {
 	switch {
 	case err == nil:
 		c.open = joined
-	case open.State != store.Running: // A tool that runs already is worth waiting for uncounted.
+	case open.State != ledger.Running: // A tool that runs already is worth waiting for uncounted.
 		return Reply{Err: c.storeError(ctx, err)}
 	}
 	interruption := c.follow(ctx)
@@ -84,7 +84,7 @@ func (e *Executor) leave(id string, gaveUp bool) {
 // returns nil once the call has ended, or else what to tell the caller.
 func (c *call) follow(ctx context.Context) *Error {
 	e := c.e
-	watch := e.worker.Watch(c.open, store.Waiter)
+	watch := e.worker.Watch(c.open, ledger.Waiter)
 	defer watch.Stop()
 	deadline, stop := c.deadline()
 	defer stop()
@@ -98,14 +98,14 @@ func (c *call) follow(ctx context.Context) *Error {
 			open = overtaken(err)
 		case err != nil:
 			return c.storeError(ctx, err)
-		case was == store.Approved && open.State == store.Running:
+		case was == ledger.Approved && open.State == ledger.Running:
 			draining = nil // A shutdown waits for this tool, so its caller may too.
 		}
 		if c.open = open; !open.State.Open() {
 			break
 		}
 		var parting <-chan struct{}
-		if open.Inbox && open.State == store.Pending {
+		if open.Inbox && open.State == ledger.Pending {
 			parting = c.req.Parting
 		}
 		select {
@@ -123,12 +123,12 @@ func (c *call) follow(ctx context.Context) *Error {
 }
 
 // advance takes the step that the open call is ready for, if any.
-func (c *call) advance(ctx context.Context) (*store.Call, error) {
+func (c *call) advance(ctx context.Context) (*ledger.Call, error) {
 	switch open := c.open; {
 	case c.e.draining.Err() != nil:
-	case open.State == store.Pending && !open.Inbox && !open.Leased():
+	case open.State == ledger.Pending && !open.Inbox && !open.Leased():
 		return c.ask(ctx)
-	case open.State == store.Approved:
+	case open.State == ledger.Approved:
 		return c.start(ctx)
 	}
 	return c.open, nil
@@ -136,9 +136,9 @@ func (c *call) advance(ctx context.Context) (*store.Call, error) {
 
 // supervise holds a running call's lease and records its outcome. The tool is
 // cancelled only if the call is revoked, or stop ends.
-func (c *call) supervise(stop context.Context, f *flight, running *store.Call) {
+func (c *call) supervise(stop context.Context, f *flight, running *ledger.Call) {
 	e := c.e
-	watch := e.worker.Watch(running, store.Holder)
+	watch := e.worker.Watch(running, ledger.Holder)
 	e.inFlight.Add(1)
 	e.work.Go(func() {
 		defer e.inFlight.Add(-1)
@@ -147,7 +147,7 @@ func (c *call) supervise(stop context.Context, f *flight, running *store.Call) {
 		for {
 			select {
 			case now := <-watch.C:
-				if now.State == store.Revoked && !now.Reviewed() {
+				if now.State == ledger.Revoked && !now.Reviewed() {
 					f.cancel()
 					return
 				}
@@ -169,7 +169,7 @@ func (c *call) collect(ctx context.Context) Reply {
 	}
 	reply := c.present(ended)
 	// An unknown effect stays in the way until a reviewer has looked into it.
-	if !ended.Live() || (ended.State == store.Unknown && ended.Reviewed()) {
+	if !ended.Live() || (ended.State == ledger.Unknown && ended.Reviewed()) {
 		return reply
 	}
 	step, cancel := context.WithTimeout(ctx, briefStep)

@@ -12,8 +12,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/registry"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 // A Request asks for one call. Nothing in it can approve anything.
@@ -93,7 +93,7 @@ type call struct {
 	plan     *plan
 	received time.Time
 	// open is the latest snapshot of the stored call, if the request joined one.
-	open *store.Call
+	open *ledger.Call
 	// logged says that the store logs this call's end.
 	logged   bool
 	answered atomic.Bool
@@ -133,9 +133,9 @@ func (c *call) pipeline(ctx context.Context) Reply {
 // log reports a reply to the logger, the observer and the call log.
 func (c *call) log(ctx context.Context, reply Reply) {
 	e := c.e
-	entry := store.Entry{
+	entry := ledger.Entry{
 		Time: c.received, Name: e.opts.Name, CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
-		Outcome: store.OK, DurationMS: float64(time.Since(c.received).Microseconds()) / 1000,
+		Outcome: ledger.OK, DurationMS: float64(time.Since(c.received).Microseconds()) / 1000,
 	}
 	if reply.Err != nil {
 		entry.Outcome, entry.Cause = string(reply.Err.Kind), c.reportCause(c.ID, reply.Err)
@@ -171,12 +171,12 @@ func (c *call) reportCause(callID string, err *Error) string {
 
 // storeError explains why the store refused a step, or could not take it.
 func (c *call) storeError(ctx context.Context, err error) *Error {
-	if refusal, ok := errors.AsType[*store.QuotaError](err); ok {
+	if refusal, ok := errors.AsType[*ledger.QuotaError](err); ok {
 		return c.limitError(refusal)
 	}
 	switch {
-	case errors.Is(err, store.ErrTooManyOpen):
-		return newError(RunLimitExceeded, "You have %d requests waiting for approval, which is the limit. Wait until some are decided.", store.MaxOpenRequests)
+	case errors.Is(err, ledger.ErrTooManyOpen):
+		return newError(RunLimitExceeded, "You have %d requests waiting for approval, which is the limit. Wait until some are decided.", ledger.MaxOpenRequests)
 	case ctx.Err() != nil:
 		return c.cancelled()
 	}

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/schema"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 // confirm opens a request for a call that needs approval, or joins the identical
@@ -18,7 +18,7 @@ func (c *call) confirm(ctx context.Context) Reply {
 	if e.opts.Port == nil {
 		return Reply{Err: newError(ApprovalDenied, "%s needs approval, and no approval port is configured, so it did not run. Tell the user.", c.Tool)}
 	}
-	proposal := store.Proposal{
+	proposal := ledger.Proposal{
 		Request: approval.Request{
 			ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
 			Arguments: c.Arguments.JSON, Schema: c.plan.Input.Declared(),
@@ -26,7 +26,7 @@ func (c *call) confirm(ctx context.Context) Reply {
 		Name: e.opts.Name, Definition: c.plan.definition, Inbox: e.inbox, Keep: e.opts.Expires,
 		Key: digest("confirm", c.plan.definition, c.Caller, c.req.RunID, string(c.Arguments.Canonical())),
 	}
-	open, err := c.locate(ctx, func(ctx context.Context) (*store.Call, error) { return e.worker.Open(ctx, proposal, c.meters()) })
+	open, err := c.locate(ctx, func(ctx context.Context) (*ledger.Call, error) { return e.worker.Open(ctx, proposal, c.meters()) })
 	if err != nil {
 		return Reply{Err: c.storeError(ctx, err)}
 	}
@@ -46,7 +46,7 @@ func (e *Executor) announce(req approval.Request) {
 }
 
 // ask puts a pending request to the port, unless another worker gets there first.
-func (c *call) ask(ctx context.Context) (*store.Call, error) {
+func (c *call) ask(ctx context.Context) (*ledger.Call, error) {
 	step, cancel := c.storeContext(ctx)
 	defer cancel()
 	open, err := c.e.worker.Ask(step, c.open.ID)
@@ -58,11 +58,11 @@ func (c *call) ask(ctx context.Context) (*store.Call, error) {
 
 // consult holds a request's lease while the port thinks, and records what it says.
 // It goes on when the caller has been answered, or has left.
-func (c *call) consult(open *store.Call) {
+func (c *call) consult(open *ledger.Call) {
 	e := c.e
 	ctx, cancel := context.WithCancel(e.draining)
 	defer cancel()
-	watch := e.worker.Watch(open, store.Holder)
+	watch := e.worker.Watch(open, ledger.Holder)
 	defer watch.Stop()
 	verdicts := make(chan verdict, 1)
 	go func() { verdicts <- e.decide(ctx, open.Request) }()
@@ -70,7 +70,7 @@ func (c *call) consult(open *store.Call) {
 	for {
 		select {
 		case now := <-watch.C:
-			if now.State != store.Pending {
+			if now.State != ledger.Pending {
 				cancel()
 			}
 		case v := <-verdicts:
@@ -115,7 +115,7 @@ func (e *Executor) decide(ctx context.Context, req approval.Request) verdict {
 	}
 }
 
-func (c *call) record(ctx context.Context, open *store.Call, v verdict) error {
+func (c *call) record(ctx context.Context, open *ledger.Call, v verdict) error {
 	var refusal *Error
 	if v.err != nil {
 		refusal = c.failure(InternalError, "did not run: the approval port failed", fmt.Errorf("approval port: %w", v.err))
@@ -128,11 +128,11 @@ func (c *call) record(ctx context.Context, open *store.Call, v verdict) error {
 		refusal = newError(ToolArgsInvalid, "The reviewer edited the arguments, but the edit is invalid, so %s did not run. %s", c.Tool, invalid)
 		refusal.cause = fmt.Errorf("the edit by %q is invalid: %w", v.decision.DecidedBy, invalid)
 	}
-	return c.e.worker.Refuse(ctx, open.ID, store.Pending, c.refusal(refusal))
+	return c.e.worker.Refuse(ctx, open.ID, ledger.Pending, c.refusal(refusal))
 }
 
 // start spends an approval and launches the tool, unless another caller gets there first.
-func (c *call) start(ctx context.Context) (*store.Call, error) {
+func (c *call) start(ctx context.Context) (*ledger.Call, error) {
 	e, approved := c.e, c.open
 	arguments := approved.Arguments
 	if approved.Edited() {
@@ -146,7 +146,7 @@ func (c *call) start(ctx context.Context) (*store.Call, error) {
 	step, cancel := c.storeContext(ctx)
 	defer cancel()
 	if refusal != nil {
-		return approved, e.worker.Refuse(step, approved.ID, store.Approved, c.refusal(refusal))
+		return approved, e.worker.Refuse(step, approved.ID, ledger.Approved, c.refusal(refusal))
 	}
 	running, err := e.worker.Start(step, approved.ID, c.meters())
 	if err != nil {

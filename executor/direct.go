@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/store"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 )
 
 // keepDirect is how long the outcome of a slow call without approval waits for its caller.
@@ -20,7 +20,7 @@ func (c *call) direct(ctx context.Context) Reply {
 	switch open, err := c.findAdopted(ctx); {
 	case err == nil:
 		return c.await(ctx, open)
-	case !errors.Is(err, store.ErrNotFound): // It may be running already.
+	case !errors.Is(err, ledger.ErrNotFound): // It may be running already.
 		return Reply{Err: c.storeError(ctx, err)}
 	}
 	if err := c.takeLimits(ctx); err != nil {
@@ -66,15 +66,15 @@ func (c *call) lastMoment() context.Context {
 	return c.e.aborted
 }
 
-// findAdopted returns the identical call that an earlier caller left running, or [store.ErrNotFound].
-func (c *call) findAdopted(ctx context.Context) (*store.Call, error) {
+// findAdopted returns the identical call that an earlier caller left running, or [ledger.ErrNotFound].
+func (c *call) findAdopted(ctx context.Context) (*ledger.Call, error) {
 	// Most calls are spared the look: in a store or a run that no other process
 	// can reach, there is only what this executor has adopted.
 	if !c.e.adopted.Load() && (c.privateRun() || !c.e.shared) {
-		return nil, store.ErrNotFound
+		return nil, ledger.ErrNotFound
 	}
 	key := c.directKey()
-	find := func(ctx context.Context) (*store.Call, error) { return c.e.worker.Find(ctx, key) }
+	find := func(ctx context.Context) (*ledger.Call, error) { return c.e.worker.Find(ctx, key) }
 	if !c.plan.ReadOnly && !c.plan.Idempotent {
 		return c.locate(ctx, find)
 	}
@@ -84,7 +84,7 @@ func (c *call) findAdopted(ctx context.Context) (*store.Call, error) {
 	if open, err := c.locate(ctx, find); err == nil {
 		return open, nil
 	}
-	return nil, store.ErrNotFound
+	return nil, ledger.ErrNotFound
 }
 
 // directKey leaves out a run that is only the hour, which could turn between a call and its retry.
@@ -98,7 +98,7 @@ func (c *call) adopt(ctx context.Context, f *flight) Reply {
 	e.adopted.Store(true)
 	step, cancel := c.storeContext(context.WithoutCancel(ctx))
 	defer cancel()
-	open, err := e.worker.Adopt(step, store.Proposal{
+	open, err := e.worker.Adopt(step, ledger.Proposal{
 		Request: approval.Request{ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool},
 		Name:    e.opts.Name, Key: c.directKey(), Definition: c.plan.definition, Keep: keepDirect,
 	}, time.Since(c.received))

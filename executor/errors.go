@@ -3,8 +3,8 @@ package executor
 import (
 	"fmt"
 
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 // A Kind classifies an [Error]. Test for one with [errors.Is].
@@ -29,7 +29,7 @@ const (
 	InternalError Kind = "internal-error"
 	UnknownTool   Kind = "unknown-tool"
 	// Cancelled is for a caller whose context ended.
-	Cancelled Kind = store.Cancelled
+	Cancelled Kind = ledger.Cancelled
 )
 
 func (k Kind) Error() string { return string(k) }

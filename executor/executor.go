@@ -26,6 +26,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -43,7 +44,7 @@ const (
 type Executor struct {
 	registry *registry.Registry
 	opts     Options
-	worker   *store.Worker
+	worker   *ledger.Worker
 	inbox    bool
 	// shared says that the store came from outside, so others may be using it.
 	shared bool
@@ -90,7 +91,7 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
 
-	e.opts, e.worker = opts, store.NewWorker(opts.Store, opts.Logger)
+	e.opts, e.worker = opts, ledger.NewWorker(opts.Store, opts.Logger)
 	_, e.inbox = opts.Port.(*approval.Inbox)
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)
@@ -156,7 +157,7 @@ func (e *Executor) persist(what, id string, step func(context.Context) error) {
 		ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 		err := step(ctx)
 		cancel()
-		if err == nil || overtaken(err) != nil || errors.Is(err, store.ErrNotFound) {
+		if err == nil || overtaken(err) != nil || errors.Is(err, ledger.ErrNotFound) {
 			return
 		}
 		if time.Now().After(giveUp) || !sleep(e.graceOver, pause) {
@@ -168,8 +169,8 @@ func (e *Executor) persist(what, id string, step func(context.Context) error) {
 }
 
 // overtaken returns the call as it stands if err says that somebody else moved it first.
-func overtaken(err error) *store.Call {
-	if late, ok := errors.AsType[*store.StateError](err); ok {
+func overtaken(err error) *ledger.Call {
+	if late, ok := errors.AsType[*ledger.StateError](err); ok {
 		return late.Call
 	}
 	return nil

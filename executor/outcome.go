@@ -6,18 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/registry"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 // staleAfter is the age from which an outcome says when it ran.
 const staleAfter = 5 * time.Minute
 
 // outcome is the stored form of a landed flight.
-func (c *call) outcome(f *flight, running *store.Call) store.Outcome {
+func (c *call) outcome(f *flight, running *ledger.Call) ledger.Outcome {
 	if f.err == nil {
-		return store.Outcome{Kind: store.OK, Result: f.result}
+		return ledger.Outcome{Kind: ledger.OK, Result: f.result}
 	}
 	o := c.refusal(f.err)
 	if running.Reviewed() && f.err.Kind != GuardrailBlocked {
@@ -27,15 +27,15 @@ func (c *call) outcome(f *flight, running *store.Call) store.Outcome {
 }
 
 // refusal is the stored form of an error. Secrets are out of it before it is stored.
-func (c *call) refusal(err *Error) store.Outcome {
-	return store.Outcome{Kind: string(err.Kind), Message: c.clean(err.Message), Cause: c.reportCause(c.ID, err)}
+func (c *call) refusal(err *Error) ledger.Outcome {
+	return ledger.Outcome{Kind: string(err.Kind), Message: c.clean(err.Message), Cause: c.reportCause(c.ID, err)}
 }
 
 // present words the end of a stored call for the model.
-func (c *call) present(ended *store.Call) Reply {
+func (c *call) present(ended *ledger.Call) Reply {
 	o := ended.Outcome
 	switch {
-	case o != nil && o.Kind == store.OK:
+	case o != nil && o.Kind == ledger.OK:
 		return c.annotate(ended, o.Result)
 	case o != nil:
 		return Reply{Err: &Error{Kind: Kind(o.Kind), Message: sentences(o.Message, notes(ended))}}
@@ -46,9 +46,9 @@ func (c *call) present(ended *store.Call) Reply {
 		}
 		err.Message = sentences(err.Message, notes(ended))
 		return Reply{Err: err}
-	case ended.State == store.Expired:
+	case ended.State == ledger.Expired:
 		return Reply{Err: newError(ApprovalDenied, "Request %s expired, so %s did not run. Tell the user.", ended.ID, c.Tool)}
-	case ended.State == store.Revoked:
+	case ended.State == ledger.Revoked:
 		return Reply{Err: newError(ApprovalDenied, "A reviewer revoked request %s, so %s did not run. Tell the user.", ended.ID, c.Tool)}
 	}
 	return Reply{Err: &Error{Kind: ApprovalDenied, Message: sentences(
@@ -57,7 +57,7 @@ func (c *call) present(ended *store.Call) Reply {
 
 // annotate wraps a result about which the model needs to know more. Told nothing
 // of an edit, it would try its own arguments again.
-func (c *call) annotate(ended *store.Call, result registry.Result) Reply {
+func (c *call) annotate(ended *ledger.Call, result registry.Result) Reply {
 	wrapped := struct {
 		Result          json.RawMessage `json:"result"`
 		EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
@@ -91,18 +91,18 @@ func (c *call) annotate(ended *store.Call, result registry.Result) Reply {
 }
 
 // notes says what sets an outcome apart from that of the call just made.
-func notes(ended *store.Call) string {
+func notes(ended *ledger.Call) string {
 	var edited, stale string
 	if ended.Edited() {
 		edited = sentences("The reviewer edited the arguments.", reason(ended))
 	}
-	if ended.State == store.Done && ended.ReadAt.Sub(ended.FinishedAt) > staleAfter {
+	if ended.State == ledger.Done && ended.ReadAt.Sub(ended.FinishedAt) > staleAfter {
 		stale = fmt.Sprintf("This is the outcome of an identical call that ran at %s; nothing ran just now.", ended.StartedAt.Format(time.RFC3339))
 	}
 	return sentences(edited, stale)
 }
 
-func reason(decided *store.Call) string {
+func reason(decided *ledger.Call) string {
 	if decided.Decision == nil || strings.TrimSpace(decided.Decision.Reason) == "" {
 		return ""
 	}
@@ -114,9 +114,9 @@ func (c *call) unknownError() *Error {
 		"Do not try again; tell the user to check.", c.Tool, c.ID)
 }
 
-func (c *call) callAgain(open *store.Call) *Error {
+func (c *call) callAgain(open *ledger.Call) *Error {
 	err := newError(ApprovalPending, "Request %s is waiting for approval, and %s has not run.", open.ID, c.Tool)
-	if open.State == store.Running {
+	if open.State == ledger.Running {
 		err = newError(ToolRunning, "%s is still running.", c.Tool)
 	}
 	err.Message += " Call it again with the same arguments to keep waiting; it will not run twice."

@@ -9,8 +9,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/registry"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 // A plan is everything that applies to one tool, worked out at its first call.
@@ -20,7 +20,7 @@ type plan struct {
 	redacts bool
 	// perRun and perCaller are the tool's quotas. countsRuns says that some
 	// tool has one per run, so that this tool's calls must keep the run alive.
-	perRun, perCaller []store.Quota
+	perRun, perCaller []ledger.Quota
 	countsRuns        bool
 	// definition changes whenever an approval of the tool should not carry over.
 	definition string

@@ -1,92 +1,78 @@
 // Package store keeps what must outlive one request: open calls, the counters
 // behind limits, and the call log.
 //
-// [Memory] returns a store that ends with the process. Package sqlstore opens
-// one on SQLite or PostgreSQL, which any number of processes can share.
-//
-// A reviewer's program needs [Store.List], [Store.Review] and [Store.Revoke].
-// [Worker] is the executor's side. Both move a [Call] through the states that
-// [State] describes, one transaction a step, by the database's clock.
+// [Memory] returns a store that ends with the process. Package sqlstore opens one
+// on SQLite or PostgreSQL, which any number of processes can share. Give either to
+// an executor, and use its methods to review that executor's requests.
 package store
 
 import (
-	"cmp"
-	"context"
-	"errors"
-	"time"
-
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/storage"
 )
 
-// How long finished records are kept.
-const (
-	// RequestRetention counts from the time a request expires or would have.
-	RequestRetention = 7 * 24 * time.Hour
-	LogRetention     = 30 * 24 * time.Hour
-)
-
-// ErrNotFound means that no call has the id.
-var ErrNotFound = errors.New("no such request")
-
-// A Store is safe for concurrent use.
-type Store struct {
-	db storage.DB
-}
-
-// New is for this module's databases. Use [Memory] or sqlstore.Open.
-func New(db storage.DB) *Store { return &Store{db: db} }
+// A Store is safe for concurrent use. A reviewer's program needs these of its methods:
+//
+//	List(ctx, Filter) ([]*Call, error)                 requests, newest first
+//	Get(ctx, prefix) (*Call, error)                    the one request whose id starts so
+//	Review(ctx, id, approval.Decision) (*Call, error)  decides a request of the inbox, durably
+//	Revoke(ctx, id, by) (*Call, error)                 withdraws a request, or clears an unknown outcome
+//	Log(ctx, LogFilter) ([]Entry, error)               the call log, oldest first
+//	Close() error                                      after the executors that use it
+//
+// The first decision wins, and a later one gets a [*StateError]. An edit that fails
+// the tool's schema gets a *schema.ArgumentsError, and leaves the request pending.
+type Store = ledger.Store
 
 // Memory returns a store that ends with the process. Its log keeps the newest
 // 10,000 entries.
-func Memory() *Store { return New(storage.NewMemory()) }
+func Memory() *Store { return ledger.New(storage.NewMemory()) }
 
-// Close releases the database. Close the executors that use it first.
-func (s *Store) Close() error { return s.db.Close() }
+// A Call is a snapshot of a request: its approval.Request, its State, whether an
+// agent is Waiting, when it ExpiresAt and, once it has them, its Decision and Outcome.
+type Call = ledger.Call
 
-// Ping reports whether the store can be read.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.db.Calls(ctx, storage.Query{Limit: 1, Bare: true})
-	return err
-}
+// A State is where a call stands. Nothing leads back to [Approved], so an approval
+// is spent at most once.
+type State = ledger.State
 
-// Prune records the expiries and lapsed leases that nobody has noticed, and
-// deletes what is past its retention. A running executor does so every minute.
-func (s *Store) Prune(ctx context.Context) error {
-	rows, err := s.db.Calls(ctx, storage.Query{Live: true, Bare: true})
-	if err != nil {
-		return err
-	}
-	var failed error // One damaged record must not keep the rest for ever.
-	for _, row := range rows {
-		if now := statusOf(row); now.state == State(row.State) && now.live {
-			continue
-		}
-		if _, err := s.update(ctx, row.ID, relaxed, func(*Call, storage.Tx) error { return nil }); err != nil && !errors.Is(err, ErrNotFound) {
-			failed = err
-		}
-	}
-	return cmp.Or(s.db.Prune(ctx, LogRetention), failed)
-}
-
-// A step is durable if losing it in a power cut could lose a decision or an
-// outcome, or repeat an effect. The others are spared the wait for the disk.
+// The states. The first three are open.
 const (
-	durable = true
-	relaxed = false
+	Pending  = ledger.Pending
+	Approved = ledger.Approved
+	Running  = ledger.Running
+	Done     = ledger.Done
+	Denied   = ledger.Denied
+	Revoked  = ledger.Revoked
+	Expired  = ledger.Expired
+	Unknown  = ledger.Unknown
 )
 
-// update changes one call atomically, together with the log entries that the
-// change calls for. If change fails, nothing is written.
-func (s *Store) update(ctx context.Context, id string, sync bool, change func(*Call, storage.Tx) error) (*Call, error) {
-	var call *Call
-	err := s.db.Write(ctx, sync, func(tx storage.Tx) (err error) {
-		if call, err = first(tx.Calls(storage.Query{IDs: []string{id}})); err != nil {
-			return err
-		}
-		if err := change(call, tx); err != nil {
-			return err
-		}
-		return put(tx, call)
-	})
-	return call, err
-}
+// An Outcome is how a call ended: a Kind, with a Result or a Message.
+type Outcome = ledger.Outcome
+
+// OK is the kind of an outcome that is no error.
+const OK = ledger.OK
+
+// A Filter selects requests: those of one manifest's Name, All and not only the
+// open ones, and up to a Limit.
+type Filter = ledger.Filter
+
+// An Entry is a line of the call log: the end of a call, or a decision on it.
+type Entry = ledger.Entry
+
+// A LogFilter selects entries by Name, CallID, RunID, Caller, Tool, Outcome and
+// Since, and pages by After, Before and Limit. A zero field selects all.
+type LogFilter = ledger.LogFilter
+
+// A StateError means that a step came too late. Its Call is the call as it stands.
+type StateError = ledger.StateError
+
+var (
+	// ErrNotFound means that no request has the id.
+	ErrNotFound = ledger.ErrNotFound
+	// ErrAmbiguous means that a prefix fits more than one request.
+	ErrAmbiguous = ledger.ErrAmbiguous
+	// ErrNotInbox means that a request is for another port to decide.
+	ErrNotInbox = ledger.ErrNotInbox
+)

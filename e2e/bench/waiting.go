@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/store"
@@ -27,7 +28,7 @@ const watchTime = 2 * time.Second
 // waitingCalls leaves calls waiting on the inbox of a real server, and then approves them.
 func (b *bench) waitingCalls(ctx context.Context, calls int) ([]reading, error) {
 	// One caller may have only so many requests open.
-	tokens := make([]string, calls/store.MaxOpenRequests)
+	tokens := make([]string, calls/ledger.MaxOpenRequests)
 	var agents []string
 	for i := range tokens {
 		tokens[i] = rand.Text()
@@ -97,7 +98,7 @@ func waitingQueries(ctx context.Context, calls int) ([]reading, error) {
 		return nil, err
 	}
 	db := &countingDB{DB: storage.NewMemory()}
-	st := store.New(db)
+	st := ledger.New(db)
 	exec, err := executor.New(reg, executor.Options{
 		Name: "bench", Store: st, Port: &approval.Inbox{}, AnswerWithin: executor.HoldOpen, Logger: slog.New(slog.DiscardHandler),
 	})

@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/console"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -46,7 +47,7 @@ func (db *flakyDB) Log(ctx context.Context, q storage.LogQuery) ([]storage.Entry
 
 func setup(t *testing.T) *fixture {
 	f := &fixture{t: t, db: &flakyDB{DB: storage.NewMemory()}}
-	f.Console = &console.Console{Store: store.New(f.db), Out: f, Reviewer: "finance", Logger: slog.New(slog.NewTextHandler(f, nil))}
+	f.Console = &console.Console{Store: ledger.New(f.db), Out: f, Reviewer: "finance", Logger: slog.New(slog.NewTextHandler(f, nil))}
 	return f
 }
 
@@ -80,9 +81,9 @@ func (f *fixture) check(err error) {
 
 func (f *fixture) ask(id, caller, arguments string) {
 	f.t.Helper()
-	w := store.NewWorker(f.Store, f.Logger)
+	w := ledger.NewWorker(f.Store, f.Logger)
 	defer w.Close()
-	_, err := w.Open(f.t.Context(), store.Proposal{Key: id, Inbox: true, Keep: time.Hour, Request: approval.Request{
+	_, err := w.Open(f.t.Context(), ledger.Proposal{Key: id, Inbox: true, Keep: time.Hour, Request: approval.Request{
 		ID: id, Tool: "pay", Caller: caller, Arguments: json.RawMessage(arguments),
 		Schema: json.RawMessage(`{"type":"object","properties":{"amount":{"type":"number","minimum":0},"note":{"type":"string"}}}`),
 	}}, nil)
@@ -99,7 +100,7 @@ func (f *fixture) want(id string, state store.State) *store.Call {
 }
 
 func (f *fixture) writeLog(n int, tool string) {
-	w := store.NewWorker(f.Store, f.Logger)
+	w := ledger.NewWorker(f.Store, f.Logger)
 	defer w.Close()
 	for i := range n {
 		w.Append(store.Entry{Time: time.Now(), CallID: fmt.Sprint("call-", i), Tool: tool, Outcome: store.OK})

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/review"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -128,7 +129,7 @@ func (f *fixture) review(id string, d approval.Decision) {
 
 // writeLog adds entries to the call log.
 func (f *fixture) writeLog(entries ...store.Entry) {
-	w := store.NewWorker(f.store, slog.New(slog.DiscardHandler))
+	w := ledger.NewWorker(f.store, slog.New(slog.DiscardHandler))
 	defer w.Close()
 	for _, e := range entries {
 		e.Time, e.Name = time.Now(), "billing"

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/pgtest"
 	"github.com/mcptools/mcp-tools/internal/review"
 	"github.com/mcptools/mcp-tools/internal/storage"
@@ -83,12 +84,12 @@ func pageRevokes(browser context.Context, t *testing.T) {
 
 func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
 	db := storage.NewMemory()
-	f := setupOn(t, store.New(db), "billing")
-	w := store.NewWorker(f.store, slog.New(slog.DiscardHandler))
+	f := setupOn(t, ledger.New(db), "billing")
+	w := ledger.NewWorker(f.store, slog.New(slog.DiscardHandler))
 	defer w.Close()
 	const id = "3f9a"
 	request := approval.Request{ID: id, Tool: "send_invoice", Arguments: []byte(`{}`)}
-	_, err := w.Open(t.Context(), store.Proposal{Request: request, Name: "billing", Key: id, Keep: time.Hour}, nil)
+	_, err := w.Open(t.Context(), ledger.Proposal{Request: request, Name: "billing", Key: id, Keep: time.Hour}, nil)
 	check(t, err)
 	p := f.signIn(browser)
 	p.see("article", "approval port decides")

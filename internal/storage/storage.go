@@ -1,5 +1,5 @@
-// Package storage is what package store asks of a database: rows, locks and a
-// clock. It knows no rules; those are written once, in package store.
+// Package storage is what package ledger asks of a database: rows, locks and a
+// clock. It knows no rules; those are written once, in package ledger.
 package storage
 
 import (

@@ -22,6 +22,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -138,7 +139,7 @@ func recordFailure(span trace.Span, end server.SpanEnd) {
 		code := strconv.FormatInt(end.Code, 10)
 		span.SetAttributes(semconv.ErrorTypeKey.String(code), semconv.RPCResponseStatusCode(code))
 	case end.Kind == executor.Cancelled:
-		span.SetAttributes(semconv.ErrorTypeKey.String(store.Cancelled))
+		span.SetAttributes(semconv.ErrorTypeKey.String(ledger.Cancelled))
 	case end.Kind != "" && !end.Kind.CallAgain():
 		span.SetAttributes(semconv.ErrorTypeKey.String("tool_error"))
 	default:

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -34,7 +35,7 @@ func Open(ctx context.Context, location string) (*store.Store, error) {
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", db.name, err), db.Close())
 	}
-	return store.New(db), nil
+	return ledger.New(db), nil
 }
 
 // A dialect is what one database says differently from the other.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/pgtest"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
@@ -49,9 +50,9 @@ func TestMain(m *testing.M) {
 
 // request makes a new request.
 func request(ctx context.Context, s *store.Store) (*store.Call, error) {
-	w := store.NewWorker(s, quiet)
+	w := ledger.NewWorker(s, quiet)
 	defer w.Close()
-	return w.Open(ctx, store.Proposal{Request: approval.Request{ID: rand.Text()}, Key: rand.Text(), Inbox: true, Keep: time.Hour}, nil)
+	return w.Open(ctx, ledger.Proposal{Request: approval.Request{ID: rand.Text()}, Key: rand.Text(), Inbox: true, Keep: time.Hour}, nil)
 }
 
 func open(t *testing.T, location string) *store.Store {

@@ -1,4 +1,4 @@
-package store
+package ledger
 
 import (
 	"context"
@@ -30,8 +30,7 @@ const (
 var ErrTooManyOpen = errors.New("too many open requests")
 
 // A Worker is one executor's presence in a store: it takes the steps of calls,
-// holds their leases, and hears of the steps that others take. Only package
-// executor has use for one.
+// holds their leases, and hears of the steps that others take.
 type Worker struct {
 	store  *Store
 	id     string

@@ -1,4 +1,4 @@
-package store_test
+package ledger_test
 
 import (
 	"context"
@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/pgtest"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
@@ -46,7 +47,7 @@ func TestMemory(t *testing.T) {
 		t.Run(nameOf(test), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := store.Memory()
-				test(t, newSite(t, func() *store.Store { return s }))
+				test(t, newSite(t, func() *ledger.Store { return s }))
 			})
 		})
 	}
@@ -75,7 +76,7 @@ func conform(t *testing.T, newLocation func(*testing.T) string) {
 	run := func(test func(*testing.T, *site)) {
 		t.Run(nameOf(test), func(t *testing.T) {
 			location := newLocation(t)
-			test(t, newSite(t, func() *store.Store {
+			test(t, newSite(t, func() *ledger.Store {
 				s := must(sqlstore.Open(t.Context(), location))
 				t.Cleanup(func() { check(t, s.Close()) })
 				return s
@@ -98,30 +99,30 @@ func nameOf(test any) string {
 
 // A site is one store, with a reviewer's connection to it and a worker.
 type site struct {
-	*store.Store
-	w       *store.Worker
+	*ledger.Store
+	w       *ledger.Worker
 	t       *testing.T
-	connect func() *store.Store
+	connect func() *ledger.Store
 }
 
 var ctx = context.Background()
 
-func newSite(t *testing.T, connect func() *store.Store) *site {
+func newSite(t *testing.T, connect func() *ledger.Store) *site {
 	s := &site{Store: connect(), t: t, connect: connect}
 	s.w = s.worker()
 	return s
 }
 
 // worker returns a worker with connections of its own, as another process has.
-func (s *site) worker() *store.Worker {
-	w := store.NewWorker(s.connect(), slog.New(slog.DiscardHandler))
+func (s *site) worker() *ledger.Worker {
+	w := ledger.NewWorker(s.connect(), slog.New(slog.DiscardHandler))
 	s.t.Cleanup(w.Close)
 	return w
 }
 
 // race runs f n times at once, on three workers, and returns how often it succeeded.
-func (s *site) race(n int, f func(i int, w *store.Worker) bool) (wins int) {
-	workers := []*store.Worker{s.w, s.worker(), s.worker()}
+func (s *site) race(n int, f func(i int, w *ledger.Worker) bool) (wins int) {
+	workers := []*ledger.Worker{s.w, s.worker(), s.worker()}
 	var mu sync.Mutex
 	var wg sync.WaitGroup
 	for i := range n {
@@ -138,8 +139,8 @@ func (s *site) race(n int, f func(i int, w *store.Worker) bool) (wins int) {
 }
 
 // proposal describes a call. Those with the same key are identical.
-func proposal(key string) store.Proposal {
-	return store.Proposal{
+func proposal(key string) ledger.Proposal {
+	return ledger.Proposal{
 		Request: approval.Request{
 			ID: rand.Text(), CallID: rand.Text(), RunID: "run", Caller: "bot", Tool: "pay",
 			Arguments: json.RawMessage(`{"amount":5}`),
@@ -152,18 +153,18 @@ func proposal(key string) store.Proposal {
 var (
 	yes  = approval.Decision{Approved: true, DecidedBy: "finance"}
 	no   = approval.Decision{Reason: "not today", DecidedBy: "audit"}
-	paid = store.Outcome{Kind: store.OK}
+	paid = ledger.Outcome{Kind: ledger.OK}
 )
 
-func (s *site) open(p store.Proposal) *store.Call { return must(s.w.Open(ctx, p, nil)) }
+func (s *site) open(p ledger.Proposal) *ledger.Call { return must(s.w.Open(ctx, p, nil)) }
 
 // in returns a new call that has been taken as far as state.
-func (s *site) in(state store.State, key string) *store.Call {
+func (s *site) in(state ledger.State, key string) *ledger.Call {
 	c := s.open(proposal(key))
 	switch state {
-	case store.Denied:
+	case ledger.Denied:
 		return must(s.Review(ctx, c.ID, no))
-	case store.Revoked:
+	case ledger.Revoked:
 		return must(s.Revoke(ctx, c.ID, "ops"))
 	}
 	if c.State != state {
@@ -179,14 +180,14 @@ func (s *site) in(state store.State, key string) *store.Call {
 }
 
 // want returns the stored call, which must be in the given state.
-func (s *site) want(id string, state store.State) *store.Call {
+func (s *site) want(id string, state ledger.State) *ledger.Call {
 	s.t.Helper()
 	c := must(s.Get(ctx, id))
 	equal(s.t, "state", c.State, state)
 	return c
 }
 
-func (s *site) outcomes(f store.LogFilter) string {
+func (s *site) outcomes(f ledger.LogFilter) string {
 	var outcomes []string
 	for _, e := range must(s.Log(ctx, f)) {
 		outcomes = append(outcomes, e.Outcome)

@@ -1,23 +1,23 @@
-package store_test
+package ledger_test
 
 import (
 	"context"
 	"testing"
 	"time"
 
-	"github.com/mcptools/mcp-tools/store"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 )
 
-func meter(name string, most int, window time.Duration) []store.Meter {
-	return []store.Meter{{Name: name, Quotas: []store.Quota{{Name: "calls", Max: most, Window: window}}}}
+func meter(name string, most int, window time.Duration) []ledger.Meter {
+	return []ledger.Meter{{Name: name, Quotas: []ledger.Quota{{Name: "calls", Max: most, Window: window}}}}
 }
 
 func quotasHoldUnderRaces(t *testing.T, s *site) {
 	meters := append(meter("rate", 9, time.Hour), meter("run", 7, 0)...)
-	taken := s.race(30, func(_ int, w *store.Worker) bool {
+	taken := s.race(30, func(_ int, w *ledger.Worker) bool {
 		err := w.Take(ctx, meters)
 		if err != nil {
-			isA[*store.QuotaError](t, err)
+			isA[*ledger.QuotaError](t, err)
 		}
 		return err == nil
 	})
@@ -27,9 +27,9 @@ func quotasHoldUnderRaces(t *testing.T, s *site) {
 // Calls that are counted together must each be counted, and none twice.
 func racingCallsCountOnceEach(t *testing.T, s *site) {
 	meters := meter("run", 31, 0)
-	equal(t, "calls let through", s.race(30, func(_ int, w *store.Worker) bool { return w.Take(ctx, meters) == nil }), 30)
+	equal(t, "calls let through", s.race(30, func(_ int, w *ledger.Worker) bool { return w.Take(ctx, meters) == nil }), 30)
 	check(t, s.w.Take(ctx, meters))
-	isA[*store.QuotaError](t, s.w.Take(ctx, meters))
+	isA[*ledger.QuotaError](t, s.w.Take(ctx, meters))
 }
 
 // A call that leaves while it is counting for others must not fail them.
@@ -37,7 +37,7 @@ func leavingFailsNoOtherCall(t *testing.T, s *site) {
 	gone, cancel := context.WithCancel(ctx)
 	cancel()
 	meters := meter("run", 100, 0)
-	stayed := s.race(40, func(i int, w *store.Worker) bool {
+	stayed := s.race(40, func(i int, w *ledger.Worker) bool {
 		if i%2 == 0 {
 			_ = w.Take(gone, meters)
 			return false
@@ -49,32 +49,32 @@ func leavingFailsNoOtherCall(t *testing.T, s *site) {
 
 func refusalCountsNothing(t *testing.T, s *site) {
 	wide, narrow := meter("wide", 2, 0), meter("narrow", 1, 0)
-	both := []store.Meter{wide[0], narrow[0]}
+	both := []ledger.Meter{wide[0], narrow[0]}
 	must(s.w.Open(ctx, proposal("checked only"), both))
 	check(t, s.w.Take(ctx, both))
-	equal(t, "refused by", as[*store.QuotaError](t, s.w.Take(ctx, both)).Quota.Max, 1)
-	isA[*store.QuotaError](t, errorOf(s.w.Open(ctx, proposal("refused"), both)))
+	equal(t, "refused by", as[*ledger.QuotaError](t, s.w.Take(ctx, both)).Quota.Max, 1)
+	isA[*ledger.QuotaError](t, errorOf(s.w.Open(ctx, proposal("refused"), both)))
 	must(s.w.Open(ctx, proposal("checked only"), both)) // Joining needs no room.
 	check(t, s.w.Take(ctx, wide))
-	isA[*store.QuotaError](t, s.w.Take(ctx, wide))
+	isA[*ledger.QuotaError](t, s.w.Take(ctx, wide))
 }
 
 func startTakesQuotaOrLeavesApproval(t *testing.T, s *site) {
-	calls := []*store.Call{s.in(store.Approved, "a"), s.in(store.Approved, "b"), s.in(store.Approved, "c")}
-	s.race(9, func(i int, w *store.Worker) bool {
+	calls := []*ledger.Call{s.in(ledger.Approved, "a"), s.in(ledger.Approved, "b"), s.in(ledger.Approved, "c")}
+	s.race(9, func(i int, w *ledger.Worker) bool {
 		return errorOf(w.Start(ctx, calls[i/3].ID, meter("run", 2, 0))) == nil
 	})
-	equal(t, "counts", must(s.Count(ctx, "billing")), map[store.State]int{store.Pending: 0, store.Approved: 1, store.Running: 2})
+	equal(t, "counts", must(s.Count(ctx, "billing")), map[ledger.State]int{ledger.Pending: 0, ledger.Approved: 1, ledger.Running: 2})
 }
 
 func rateWindowSlides(t *testing.T, s *site) {
 	rate, total := meter("rate", 1, 10*time.Second), meter("run", 1, 0)
 	check(t, s.w.Take(ctx, total))
 	check(t, s.w.Take(ctx, rate))
-	if wait := as[*store.QuotaError](t, s.w.Take(ctx, rate)).RetryIn; wait <= 0 || wait > 10*time.Second {
+	if wait := as[*ledger.QuotaError](t, s.w.Take(ctx, rate)).RetryIn; wait <= 0 || wait > 10*time.Second {
 		t.Errorf("RetryIn = %s", wait)
 	}
 	time.Sleep(pastLease)
 	check(t, s.w.Take(ctx, rate))
-	isA[*store.QuotaError](t, s.w.Take(ctx, total))
+	isA[*ledger.QuotaError](t, s.w.Take(ctx, total))
 }

@@ -1,4 +1,4 @@
-package store_test
+package ledger_test
 
 import (
 	"encoding/json"
@@ -7,11 +7,11 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/store"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 )
 
 // record puts entries in the log, through a worker that writes them as it closes.
-func (s *site) record(entries ...store.Entry) {
+func (s *site) record(entries ...ledger.Entry) {
 	w := s.worker()
 	for _, e := range entries {
 		w.Append(e)
@@ -21,32 +21,32 @@ func (s *site) record(entries ...store.Entry) {
 }
 
 func decisionsAreLogged(t *testing.T, s *site) {
-	c := s.in(store.Pending, "k")
+	c := s.in(ledger.Pending, "k")
 	edit := json.RawMessage(`{"amount":4}`)
 	must(s.Review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less", EditedArguments: edit}))
-	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, nil)), store.Outcome{Kind: "tool-failed", Cause: "no route"}))
-	s.in(store.Denied, "denied")
-	s.in(store.Revoked, "revoked")
-	equal(t, "log", s.outcomes(store.LogFilter{}), "approved tool-failed approval-denied revoked")
+	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, nil)), ledger.Outcome{Kind: "tool-failed", Cause: "no route"}))
+	s.in(ledger.Denied, "denied")
+	s.in(ledger.Revoked, "revoked")
+	equal(t, "log", s.outcomes(ledger.LogFilter{}), "approved tool-failed approval-denied revoked")
 
-	got := must(s.Log(ctx, store.LogFilter{Outcome: "tool-failed"}))[0]
+	got := must(s.Log(ctx, ledger.LogFilter{Outcome: "tool-failed"}))[0]
 	got.Seq, got.Time, got.DurationMS, got.DecidedAfterMS = 0, time.Time{}, 0, 0
-	equal(t, "entry", got, store.Entry{
+	equal(t, "entry", got, ledger.Entry{
 		Name: c.Name, CallID: c.CallID, RunID: "run", Caller: "bot", Tool: "pay", Outcome: "tool-failed", Cause: "no route",
-		RequestID: c.ID, Arguments: c.Arguments, Decision: store.Approved, DecidedBy: "finance", Reason: "less", EditedArguments: edit,
+		RequestID: c.ID, Arguments: c.Arguments, Decision: ledger.Approved, DecidedBy: "finance", Reason: "less", EditedArguments: edit,
 	})
-	equal(t, "cause outside the log", s.want(c.ID, store.Done).Outcome.Cause, "")
+	equal(t, "cause outside the log", s.want(c.ID, ledger.Done).Outcome.Cause, "")
 }
 
 func logFilters(t *testing.T, s *site) {
 	now := time.Now()
 	s.record(
-		store.Entry{Time: now.Add(-time.Hour), CallID: "1", RunID: "r", Caller: "bot", Tool: "pay", Outcome: "a"},
-		store.Entry{Time: now, CallID: "2", RunID: "r", Caller: "cli", Tool: "pay", Outcome: "b"},
-		store.Entry{Time: now, Name: "other", CallID: "3", RunID: "q", Caller: "bot", Tool: "ask", Outcome: "c"},
+		ledger.Entry{Time: now.Add(-time.Hour), CallID: "1", RunID: "r", Caller: "bot", Tool: "pay", Outcome: "a"},
+		ledger.Entry{Time: now, CallID: "2", RunID: "r", Caller: "cli", Tool: "pay", Outcome: "b"},
+		ledger.Entry{Time: now, Name: "other", CallID: "3", RunID: "q", Caller: "bot", Tool: "ask", Outcome: "c"},
 	)
-	middle := must(s.Log(ctx, store.LogFilter{}))[1].Seq
-	for filter, want := range map[store.LogFilter]string{
+	middle := must(s.Log(ctx, ledger.LogFilter{}))[1].Seq
+	for filter, want := range map[ledger.LogFilter]string{
 		{}:                             "a b c",
 		{Name: "other"}:                "c",
 		{CallID: "2"}:                  "b",
@@ -72,13 +72,13 @@ func followingTheLogMissesNothing(t *testing.T, s *site) {
 	var seen int
 	var last int64
 	follow := func() {
-		for _, e := range must(s.Log(ctx, store.LogFilter{After: last})) {
+		for _, e := range must(s.Log(ctx, ledger.LogFilter{After: last})) {
 			seen, last = seen+1, e.Seq
 		}
 	}
 	done := make(chan int)
 	go func() {
-		done <- s.race(decisions, func(i int, w *store.Worker) bool {
+		done <- s.race(decisions, func(i int, w *ledger.Worker) bool {
 			return w.Decide(ctx, must(w.Open(ctx, proposal(fmt.Sprint(i)), nil)).ID, no) == nil
 		})
 	}()
@@ -100,22 +100,22 @@ func pruning(t *testing.T, s *site) {
 		p.Keep = -ago
 		return s.open(p).ID
 	}
-	old, recent, open := expired(store.RequestRetention+time.Minute), expired(store.RequestRetention-time.Minute), s.in(store.Pending, "k")
+	old, recent, open := expired(ledger.RequestRetention+time.Minute), expired(ledger.RequestRetention-time.Minute), s.in(ledger.Pending, "k")
 	overdue := proposal("overdue")
 	overdue.Keep = -time.Hour
 	must(s.w.Adopt(ctx, overdue, 0))
 	check(t, s.w.Take(ctx, meter("run", 1, 0)))
-	entries := []store.Entry{{Time: time.Now().Add(time.Minute - store.LogRetention), Outcome: "kept"}}
+	entries := []ledger.Entry{{Time: time.Now().Add(time.Minute - ledger.LogRetention), Outcome: "kept"}}
 	for range 2001 { // More than one batch.
-		entries = append(entries, store.Entry{Time: time.Now().Add(-time.Minute - store.LogRetention), Outcome: "dropped"})
+		entries = append(entries, ledger.Entry{Time: time.Now().Add(-time.Minute - ledger.LogRetention), Outcome: "dropped"})
 	}
 	s.record(entries...)
 
 	check(t, s.Prune(ctx))
-	is(t, errorOf(s.Get(ctx, old)), store.ErrNotFound)
-	s.want(recent, store.Expired)
-	s.want(open.ID, store.Pending)
-	equal(t, "a call that still runs", must(s.w.Find(ctx, "overdue")).State, store.Running)
-	isA[*store.QuotaError](t, s.w.Take(ctx, meter("run", 1, 0)))
-	equal(t, "log", s.outcomes(store.LogFilter{}), "kept expired expired")
+	is(t, errorOf(s.Get(ctx, old)), ledger.ErrNotFound)
+	s.want(recent, ledger.Expired)
+	s.want(open.ID, ledger.Pending)
+	equal(t, "a call that still runs", must(s.w.Find(ctx, "overdue")).State, ledger.Running)
+	isA[*ledger.QuotaError](t, s.w.Take(ctx, meter("run", 1, 0)))
+	equal(t, "log", s.outcomes(ledger.LogFilter{}), "kept expired expired")
 }

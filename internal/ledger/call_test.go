@@ -1,4 +1,4 @@
-package store_test
+package ledger_test
 
 import (
 	"encoding/json"
@@ -9,28 +9,28 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 func approvedCallRunsOnce(t *testing.T, s *site) {
-	c := s.in(store.Approved, "k")
-	starts := s.race(12, func(_ int, w *store.Worker) bool {
+	c := s.in(ledger.Approved, "k")
+	starts := s.race(12, func(_ int, w *ledger.Worker) bool {
 		_, err := w.Start(ctx, c.ID, nil)
 		if err != nil {
-			isA[*store.StateError](t, err)
+			isA[*ledger.StateError](t, err)
 		}
 		return err == nil
 	})
 	equal(t, "starts", starts, 1)
 
-	outcome := store.Outcome{Kind: store.OK, Result: registry.Result{
+	outcome := ledger.Outcome{Kind: ledger.OK, Result: registry.Result{
 		JSON:  json.RawMessage(`{"n":12345678901234567890.10,"tag":"<b>"}`),
 		Media: []registry.Media{{MIMEType: "image/png", Data: []byte{0, 255}}},
 	}}
 	check(t, s.w.Finish(ctx, c, outcome))
-	done := s.want(c.ID, store.Done)
+	done := s.want(c.ID, ledger.Done)
 	equal(t, "outcome", *done.Outcome, outcome)
 	times := []time.Time{done.CreatedAt, done.DecidedAt, done.StartedAt, done.FinishedAt, done.ExpiresAt}
 	if !slices.IsSortedFunc(times, time.Time.Compare) || times[0].IsZero() {
@@ -41,22 +41,22 @@ func approvedCallRunsOnce(t *testing.T, s *site) {
 func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 	steps := []struct {
 		name string
-		from []store.State
-		to   store.State
-		take func(*store.Call) error
+		from []ledger.State
+		to   ledger.State
+		take func(*ledger.Call) error
 	}{
-		{"approve", []store.State{store.Pending}, store.Approved, func(c *store.Call) error { return errorOf(s.Review(ctx, c.ID, yes)) }},
-		{"deny", []store.State{store.Pending}, store.Denied, func(c *store.Call) error { return s.w.Decide(ctx, c.ID, no) }},
-		{"ask", []store.State{store.Pending}, store.Pending, func(c *store.Call) error { return errorOf(s.w.Ask(ctx, c.ID)) }},
-		{"start", []store.State{store.Approved}, store.Running, func(c *store.Call) error { return errorOf(s.w.Start(ctx, c.ID, nil)) }},
-		{"finish", []store.State{store.Running}, store.Done, func(c *store.Call) error { return s.w.Finish(ctx, c, paid) }},
-		{"revoke", []store.State{store.Pending, store.Approved}, store.Revoked, func(c *store.Call) error { return errorOf(s.Revoke(ctx, c.ID, "ops")) }},
-		{"refuse", []store.State{store.Approved}, store.Denied, func(c *store.Call) error {
-			return s.w.Refuse(ctx, c.ID, store.Approved, store.Outcome{Kind: "guardrail-blocked"})
+		{"approve", []ledger.State{ledger.Pending}, ledger.Approved, func(c *ledger.Call) error { return errorOf(s.Review(ctx, c.ID, yes)) }},
+		{"deny", []ledger.State{ledger.Pending}, ledger.Denied, func(c *ledger.Call) error { return s.w.Decide(ctx, c.ID, no) }},
+		{"ask", []ledger.State{ledger.Pending}, ledger.Pending, func(c *ledger.Call) error { return errorOf(s.w.Ask(ctx, c.ID)) }},
+		{"start", []ledger.State{ledger.Approved}, ledger.Running, func(c *ledger.Call) error { return errorOf(s.w.Start(ctx, c.ID, nil)) }},
+		{"finish", []ledger.State{ledger.Running}, ledger.Done, func(c *ledger.Call) error { return s.w.Finish(ctx, c, paid) }},
+		{"revoke", []ledger.State{ledger.Pending, ledger.Approved}, ledger.Revoked, func(c *ledger.Call) error { return errorOf(s.Revoke(ctx, c.ID, "ops")) }},
+		{"refuse", []ledger.State{ledger.Approved}, ledger.Denied, func(c *ledger.Call) error {
+			return s.w.Refuse(ctx, c.ID, ledger.Approved, ledger.Outcome{Kind: "guardrail-blocked"})
 		}},
 	}
 	for _, step := range steps {
-		for _, state := range []store.State{store.Pending, store.Approved, store.Running, store.Done, store.Denied, store.Revoked} {
+		for _, state := range []ledger.State{ledger.Pending, ledger.Approved, ledger.Running, ledger.Done, ledger.Denied, ledger.Revoked} {
 			c := s.in(state, step.name+string(state))
 			err := step.take(c)
 			if slices.Contains(step.from, state) {
@@ -64,22 +64,22 @@ func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 				s.want(c.ID, step.to)
 				continue
 			}
-			if late := as[*store.StateError](t, err); late == nil || late.Call.State != state {
+			if late := as[*ledger.StateError](t, err); late == nil || late.Call.State != state {
 				t.Fatalf("%s a call that is %s: %v", step.name, state, err)
 			}
 			s.want(c.ID, state)
 		}
 	}
-	is(t, errorOf(s.Review(ctx, "missing", yes)), store.ErrNotFound)
+	is(t, errorOf(s.Review(ctx, "missing", yes)), ledger.ErrNotFound)
 }
 
 func firstDecisionWins(t *testing.T, s *site) {
-	c := s.in(store.Pending, "k")
+	c := s.in(ledger.Pending, "k")
 	var winner approval.Decision
-	wins := s.race(12, func(i int, w *store.Worker) bool {
+	wins := s.race(12, func(i int, w *ledger.Worker) bool {
 		d := approval.Decision{Approved: i%2 == 0, DecidedBy: fmt.Sprint("reviewer ", i)}
 		if err := w.Decide(ctx, c.ID, d); err != nil {
-			isA[*store.StateError](t, err)
+			isA[*ledger.StateError](t, err)
 			return false
 		}
 		winner = d
@@ -87,28 +87,28 @@ func firstDecisionWins(t *testing.T, s *site) {
 	})
 	equal(t, "decisions", wins, 1)
 	equal(t, "decision", *must(s.Get(ctx, c.ID)).Decision, winner)
-	equal(t, "log entries", len(must(s.Log(ctx, store.LogFilter{}))), 1)
+	equal(t, "log entries", len(must(s.Log(ctx, ledger.LogFilter{}))), 1)
 	if err := errorOf(s.Review(ctx, c.ID, yes)); err == nil || !strings.HasSuffix(err.Error(), " by "+winner.DecidedBy) {
 		t.Errorf("a late decision got %v, want the winner's name", err)
 	}
 }
 
 func editsAreChecked(t *testing.T, s *site) {
-	edit := func(id, arguments string) (*store.Call, error) {
+	edit := func(id, arguments string) (*ledger.Call, error) {
 		return s.Review(ctx, id, approval.Decision{Approved: true, EditedArguments: json.RawMessage(arguments)})
 	}
-	c := s.in(store.Pending, "k")
+	c := s.in(ledger.Pending, "k")
 	for _, bad := range []string{`{}`, `{"amount":"many"}`, `{"amount":1,"extra":1}`, `{"amount":1,"amount":2}`, `[1]`, `{"amount":`} {
 		isA[*schema.ArgumentsError](t, errorOf(edit(c.ID, bad)))
-		s.want(c.ID, store.Pending)
+		s.want(c.ID, ledger.Pending)
 	}
 	for given, stored := range map[string]string{
 		`{ "amount": "7.50" }`: `{"amount":7.50}`,
 		`{"amount":5.0}`:       "", // The same arguments are no edit.
 		`null`:                 "",
 	} {
-		id := must(edit(s.in(store.Pending, given).ID, given)).ID
-		c := s.want(id, store.Approved)
+		id := must(edit(s.in(ledger.Pending, given).ID, given)).ID
+		c := s.want(id, ledger.Approved)
 		equal(t, "edit", string(c.Decision.EditedArguments), stored)
 		equal(t, "arguments", string(c.Arguments), `{"amount":5}`)
 	}
@@ -120,22 +120,22 @@ func onlyTheInboxIsReviewed(t *testing.T, s *site) {
 	p := proposal("k")
 	p.Inbox = false
 	c := s.open(p)
-	is(t, errorOf(s.Review(ctx, c.ID, yes)), store.ErrNotInbox)
+	is(t, errorOf(s.Review(ctx, c.ID, yes)), ledger.ErrNotInbox)
 	must(s.Revoke(ctx, c.ID, "ops"))
-	equal(t, "revoker", s.want(c.ID, store.Revoked).RevokedBy, "ops")
+	equal(t, "revoker", s.want(c.ID, ledger.Revoked).RevokedBy, "ops")
 }
 
 func identicalCallsJoin(t *testing.T, s *site) {
-	opened := s.race(12, func(_ int, w *store.Worker) bool {
+	opened := s.race(12, func(_ int, w *ledger.Worker) bool {
 		p := proposal("k")
 		return must(w.Open(ctx, p, nil)).ID == p.ID
 	})
 	equal(t, "requests opened", opened, 1)
-	equal(t, "requests stored", len(must(s.List(ctx, store.Filter{All: true}))), 1)
+	equal(t, "requests stored", len(must(s.List(ctx, ledger.Filter{All: true}))), 1)
 }
 
 func outcomeIsKeptUntilDelivered(t *testing.T, s *site) {
-	done := s.in(store.Done, "k")
+	done := s.in(ledger.Done, "k")
 	check(t, s.w.Handover(ctx, done.ID))
 	equal(t, "leased during a handover", s.open(proposal("k")).Leased(), true)
 	check(t, s.w.Delivered(ctx, done.ID, false))
@@ -144,22 +144,22 @@ func outcomeIsKeptUntilDelivered(t *testing.T, s *site) {
 	equal(t, "leased after a handover", kept.Leased(), false)
 
 	check(t, s.w.Delivered(ctx, done.ID, true))
-	previous := &approval.Previous{ID: done.ID, Outcome: store.OK, Time: done.StartedAt}
-	equal(t, "previous", s.in(store.Revoked, "k").Previous, previous)
-	equal(t, "previous, past a call that never started", s.in(store.Pending, "k").Previous, previous)
+	previous := &approval.Previous{ID: done.ID, Outcome: ledger.OK, Time: done.StartedAt}
+	equal(t, "previous", s.in(ledger.Revoked, "k").Previous, previous)
+	equal(t, "previous, past a call that never started", s.in(ledger.Pending, "k").Previous, previous)
 }
 
 func openRequestsAreCapped(t *testing.T, s *site) {
-	opened := s.race(store.MaxOpenRequests+10, func(i int, w *store.Worker) bool {
+	opened := s.race(ledger.MaxOpenRequests+10, func(i int, w *ledger.Worker) bool {
 		return errorOf(w.Open(ctx, proposal(fmt.Sprint(i)), nil)) == nil
 	})
-	equal(t, "requests opened", opened, store.MaxOpenRequests)
-	is(t, errorOf(s.w.Open(ctx, proposal("more"), nil)), store.ErrTooManyOpen)
+	equal(t, "requests opened", opened, ledger.MaxOpenRequests)
+	is(t, errorOf(s.w.Open(ctx, proposal("more"), nil)), ledger.ErrTooManyOpen)
 
 	other := proposal("other")
 	other.Caller = "other"
 	s.open(other)
-	oldest := must(s.List(ctx, store.Filter{}))[store.MaxOpenRequests]
+	oldest := must(s.List(ctx, ledger.Filter{}))[ledger.MaxOpenRequests]
 	must(s.Review(ctx, oldest.ID, no))
 	s.open(proposal("more"))
 }
@@ -179,7 +179,7 @@ func listAndGet(t *testing.T, s *site) {
 	must(s.Review(ctx, "c", no))
 	must(s.w.Adopt(ctx, proposal("unreviewed"), 0))
 
-	for filter, want := range map[store.Filter]string{
+	for filter, want := range map[ledger.Filter]string{
 		{}:                    "d ab2 ab1",
 		{Limit: 2}:            "d ab2",
 		{Name: "billing"}:     "ab2 ab1",
@@ -192,26 +192,26 @@ func listAndGet(t *testing.T, s *site) {
 		}
 		equal(t, fmt.Sprintf("List(%+v)", filter), strings.Join(ids, " "), want)
 	}
-	equal(t, "counts", must(s.Count(ctx, "billing")), map[store.State]int{store.Pending: 1, store.Approved: 1, store.Running: 0})
+	equal(t, "counts", must(s.Count(ctx, "billing")), map[ledger.State]int{ledger.Pending: 1, ledger.Approved: 1, ledger.Running: 0})
 
 	equal(t, "id", must(s.Get(ctx, "ex")).ID, "expired")
-	is(t, errorOf(s.Get(ctx, "ab")), store.ErrAmbiguous)
+	is(t, errorOf(s.Get(ctx, "ab")), ledger.ErrAmbiguous)
 	for _, prefix := range []string{"", "z", "%", "a_1", "AB1", "ab1x", "\x00", "\xff"} {
-		is(t, errorOf(s.Get(ctx, prefix)), store.ErrNotFound)
+		is(t, errorOf(s.Get(ctx, prefix)), ledger.ErrNotFound)
 	}
-	is(t, errorOf(s.Review(ctx, "ex", yes)), store.ErrNotFound)
+	is(t, errorOf(s.Review(ctx, "ex", yes)), ledger.ErrNotFound)
 }
 
 func resumeIsForItsCaller(t *testing.T, s *site) {
-	c := s.in(store.Revoked, "k")
-	equal(t, "state", must(s.w.Resume(ctx, c.ID, "bot", "pay v1")).State, store.Revoked)
-	is(t, errorOf(s.w.Resume(ctx, c.ID, "other", "pay v1")), store.ErrNotFound)
-	is(t, errorOf(s.w.Resume(ctx, c.ID, "bot", "pay v2")), store.ErrNotFound)
-	is(t, errorOf(s.w.Resume(ctx, "\x00", "bot", "pay v1")), store.ErrNotFound)
+	c := s.in(ledger.Revoked, "k")
+	equal(t, "state", must(s.w.Resume(ctx, c.ID, "bot", "pay v1")).State, ledger.Revoked)
+	is(t, errorOf(s.w.Resume(ctx, c.ID, "other", "pay v1")), ledger.ErrNotFound)
+	is(t, errorOf(s.w.Resume(ctx, c.ID, "bot", "pay v2")), ledger.ErrNotFound)
+	is(t, errorOf(s.w.Resume(ctx, "\x00", "bot", "pay v1")), ledger.ErrNotFound)
 }
 
 func slowCallsAreAdopted(t *testing.T, s *site) {
-	is(t, errorOf(s.w.Find(ctx, "k")), store.ErrNotFound)
+	is(t, errorOf(s.w.Find(ctx, "k")), ledger.ErrNotFound)
 	older := must(s.w.Adopt(ctx, proposal("k"), 8*time.Second))
 	newer := must(s.w.Adopt(ctx, proposal("k"), 8*time.Second))
 	equal(t, "found", must(s.w.Find(ctx, "k")).ID, older.ID)
@@ -222,15 +222,15 @@ func slowCallsAreAdopted(t *testing.T, s *site) {
 	equal(t, "found while one caller is left", must(s.w.Find(ctx, "k")).ID, older.ID)
 	check(t, s.w.Leave(ctx, older.ID, true))
 	equal(t, "found after the last gave up", must(s.w.Find(ctx, "k")).ID, newer.ID)
-	equal(t, "log", s.outcomes(store.LogFilter{}), store.Cancelled)
+	equal(t, "log", s.outcomes(ledger.LogFilter{}), ledger.Cancelled)
 }
 
 func watchHearsOthers(t *testing.T, s *site) {
-	a, b := s.w.Watch(s.in(store.Pending, "a"), store.Observer), s.w.Watch(s.in(store.Pending, "b"), store.Observer)
+	a, b := s.w.Watch(s.in(ledger.Pending, "a"), ledger.Observer), s.w.Watch(s.in(ledger.Pending, "b"), ledger.Observer)
 	defer a.Stop()
 	defer b.Stop()
 	must(s.Review(ctx, s.open(proposal("a")).ID, yes))
-	equal(t, "state", (<-a.C).State, store.Approved)
+	equal(t, "state", (<-a.C).State, ledger.Approved)
 	select {
 	case c := <-b.C:
 		t.Errorf("an unchanged call was published as %s", c.State)
@@ -241,10 +241,10 @@ func watchHearsOthers(t *testing.T, s *site) {
 func expiredRequestsCannotRun(t *testing.T, s *site) {
 	p := proposal("k")
 	p.Keep = 50 * time.Millisecond
-	watch := s.w.Watch(s.open(p), store.Observer)
+	watch := s.w.Watch(s.open(p), ledger.Observer)
 	defer watch.Stop()
-	equal(t, "state", (<-watch.C).State, store.Expired)
-	isA[*store.StateError](t, errorOf(s.Review(ctx, p.ID, yes)))
+	equal(t, "state", (<-watch.C).State, ledger.Expired)
+	isA[*ledger.StateError](t, errorOf(s.Review(ctx, p.ID, yes)))
 	if s.open(proposal("k")).ID == p.ID {
 		t.Error("a call joined an expired request")
 	}
@@ -259,16 +259,16 @@ func hostileTextSurvives(t *testing.T, s *site) {
 		p := proposal(fmt.Sprint(i))
 		p.Name, p.Caller, p.RunID = text, text, text+long
 		p.Arguments = must(json.Marshal(map[string]string{"note": text}))
-		meters := []store.Meter{{Name: p.RunID, Quotas: []store.Quota{{Name: text, Max: 1}}}}
+		meters := []ledger.Meter{{Name: p.RunID, Quotas: []ledger.Quota{{Name: text, Max: 1}}}}
 		must(s.w.Open(ctx, p, meters))
 		must(s.Review(ctx, p.ID, approval.Decision{Approved: true, Reason: text, DecidedBy: text}))
-		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, meters)), store.Outcome{Kind: store.OK, Result: registry.Text(text)}))
-		isA[*store.QuotaError](t, s.w.Take(ctx, meters))
+		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, meters)), ledger.Outcome{Kind: ledger.OK, Result: registry.Text(text)}))
+		isA[*ledger.QuotaError](t, s.w.Take(ctx, meters))
 
-		c := must(s.List(ctx, store.Filter{Name: text, All: true}))[0]
+		c := must(s.List(ctx, ledger.Filter{Name: text, All: true}))[0]
 		equal(t, "texts", []string{c.Name, c.Caller, c.Decision.Reason, c.Outcome.Result.Text}, slices.Repeat([]string{text}, 4))
 		equal(t, "arguments", c.Arguments, p.Arguments)
-		equal(t, "log", s.outcomes(store.LogFilter{Caller: text, RunID: p.RunID}), "approved ok")
+		equal(t, "log", s.outcomes(ledger.LogFilter{Caller: text, RunID: p.RunID}), "approved ok")
 	}
 	invalid := proposal("invalid")
 	invalid.RunID = "a\xffb"
