@@ -30,7 +30,9 @@ func TestMain(m *testing.M) {
 	dir := must(os.MkdirTemp("", "crash"))
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "mcp-tools")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/mcp-tools").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-o", binary, "../../cmd/mcp-tools")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it ships.
+	if out, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, out))
 	}
 	check(os.Chmod(dir, 0o755))

@@ -88,6 +88,13 @@ func (p *program) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
+	// The pipe of a program that has ended can still take a write.
+	select {
+	case <-p.process.Done():
+		markUndelivered(ctx)
+		return io.ErrClosedPipe
+	default:
+	}
 	select {
 	case p.writing <- struct{}{}:
 	case <-ctx.Done():
