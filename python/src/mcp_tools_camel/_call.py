@@ -65,10 +65,7 @@ def _value_of(result: JSONObject) -> Any:
     """Return the answer in a result's first block, parsed if the server says that it is JSON."""
     blocks = result.get("content") or [{}]
     text = blocks[0].get("text", "")
-    structured = result.get("structuredContent")
-    if structured is None and not result.get("isError"):
-        return text
-    if structured == {"result": text}:
+    if result.get("structuredContent") is None and not result.get("isError"):
         return text
     try:
         return json.loads(text)
