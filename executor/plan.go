@@ -6,9 +6,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
+	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/registry"
 )
@@ -69,10 +69,7 @@ func digest(parts ...string) string {
 }
 
 func matches(patterns []string, name string) bool {
-	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		ok, _ := path.Match(pattern, name) // A malformed pattern matches nothing, which New refuses.
-		return ok
-	})
+	return len(patterns) == 0 || glob.Any(patterns, name)
 }
 
 func checkOptions(reg *registry.Registry, opts Options) error {

@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"net/http"
-	"path"
 	"slices"
 	"strings"
 )
@@ -32,13 +31,6 @@ type Identity struct {
 
 // Has reports whether the identity has the role.
 func (id Identity) Has(role Role) bool { return slices.Contains(id.Roles, role) }
-
-func (id Identity) mayUse(tool string) bool {
-	return slices.ContainsFunc(id.Tools, func(pattern string) bool {
-		ok, _ := path.Match(pattern, tool) // A malformed pattern allows nothing.
-		return ok
-	})
-}
 
 // An Authenticator says whom a bearer token stands for. The text of its error
 // goes to the log, so it must not hold the token.

@@ -18,6 +18,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -108,4 +109,4 @@ func (p *peer) attach(ctx context.Context) context.Context {
 
 func peerFrom(ctx context.Context) *peer { return ctx.Value(peerKey{}).(*peer) }
 
-func (p *peer) mayUse(tool string) bool { return p.identity == nil || p.identity.mayUse(tool) }
+func (p *peer) mayUse(tool string) bool { return p.identity == nil || glob.Any(p.identity.Tools, tool) }

@@ -3,10 +3,10 @@ package toolset
 import (
 	"cmp"
 	"context"
-	"path"
 	"slices"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/internal/manifest"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/internal/rule"
@@ -37,12 +37,8 @@ func (b *builder) applyRules() {
 // mayConfirm reports whether t, or a rule for it, can ask for approval.
 func (b *builder) mayConfirm(t manifest.Tool) bool {
 	set := func(c manifest.Condition) bool { return c.Always || c.CEL != "" }
-	names := func(pattern string) bool {
-		ok, _ := path.Match(pattern, t.Name)
-		return ok
-	}
 	return set(t.Confirm) || slices.ContainsFunc(b.Manifest.Rules, func(r manifest.Rule) bool {
-		return set(r.Confirm) && (len(r.Tools) == 0 || slices.ContainsFunc(r.Tools, names))
+		return set(r.Confirm) && (len(r.Tools) == 0 || glob.Any(r.Tools, t.Name))
 	})
 }
 
