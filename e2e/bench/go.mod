@@ -5,7 +5,7 @@ go 1.26.0
 replace github.com/mcptools/mcp-tools => ../..
 
 require (
-	github.com/modelcontextprotocol/go-sdk v1.8.0
+	github.com/modelcontextprotocol/go-sdk v1.9.1
 	github.com/mcptools/mcp-tools v0.0.0
 	golang.org/x/sync v0.25.0
 	golang.org/x/sys v0.51.0
