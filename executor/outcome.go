@@ -1,18 +1,11 @@
 package executor
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/plainjson"
-	"github.com/mcptools/mcp-tools/registry"
 )
-
-// staleAfter is the age from which an outcome says when it ran.
-const staleAfter = 5 * time.Minute
 
 // outcome is the stored form of a landed flight.
 func (c *call) outcome(f *flight, running *ledger.Call) ledger.Outcome {
@@ -53,60 +46,6 @@ func (c *call) present(ended *ledger.Call) Reply {
 	}
 	return Reply{Err: &Error{Kind: ApprovalDenied, Message: sentences(
 		fmt.Sprintf("The reviewer denied this call, so %s did not run.", c.Tool), reason(ended), "Do not repeat it unchanged; tell the user.")}}
-}
-
-// annotate wraps a result about which the model needs to know more. Told nothing
-// of an edit, it would try its own arguments again.
-func (c *call) annotate(ended *ledger.Call, result registry.Result) Reply {
-	wrapped := struct {
-		Result          json.RawMessage `json:"result"`
-		EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
-		Note            string          `json:"note"`
-	}{Result: result.JSON, Note: notes(ended)}
-	if wrapped.Note == "" {
-		return Reply{Result: result}
-	}
-	if result.JSON == nil {
-		wrapped.Result = plainjson.Quote(result.Text)
-	}
-	var text []byte
-	if err := protect(func() (err error) {
-		if ended.Edited() {
-			wrapped.Note = c.clean(sentences(wrapped.Note, "The call ran with edited_arguments and is complete: do not repeat it with your own."))
-			if wrapped.EditedArguments, err = c.plan.redactJSON(ended.Decision.EditedArguments); err != nil {
-				return err
-			}
-		}
-		text, err = plainjson.Marshal(wrapped)
-		return err
-	}); err != nil {
-		return Reply{Err: blocked(err, c.Tool+" ran with edited arguments, but its result is withheld. Tell the user.")}
-	}
-	if result.Truncated {
-		result.Text = string(text)
-	} else {
-		result.Text, result.JSON = "", text
-	}
-	return Reply{Result: result}
-}
-
-// notes says what sets an outcome apart from that of the call just made.
-func notes(ended *ledger.Call) string {
-	var edited, stale string
-	if ended.Edited() {
-		edited = sentences("The reviewer edited the arguments.", reason(ended))
-	}
-	if ended.State == ledger.Done && ended.ReadAt.Sub(ended.FinishedAt) > staleAfter {
-		stale = fmt.Sprintf("This is the outcome of an identical call that ran at %s; nothing ran just now.", ended.StartedAt.Format(time.RFC3339))
-	}
-	return sentences(edited, stale)
-}
-
-func reason(decided *ledger.Call) string {
-	if decided.Decision == nil || strings.TrimSpace(decided.Decision.Reason) == "" {
-		return ""
-	}
-	return "Reason: " + decided.Decision.Reason
 }
 
 func (c *call) unknownError() *Error {

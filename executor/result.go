@@ -1,0 +1,59 @@
+package executor
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/registry"
+)
+
+// release takes a tool's result through the result guards, redacts it, and cuts it to size.
+func (c *call) release(ctx context.Context, ran registry.Call, result registry.Result) (registry.Result, *Error) {
+	result, err := normalise(result)
+	if err != nil {
+		return registry.Result{}, c.failure(ToolFailed, "failed", err)
+	}
+	err = protect(func() (err error) {
+		for _, g := range c.plan.guards {
+			if g.Result == nil {
+				continue
+			}
+			if result, err = g.Result(ctx, ran, result); err != nil {
+				return err
+			}
+			if result, err = normalise(result); err != nil {
+				return err
+			}
+		}
+		result, err = c.plan.redactResult(result)
+		return err
+	})
+	if err != nil {
+		refusal := blocked(err, "A guard could not clear it.")
+		refusal.Message = c.Tool + " ran, but its result is withheld. " + refusal.Message
+		return registry.Result{}, refusal
+	}
+	return cutResult(result, c.e.opts.MaxResultBytes), nil
+}
+
+// normalise makes a result valid UTF-8, and its JSON compact. A JSON string becomes text.
+func normalise(r registry.Result) (registry.Result, error) {
+	if r.JSON == nil {
+		r.Text = strings.ToValidUTF8(r.Text, "\uFFFD")
+		return r, nil
+	}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, bytes.ToValidUTF8(r.JSON, []byte("\uFFFD"))); err != nil {
+		return r, fmt.Errorf("the result is not JSON: %w", err)
+	}
+	r.Text, r.JSON = "", compact.Bytes()
+	if quoted := r.JSON; quoted[0] == '"' {
+		r.JSON = nil
+		err := json.Unmarshal(quoted, &r.Text)
+		return r, err
+	}
+	return r, nil
+}

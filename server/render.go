@@ -1,0 +1,64 @@
+package server
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/registry"
+)
+
+// render puts the whole answer in the first block, because CAMEL reads no other.
+func render(r registry.Result) *mcp.CallToolResult {
+	text := r.String()
+	if text == "" && len(r.Media) > 0 {
+		text = fmt.Sprintf("The result is attached, as %s.", r.Media[0].MIMEType)
+	}
+	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
+	switch {
+	case r.JSON == nil:
+	case r.JSON[0] == '{':
+		result.StructuredContent = r.JSON
+	default:
+		result.StructuredContent = json.RawMessage(`{"result":` + text + `}`)
+	}
+	for _, m := range r.Media {
+		result.Content = append(result.Content, renderMedia(m))
+	}
+	return result
+}
+
+func renderMedia(m registry.Media) mcp.Content {
+	switch {
+	case m.IsText():
+		return &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: m.URI, MIMEType: m.MIMEType, Text: string(m.Data)}}
+	case m.URI == "" && strings.HasPrefix(m.MIMEType, "image/"):
+		return &mcp.ImageContent{MIMEType: m.MIMEType, Data: m.Data}
+	case m.URI == "" && strings.HasPrefix(m.MIMEType, "audio/"):
+		return &mcp.AudioContent{MIMEType: m.MIMEType, Data: m.Data}
+	}
+	return &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: cmp.Or(m.URI, "mcp-tools://result"), MIMEType: m.MIMEType, Blob: m.Data}}
+}
+
+func renderError(err *executor.Error) (*mcp.CallToolResult, error) {
+	switch {
+	case err.Kind == executor.UnknownTool:
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Message}
+	case err.Kind.Raised():
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Message, Data: kindData(err.Kind)}
+	}
+	result := &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(err.JSON())}}}
+	if err.Resume != "" {
+		result.Meta = mcp.Meta{CallMetaKey: err.Resume}
+	}
+	return result, nil
+}
+
+func kindData(kind executor.Kind) json.RawMessage {
+	return json.RawMessage(`{"kind":"` + kind + `"}`)
+}
