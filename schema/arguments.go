@@ -2,6 +2,7 @@ package schema
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 
@@ -43,6 +44,14 @@ func (a Arguments) Canonical() []byte {
 // reading, fills in defaults and validates. Preparing the result again changes
 // nothing. Every error is an *ArgumentsError.
 func (s *Schema) Prepare(arguments []byte) (Arguments, error) {
+	return s.PrepareContext(context.Background(), arguments)
+}
+
+// PrepareContext is [Schema.Prepare], but stops working when ctx ends, and then
+// returns an error that wraps ctx.Err(). Every other error is an *ArgumentsError.
+// It calls ctx.Err and ctx.Deadline only after some work, so small arguments are
+// prepared even if ctx has ended. It never calls ctx.Done.
+func (s *Schema) PrepareContext(ctx context.Context, arguments []byte) (Arguments, error) {
 	sent, err := parseArguments(arguments)
 	if err != nil {
 		return Arguments{}, err
@@ -52,9 +61,13 @@ func (s *Schema) Prepare(arguments []byte) (Arguments, error) {
 		return Arguments{}, err
 	}
 	w := walker{root: s.root, flat: s.flat, steps: baseSteps + stepsPerByte*len(arguments)}
+	w.deadline.ctx = ctx
 	result := w.fit(s.root, sent, repairing)
 	if result.fault == nil {
 		result.value = w.complete(s.root, result.value, 0)
+	}
+	if w.deadline.err != nil {
+		return Arguments{}, fmt.Errorf("checking the arguments: %w", w.deadline.err)
 	}
 	if w.gaveUp != "" {
 		return Arguments{}, refusal("", w.gaveUp)

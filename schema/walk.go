@@ -37,6 +37,7 @@ type walker struct {
 	root *normal.Form
 	flat *normal.Branch
 
+	deadline     deadline
 	steps        int
 	backtracking time.Duration
 	// gaveUp is why the walk's answer cannot be trusted. It overrides the outcome,
@@ -64,6 +65,9 @@ var abandoned = sentence("Not checked.")
 func (w *walker) spend(steps int) bool {
 	if w.steps -= steps; w.steps < 0 && w.gaveUp == "" {
 		w.gaveUp = "are too complex to check against this tool's schema: send less, or nest less"
+	}
+	if !w.deadline.allows(steps) {
+		w.gaveUp = "were not checked in time"
 	}
 	return w.gaveUp == ""
 }
