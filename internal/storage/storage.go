@@ -4,14 +4,22 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"time"
 )
+
+// ErrCommitUnknown means that a commit was sent and not confirmed. It may have
+// taken effect, or may yet. A later transaction that locks the same row sees which.
+var ErrCommitUnknown = errors.New("the store did not confirm the change, which may or may not be saved")
 
 // A DB holds calls, meters and the log.
 type DB interface {
 	// Write runs fn as one transaction. A durable one survives a power cut once
 	// Write returns. fn must decide before it writes: only a failure of the
 	// database itself is sure to undo a write.
+	//
+	// Write returns by ctx's deadline. Cancelling ctx does not interrupt a commit.
+	// After an error nothing is written, unless it wraps [ErrCommitUnknown].
 	Write(ctx context.Context, durable bool, fn func(Tx) error) error
 	// Calls returns the matching calls, newest first.
 	Calls(ctx context.Context, q Query) ([]Call, error)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
@@ -16,16 +17,19 @@ import (
 const postgresWriters = 8
 
 var postgresDialect = dialect{
-	serial: "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-	now:    "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
-	each:   "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))",
-	// The timeout frees the locks of a replica that freezes while it holds them.
-	lock: "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0)), " +
-		"set_config('idle_in_transaction_session_timeout', '5s', true)",
-	isolation:  sql.LevelReadCommitted,
+	serial:     "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+	now:        "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+	each:       "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))",
+	lock:       "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0))",
 	forUpdate:  " FOR UPDATE",
 	hasVersion: "SELECT count(*) FROM pg_tables WHERE tablename = 'mcp_tools_version' AND schemaname = ANY (current_schemas(false))",
 	busy:       func(error) bool { return false },
+	rolledBack: func(err error) bool {
+		// A fatal error can follow a commit that took effect, and class 08 is how
+		// a pooler reports that it has lost the server.
+		var e *pgconn.PgError
+		return errors.As(err, &e) && e.SeverityUnlocalized == "ERROR" && !strings.HasPrefix(e.Code, "08")
+	},
 }
 
 func openPostgres(location string) (*database, error) {
@@ -40,7 +44,7 @@ func openPostgres(location string) (*database, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	pool := stdlib.OpenDB(*config)
+	pool := sql.OpenDB(postgresConnector{stdlib.GetConnector(*config)})
 	pool.SetMaxOpenConns(postgresWriters + 4)
 	pool.SetMaxIdleConns(postgresWriters + 4)
 	pool.SetConnMaxIdleTime(5 * time.Minute)

@@ -25,6 +25,11 @@ var sqliteDialect = dialect{
 		var e *sqlite.Error
 		return errors.As(err, &e) && e.Code()&0xff == sqlite3.SQLITE_BUSY
 	},
+	rolledBack: func(err error) bool {
+		// After a failed sync, by contrast, the whole commit may be in the file.
+		var e *sqlite.Error
+		return errors.As(err, &e) && (e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_WRITE)
+	},
 }
 
 func openSQLite(location string) (*database, error) {

@@ -13,29 +13,33 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
-
-// commitTimeout bounds a commit, which the caller's context does not interrupt.
-const commitTimeout = 5 * time.Second
 
 // Open opens the store at location: a postgres:// URL, or the path of a SQLite
 // file. It creates or migrates the store as needed, and refuses one that a
 // newer release has written.
 func Open(ctx context.Context, location string) (*store.Store, error) {
-	open := openSQLite
-	if strings.Contains(location, "://") {
-		open = openPostgres
+	db, err := open(ctx, location)
+	if err != nil {
+		return nil, err
 	}
-	db, err := open(location)
+	return ledger.New(db), nil
+}
+
+func open(ctx context.Context, location string) (*database, error) {
+	connect := openSQLite
+	if strings.Contains(location, "://") {
+		connect = openPostgres
+	}
+	db, err := connect(location)
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", db.name, err), db.Close())
 	}
-	return ledger.New(db), nil
+	return db, nil
 }
 
 // A dialect is what one database says differently from the other.
@@ -49,9 +53,6 @@ type dialect struct {
 	// lock holds the name $1 until the transaction ends. It is empty where
 	// transactions take turns anyway.
 	lock string
-	// isolation lets a transaction see what was committed while it waited for a
-	// lock, whatever the database's default is.
-	isolation sql.IsolationLevel
 	// forUpdate ends a query that locks its rows.
 	forUpdate string
 	// hasVersion counts the tables named mcp_tools_version.
@@ -60,6 +61,8 @@ type dialect struct {
 	setup string
 	// busy reports an error that means "try again".
 	busy func(error) bool
+	// rolledBack reports an error of a commit that certainly wrote nothing.
+	rolledBack func(error) bool
 }
 
 // database implements [storage.DB].
@@ -75,47 +78,6 @@ type database struct {
 
 func (db *database) Close() error {
 	return errors.Join(db.read.Close(), db.relaxed.Close(), db.durable.Close())
-}
-
-func (db *database) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
-	return db.write(ctx, durable, func(tx *transaction) error { return fn(tx) })
-}
-
-func (db *database) write(ctx context.Context, durable bool, fn func(*transaction) error) error {
-	select {
-	case db.writers <- struct{}{}:
-		defer func() { <-db.writers }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	pool := db.relaxed
-	if durable {
-		pool = db.durable
-	}
-
-	// A commit cut short leaves its outcome in doubt, so ctx can stop the
-	// transaction only until then.
-	txCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
-	defer abort()
-	detach := context.AfterFunc(ctx, abort)
-	defer detach()
-
-	var tx *sql.Tx
-	if err := db.patiently(ctx, func() (err error) {
-		tx, err = pool.BeginTx(txCtx, &sql.TxOptions{Isolation: db.isolation})
-		return err
-	}); err != nil {
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
-	if err := fn(&transaction{db, txCtx, tx}); err != nil {
-		return err
-	}
-	if !detach() {
-		return ctx.Err()
-	}
-	defer time.AfterFunc(commitTimeout, abort).Stop()
-	return tx.Commit()
 }
 
 // patiently repeats try while another process has the database locked.
