@@ -1,13 +1,11 @@
 package executor
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -17,36 +15,25 @@ const staleAfter = 5 * time.Minute
 // annotate wraps a result about which the model needs to know more. Told nothing
 // of an edit, it would try its own arguments again.
 func (c *call) annotate(ended *ledger.Call, result registry.Result) Reply {
-	wrapped := struct {
-		Result          json.RawMessage `json:"result"`
-		EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
-		Note            string          `json:"note"`
-	}{Result: result.JSON, Note: notes(ended)}
-	if wrapped.Note == "" {
+	note := notes(ended)
+	if note == "" {
 		return Reply{Result: result}
 	}
-	if result.JSON == nil {
-		wrapped.Result = plainjson.Quote(result.Text)
-	}
-	var text []byte
-	if err := protect(func() (err error) {
-		if ended.Edited() {
-			wrapped.Note = c.clean(sentences(wrapped.Note, "The call ran with edited_arguments and is complete: do not repeat it with your own."))
-			if wrapped.EditedArguments, err = c.plan.redactJSON(ended.Decision.EditedArguments); err != nil {
-				return err
-			}
+	wrapped := unwrap(result)
+	if ended.Edited() {
+		note = sentences(note, "The call ran with edited_arguments and is complete: do not repeat it with your own.")
+		err := protect(func() (err error) {
+			wrapped.EditedArguments, err = c.plan.redactJSON(ended.Decision.EditedArguments)
+			return err
+		})
+		if err != nil {
+			return Reply{Err: blocked(err, c.Tool+" ran with edited arguments, but its result is withheld. Tell the user.")}
 		}
-		text, err = plainjson.Marshal(wrapped)
-		return err
-	}); err != nil {
-		return Reply{Err: blocked(err, c.Tool+" ran with edited arguments, but its result is withheld. Tell the user.")}
 	}
-	if result.Truncated {
-		result.Text = string(text)
-	} else {
-		result.Text, result.JSON = "", text
-	}
-	return Reply{Result: result}
+	wrapped.Note = c.clean(note)
+	answer := wrapped.fit(c.e.opts.MaxResultBytes)
+	answer.Media = result.Media
+	return Reply{Result: answer}
 }
 
 // notes says what sets an outcome apart from that of the call just made.

@@ -157,6 +157,7 @@ func TestResults(t *testing.T) {
 	}
 	scenario(t, "a long one is cut visibly, between characters", func(t *testing.T, r *rig) {
 		long := `{"amount":5,"to":"` + strings.Repeat("é", 100) + `"}`
+		r.returns(registry.Text(long), nil)
 		for r.MaxResultBytes = 100; r.MaxResultBytes < 102; r.MaxResultBytes++ {
 			got := r.call(r.start(), pay(long)).result
 			if !got.Truncated || got.JSON != nil || len(got.Text) > r.MaxResultBytes || !utf8.ValidString(got.Text) {

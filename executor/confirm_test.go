@@ -107,8 +107,8 @@ func TestEdit(t *testing.T) {
 		r.port(0, edit(`{"amount":4}`))
 		r.returns(registry.Text(strings.Repeat("x", 1<<20)), nil)
 		got := r.call(r.start(), pay(five)).result
-		contains(t, got.Text, "[truncated", `"edited_arguments":{"amount":4}`)
-		equal(t, "JSON", json.Valid([]byte(got.Text)) && got.JSON == nil, true)
+		contains(t, got.String(), `"truncated":true`, `"edited_arguments":{"amount":4}`)
+		equal(t, "JSON", json.Valid(got.JSON), true)
 	})
 	inboxScenario(t, "is collected with the original arguments, however slow", func(t *testing.T, r *rig) {
 		r.Takes = 12 * time.Second

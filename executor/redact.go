@@ -3,9 +3,7 @@ package executor
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/registry"
@@ -27,7 +25,7 @@ func (c *call) clean(message string) string {
 	}
 	// However small results must be, an error has to be readable.
 	if most := max(c.e.opts.MaxResultBytes, 4<<10); len(message) > most {
-		return cut(message, most)
+		return cutText(message, most, true)
 	}
 	return message
 }
@@ -94,22 +92,4 @@ func (p *plan) redactJSON(value json.RawMessage) (json.RawMessage, error) {
 			return append(out, value[copied:]...), nil
 		}
 	}
-}
-
-// cutResult turns a result that is too long, or was already cut short, into text that says so.
-func cutResult(r registry.Result, most int) registry.Result {
-	if !r.Truncated && len(r.Text)+len(r.JSON) <= most {
-		return r
-	}
-	return registry.Result{Text: cut(r.String(), most), Media: r.Media, Truncated: true}
-}
-
-// cut shortens text so that, with a notice of the cut, it fits in most bytes.
-func cut(text string, most int) string {
-	notice := fmt.Sprintf("\n[truncated: cut at %d bytes; ask for less]", most)
-	keep := min(len(text), max(most-len(notice), most/2))
-	for keep > 0 && keep < len(text) && !utf8.RuneStart(text[keep]) {
-		keep--
-	}
-	return text[:keep] + notice
 }

@@ -17,7 +17,8 @@ type Result struct {
 	JSON json.RawMessage `json:"json,omitempty"`
 	// Media follows the answer, for clients that can show it. CAMEL cannot.
 	Media []Media `json:"media,omitempty"`
-	// Truncated says that Text is only the beginning of the tool's output.
+	// Truncated says that Text or JSON is only the beginning of the tool's output. A tool that stops early
+	// sets it, with JSON that is still valid, such as an array of the first rows. The executor tells the model.
 	Truncated bool `json:"truncated,omitempty"`
 }
 

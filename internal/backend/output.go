@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcptools/mcp-tools/internal/jsoncut"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -43,11 +44,17 @@ func (o *Output) Write(p []byte) (int, error) {
 }
 
 // Result reads the output: one JSON object or array is that value, and anything
-// else is text. Bytes that are not UTF-8 become U+FFFD.
+// else is text. The beginning of such a value is JSON too, and is marked as
+// truncated. Bytes that are not UTF-8 become U+FFFD.
 func (o *Output) Result() registry.Result {
 	text := o.text()
-	if !o.truncated {
-		value := strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
+	value := strings.TrimPrefix(text, "\uFEFF")
+	if o.truncated {
+		if beginning := jsoncut.Complete([]byte(value)); beginning != nil {
+			return registry.Result{JSON: beginning, Truncated: true}
+		}
+	} else {
+		value = strings.TrimSpace(value)
 		var compact bytes.Buffer
 		if strings.IndexAny(value, "{[") == 0 && json.Compact(&compact, []byte(value)) == nil {
 			return registry.Result{JSON: compact.Bytes()}

@@ -78,7 +78,7 @@ var commonSteps = []step{
 	{Settings{Statement: endless, ReadOnly: true, MaxRows: 2}, `{}`, `{"truncated":true,"note":"...first 2.","rows":[{"x":1},{"x":2}]}`},
 	{Settings{Statement: endless, ReadOnly: true}, `{}`, `{"truncated":true,...{"x":1000}]}`},
 	{Settings{Statement: endless, ReadOnly: true, MaxOutput: 20}, `{}`, `{"truncated":true,..."rows":[{"x":1},{"x":2}]}`},
-	{Settings{Statement: "SELECT :s AS s", MaxOutput: 10}, `{"s":"0123456789"}`, `[{"s":"012`},
+	{Settings{Statement: "SELECT :s AS s", MaxOutput: 10}, `{"s":"0123456789"}`, `[{"s":"012"}]`},
 
 	{Settings{Statement: "INSERT INTO pets SELECT id FROM people RETURNING 1 AS ok", MaxRows: 1}, `{}`, `{"truncated":true,..."rows":[{"ok":1}]}`},
 	{Settings{Statement: "INSERT INTO pets VALUES (1), (2), (99) RETURNING owner", MaxRows: 1}, `{}`, "tool-error: the database refused..."},
