@@ -2,6 +2,7 @@ package schema
 
 import (
 	"fmt"
+	"hash/maphash"
 
 	"github.com/mcptools/mcp-tools/internal/suggest"
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
@@ -226,11 +227,14 @@ func (w *walker) array(b *normal.Branch, v *jsonvalue.Value, m mode) (result out
 
 func (w *walker) arrayRules(b *normal.Branch, v *jsonvalue.Value) (found faults) {
 	if b.Unique && w.spend(len(v.Members)+v.Size()/bytesPerStep) {
-		found.add(repeatedItem(v))
+		found.add(w.repeatedItem(v))
 	}
 	for _, c := range b.Contains {
 		fitting := 0
 		for _, element := range v.Members {
+			if !w.inTime(1) {
+				return faults{abandoned}
+			}
 			if w.fits(c.Form, element.Value, literal) {
 				fitting++
 			}
@@ -242,14 +246,30 @@ func (w *walker) arrayRules(b *normal.Branch, v *jsonvalue.Value) (found faults)
 	return append(found, w.conditions(b, v)...)
 }
 
-func repeatedItem(v *jsonvalue.Value) *fault {
-	seen := make(map[jsonvalue.Key]int, len(v.Members))
+// repeatedItem finds the first item that equals an earlier one. It keeps hashes,
+// because the keys of a long list would take many times the list's size.
+func (w *walker) repeatedItem(v *jsonvalue.Value) *fault {
+	const stepsPerItem = 8
+	seed := maphash.MakeSeed()
+	indexByHash := map[uint64]int{}
 	for i, element := range v.Members {
-		key := element.Value.Key()
-		if first, ok := seen[key]; ok {
-			return say(func() string { return fmt.Sprintf("repeats item [%d], and items must be unique", first) }).at(i)
+		if !w.inTime(stepsPerItem) {
+			return abandoned
 		}
-		seen[key] = i
+		hash := maphash.Comparable(seed, element.Value.Key())
+		first, taken := indexByHash[hash]
+		for taken && !jsonvalue.Equal(v.Members[first].Value, element.Value) {
+			hash++ // Two different items have one hash.
+			first, taken = indexByHash[hash]
+		}
+		if taken {
+			return repeats(first).at(i)
+		}
+		indexByHash[hash] = i
 	}
 	return nil
+}
+
+func repeats(first int) *fault {
+	return say(func() string { return fmt.Sprintf("repeats item [%d], and items must be unique", first) })
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -22,6 +23,12 @@ var enforcedFormats = map[string]func(string) string{
 	"uri-template": withoutExpressions, "json-pointer": nil, "relative-json-pointer": nil,
 }
 
+// No value of the shortFormats is longer than maxShortFormat bytes. Their checks
+// would split or copy a long text before they refused it.
+var shortFormats = []string{"date", "email", "hostname", "ipv4", "ipv6", "uuid"}
+
+const maxShortFormat = 1024
+
 // formatChecks are the library's, which it hands out only inside a compiled schema.
 var formatChecks = sync.OnceValue(func() map[string]*jsonschema.Format {
 	checks := map[string]*jsonschema.Format{}
@@ -40,6 +47,9 @@ func hasFormat(name, s string) bool {
 	standardise, enforced := enforcedFormats[name]
 	if !enforced {
 		return true
+	}
+	if len(s) > maxShortFormat && slices.Contains(shortFormats, name) {
+		return false
 	}
 	check := formatChecks()[name].Validate
 	return check(s) == nil || standardise != nil && check(standardise(s)) == nil

@@ -12,6 +12,9 @@ import (
 // maxBacktracking is the time that one call may spend in patterns that RE2 cannot run.
 const maxBacktracking = time.Second
 
+// divisionSteps is what an exact division counts toward the next look at the deadline.
+const divisionSteps = 64
+
 func (w *walker) scalar(b *normal.Branch, v *jsonvalue.Value) bool {
 	w.spend(len(v.Text) / bytesPerStep)
 	switch {
@@ -20,15 +23,15 @@ func (w *walker) scalar(b *normal.Branch, v *jsonvalue.Value) bool {
 	case v.Kind == jsonvalue.String:
 		return w.text(b, v.Text)
 	case v.Kind == jsonvalue.Number && (b.Minimum != nil || b.Maximum != nil || len(b.MultipleOf) > 0):
-		return number(b, v.Decimal())
+		return w.number(b, v.Decimal())
 	default:
 		return true
 	}
 }
 
-func number(b *normal.Branch, n jsonvalue.Decimal) bool {
+func (w *walker) number(b *normal.Branch, n jsonvalue.Decimal) bool {
 	for _, step := range b.MultipleOf {
-		if !n.IsMultipleOf(step.Decimal()) {
+		if !w.inTime(divisionSteps) || !n.IsMultipleOf(step.Decimal()) {
 			return false
 		}
 	}
@@ -45,7 +48,7 @@ func (w *walker) text(b *normal.Branch, s string) bool {
 		}
 	}
 	for _, name := range b.Formats {
-		if !hasFormat(name, s) {
+		if !w.inTime(len(s)) || !hasFormat(name, s) {
 			return false
 		}
 	}
@@ -60,9 +63,14 @@ func (w *walker) matches(p *pattern.Pattern, s string) bool {
 	if p.Backtracks() {
 		start = time.Now()
 	}
-	matched, err := p.Match(s)
+	matched, err := p.Match(s, w.deadline.allows)
 	if p.Backtracks() {
-		w.backtracking += time.Since(start)
+		elapsed := time.Since(start)
+		w.backtracking += elapsed
+		w.deadline.allows(int(elapsed.Microseconds()))
+	}
+	if !w.inTime(0) {
+		return false
 	}
 	if err != nil || w.backtracking > maxBacktracking {
 		w.gaveUp = "took too long to match against the pattern " + shorten(p.Source, maxMessageSize) + ": send shorter text"

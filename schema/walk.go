@@ -66,6 +66,12 @@ func (w *walker) spend(steps int) bool {
 	if w.steps -= steps; w.steps < 0 && w.gaveUp == "" {
 		w.gaveUp = "are too complex to check against this tool's schema: send less, or nest less"
 	}
+	return w.inTime(steps)
+}
+
+// inTime counts work toward the next look at the deadline, but not against the
+// bound on steps. It reports whether the walk may go on.
+func (w *walker) inTime(steps int) bool {
 	if !w.deadline.allows(steps) {
 		w.gaveUp = "were not checked in time"
 	}

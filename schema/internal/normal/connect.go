@@ -83,7 +83,7 @@ func (b *builder) applicable(parts []*node, name string) []*node {
 		own, before := n.byName[name], len(others)
 		for _, p := range n.patternProperties {
 			b.spend(1)
-			matched, err := p.pattern.Match(name)
+			matched, err := p.pattern.Match(name, func(int) bool { return true })
 			if err != nil {
 				b.fail(p.node.pointer, "%v: simplify it", err)
 			}

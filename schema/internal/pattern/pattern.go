@@ -9,9 +9,15 @@ import (
 
 	"github.com/dlclark/regexp2"
 	"github.com/dlclark/regexp2/syntax"
+
+	"github.com/mcptools/mcp-tools/internal/stoppable"
 )
 
-const matchTimeout = 250 * time.Millisecond
+const (
+	matchTimeout = 250 * time.Millisecond
+	// longText is the length past which a backtracking match may need megabytes of stack.
+	longText = 64 << 10
+)
 
 // ErrTimeout reports that a match was given up, so that its answer is unknown.
 var ErrTimeout = errors.New("the pattern took too long to match")
@@ -30,12 +36,20 @@ func Compile(source string) (*Pattern, error) {
 	if linear, err := regexp.Compile(rewrite(unified, toRE2)); err == nil {
 		return &Pattern{Source: source, linear: linear}, nil
 	}
-	backtracking, err := regexp2.Compile(unified, regexp2.ECMAScript|regexp2.Unicode)
+	backtracking, err := compileBacktracking(unified)
 	if err != nil {
 		return nil, quoting(err, source)
 	}
-	backtracking.MatchTimeout = matchTimeout
 	return &Pattern{Source: source, backtracking: backtracking}, nil
+}
+
+func compileBacktracking(expression string) (*regexp2.Regexp, error) {
+	compiled, err := regexp2.Compile(expression, regexp2.ECMAScript|regexp2.Unicode)
+	if err != nil {
+		return nil, err
+	}
+	compiled.MatchTimeout = matchTimeout
+	return compiled, nil
 }
 
 // quoting makes the engine's error quote the pattern as it was written.
@@ -50,11 +64,23 @@ func quoting(err error, source string) error {
 func (p *Pattern) Backtracks() bool { return p.linear == nil }
 
 // Match reports whether the pattern occurs in s. The only error is ErrTimeout.
-func (p *Pattern) Match(s string) (bool, error) {
+//
+// It tells proceed how many bytes it is about to read. Once proceed returns false,
+// the result means nothing. A backtracking match asks only before it starts, and
+// then ends by its own time limit.
+func (p *Pattern) Match(s string, proceed func(bytes int) bool) (bool, error) {
 	if p.linear != nil {
-		return p.linear.MatchString(s), nil
+		return stoppable.Match(p.linear, s, proceed), nil
 	}
-	matched, err := p.backtracking.MatchString(s)
+	if !proceed(len(s)) {
+		return false, nil
+	}
+	engine := p.backtracking
+	if len(s) > longText {
+		// An engine keeps its largest stack for good, so a long text gets one to throw away.
+		engine, _ = compileBacktracking(engine.String()) // It has compiled before.
+	}
+	matched, err := engine.MatchString(s)
 	if err != nil {
 		return false, ErrTimeout // The engine's own error quotes s.
 	}
