@@ -33,7 +33,7 @@ type shop struct {
 	hanging, hungUp chan struct{}
 }
 
-func openShop(t *testing.T, execOpts executor.Options, opts server.Options) *shop {
+func openShop(t testing.TB, execOpts executor.Options, opts server.Options) *shop {
 	t.Helper()
 	s := &shop{tools: registry.New(), store: store.Memory(), hanging: make(chan struct{}, 1), hungUp: make(chan struct{}, 1)}
 	add := func(spec registry.Spec, handler registry.Handler) {
