@@ -116,6 +116,7 @@ func (c *call) follow(ctx context.Context) *Error {
 		case <-deadline:
 		case <-draining:
 		case <-parting:
+		case <-c.req.StopWaiting:
 		}
 		return c.callAgain(open)
 	}
@@ -124,6 +125,11 @@ func (c *call) follow(ctx context.Context) *Error {
 
 // advance takes the step that the open call is ready for, if any.
 func (c *call) advance(ctx context.Context) (*ledger.Call, error) {
+	select {
+	case <-c.req.StopWaiting:
+		return c.open, nil
+	default:
+	}
 	switch open := c.open; {
 	case c.e.draining.Err() != nil:
 	case open.State == ledger.Pending && !open.Inbox && !open.Leased():

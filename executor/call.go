@@ -38,6 +38,12 @@ type Request struct {
 	// Parting is closed when the caller has said its last, as at the end of
 	// stdin. From then on the call does not wait for the inbox.
 	Parting <-chan struct{}
+	// StopWaiting is closed when the caller may have lost interest. The call then
+	// spends no approval, and is told to call again, but no tool is cancelled.
+	StopWaiting <-chan struct{}
+	// Received is when the request arrived, from which [Options.AnswerWithin]
+	// counts. The default is now.
+	Received time.Time
 }
 
 // A Reply answers a request.
@@ -100,7 +106,10 @@ type call struct {
 }
 
 func (e *Executor) newCall(req Request) *call {
-	c := &call{e: e, req: req, received: time.Now()}
+	c := &call{e: e, req: req, received: req.Received}
+	if c.received.IsZero() {
+		c.received = time.Now()
+	}
 	c.Call = registry.Call{ID: newID(), Tool: req.Tool, Caller: cmp.Or(req.Caller, "local"), RunID: cmp.Or(req.RunID, req.Session)}
 	if c.RunID == "" {
 		c.RunID = c.received.UTC().Format("hour-2006-01-02T15")

@@ -104,6 +104,9 @@ func (e *Executor) Tools() []*registry.Tool {
 	return slices.DeleteFunc(e.registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(e.opts.Target) })
 }
 
+// AnswerWithin returns [Options.AnswerWithin], or its default.
+func (e *Executor) AnswerWithin() time.Duration { return e.opts.AnswerWithin }
+
 // LostLogEntries returns the number of calls that are missing from the call
 // log because the store could not take them.
 func (e *Executor) LostLogEntries() int64 { return e.worker.Lost() }
