@@ -115,7 +115,7 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 		Stderr: stderr,
 	})
 	if err == nil {
-		return stdout.Result(), nil
+		return stdout.NotedResult(), nil
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		// Programs such as diff explain a non-zero status on stdout.

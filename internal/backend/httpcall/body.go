@@ -109,14 +109,27 @@ func fillString(t placeholder.Template, args schema.Arguments) []byte {
 	return nil
 }
 
-// remainingArguments is the body that holds the arguments that s uses nowhere else.
-func remainingArguments(s Settings) body {
+// usedNames returns the parameters that s puts in the URL or a header.
+func usedNames(s Settings) []string {
 	used := s.URL.Names()
 	for _, templates := range []map[string]placeholder.Template{s.Headers, s.Query} {
 		for _, t := range templates {
 			used = append(used, t.Names()...)
 		}
 	}
+	return used
+}
+
+// leavesArguments reports whether a call can have an argument that s uses nowhere else.
+func leavesArguments(s Settings, params schema.Shape) bool {
+	used := usedNames(s)
+	unused := func(name string) bool { return !slices.Contains(used, name) }
+	return params.Open() || slices.ContainsFunc(params.Names(), unused)
+}
+
+// remainingArguments is the body that holds the arguments that s uses nowhere else.
+func remainingArguments(s Settings) body {
+	used := usedNames(s)
 	return func(args schema.Arguments) []byte {
 		var remaining [][]byte
 		for _, m := range members(args.JSON) {

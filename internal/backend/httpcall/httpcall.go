@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -41,12 +43,12 @@ var (
 )
 
 type tool struct {
-	method    string
-	address   address
-	headers   headers
-	body      body // nil for none
-	client    *http.Client
-	maxOutput int
+	method     string
+	address    address
+	headers    headers
+	body       body // nil for none
+	repeatable bool
+	maxOutput  int
 }
 
 // New returns the runner of a tool whose arguments have the shape params. Its
@@ -54,21 +56,25 @@ type tool struct {
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	review := &backend.Review{Params: params}
 	t := &tool{
-		method:    parseMethod(s, review),
-		address:   parseAddress(s.URL, s.Query, review),
-		headers:   parseHeaders(s.Headers, review),
-		client:    backend.HTTPClient(s.Repeatable),
-		maxOutput: s.MaxOutput,
+		method:     parseMethod(s, review),
+		address:    parseAddress(s.URL, s.Query, review),
+		headers:    parseHeaders(s.Headers, review),
+		repeatable: s.Repeatable,
+		maxOutput:  s.MaxOutput,
 	}
 	switch {
 	case s.Body != nil:
 		t.body = parseBody(s.Body, review)
-		t.headers.reviewBodyType(review)
 		review.Unused("{{%s}}")
-	case slices.Contains(methodsWithBody, t.method):
-		t.body = remainingArguments(s)
+	case !slices.Contains(methodsWithBody, t.method):
+		review.Unused("{{%s}}")
+	case t.headers.denyJSON() && !leavesArguments(s, params):
+		// There is nothing to send, and "{}" is not of the declared type.
 	default:
-		review.Unused("{{%s}}")
+		t.body = remainingArguments(s)
+	}
+	if t.body != nil {
+		t.headers.reviewForJSON(review)
 	}
 	return review.Runner(t.run, t.check)
 }
@@ -97,6 +103,9 @@ func (t *tool) check(args schema.Arguments) error {
 func (t *tool) head(args schema.Arguments) (string, http.Header, error) {
 	var refusals backend.Refusals
 	target, header := t.address.fill(args, &refusals), t.headers.fill(args, &refusals)
+	if t.body != nil {
+		t.headers.checkForJSON(args, &refusals)
+	}
 	return target, header, refusals.Err()
 }
 
@@ -114,6 +123,9 @@ func (t *tool) request(ctx context.Context, args schema.Arguments) (*http.Reques
 		return nil, backend.WithoutURL(err)
 	}
 	req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
+	if !strings.EqualFold(header.Get("Accept-Encoding"), "identity") {
+		header.Del("Accept-Encoding") // Then net/http asks for gzip, and not for what could not be unpacked.
+	}
 	setDefault(header, "User-Agent", "mcp-tools")
 	setDefault(header, "Idempotency-Key", registry.CallFrom(ctx).ID)
 	if content != nil {
@@ -133,27 +145,59 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 	if err != nil {
 		return registry.Result{}, err
 	}
-	resp, err := t.client.Do(req)
+	client := backend.HTTPClient(t.repeatable)
+	redirects := watchRedirects(client)
+	result, err := t.exchange(client, req, redirects)
+	if err != nil && redirects.toResult && !t.repeatable {
+		// What failed is the GET. Told only that, a model would send the POST again.
+		return registry.Result{}, registry.Errorf("the server answered the POST with HTTP 303 See Other, so it may "+
+			"have taken effect; check before you repeat it. Its result could not be fetched: %s", forModel(err))
+	}
+	return result, err
+}
+
+func (t *tool) exchange(client *http.Client, req *http.Request, redirects *redirects) (registry.Result, error) {
+	resp, err := client.Do(req)
 	if err != nil {
 		return registry.Result{}, fmt.Errorf("send the %s request: %w", t.method, backend.WithoutURL(err))
 	}
 	defer resp.Body.Close()
-	output, err := backend.ReadOutput(resp.Body, t.maxOutput)
-	switch class := resp.StatusCode / 100; {
-	case class == 4:
-		return registry.Result{}, registry.Errorf("%s", describe(resp, output))
-	case class != 2:
-		return registry.Result{}, fmt.Errorf("the server answered %s", describe(resp, output))
-	case err != nil:
+	if resp.StatusCode/100 != 2 {
+		return registry.Result{}, t.statusError(resp, redirects)
+	}
+	result, err := readResult(resp, t.maxOutput)
+	switch {
+	case err == nil:
+		return result, nil
+	case t.repeatable || redirects.toResult:
 		return registry.Result{}, fmt.Errorf("read the response: %w", err)
 	}
-	return output.Result(), nil
+	return registry.Result{}, registry.Errorf("the server accepted the request (%s), but its answer could not be "+
+		"read: %s. Do not repeat a request that changes something", status(resp), forModel(err))
 }
 
-func describe(resp *http.Response, output *backend.Output) string {
-	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.StatusCode, http.StatusText(resp.StatusCode)))
-	if excerpt := output.Excerpt(); excerpt != "" {
-		return status + ": " + excerpt
+// statusError is the error for a response that is no success.
+func (t *tool) statusError(resp *http.Response, redirects *redirects) error {
+	description := status(resp)
+	if redirects.resent && !t.repeatable {
+		description += " (after a redirect; the first address got the request too, and may have acted)"
 	}
-	return status
+	if excerpt := readExcerpt(resp, t.maxOutput); excerpt != "" {
+		description += ": " + excerpt
+	}
+	if resp.StatusCode/100 == 4 {
+		return registry.Errorf("%s", description)
+	}
+	return fmt.Errorf("the server answered %s", description)
+}
+
+// forModel returns what a model may read of err. A 5xx's body and the network's addresses are not for it.
+func forModel(err error) string {
+	if refusal, ok := errors.AsType[*registry.ToolError](err); ok {
+		return refusal.Message
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return "it broke off"
+	}
+	return "no usable answer came"
 }

@@ -105,8 +105,8 @@ func TestOutcomes(t *testing.T) {
 		"/broken":  "failed: the server answered HTTP 502 Bad Gateway: stack trace",
 		"/moved":   "failed: ...has moved...",
 		"/away":    "failed: send the POST request: refused a redirect to another host",
-		"/loop":    "failed: send the POST request: too many redirects",
-		"/short":   "failed: read the response: unexpected EOF",
+		"/loop":    "failed: ...would turn the POST into a GET...",
+		"/short":   "tool-error: the server accepted the request (HTTP 200 OK)...",
 		"/endless": strings.Repeat("more", 25),
 		"/drop":    "failed: send the POST request: EOF",
 	} {
