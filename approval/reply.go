@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 )
 
 // maxReply leaves room for an edit as large as the largest request.
@@ -60,6 +61,8 @@ func (r *reply) decision(port string) (Decision, error) {
 		d.EditedArguments = nil
 	case d.EditedArguments != nil && d.EditedArguments[0] != '{':
 		return Decision{}, errors.New("the reply's edited_arguments must be an object")
+	case !utf8.Valid(d.EditedArguments):
+		return Decision{}, errors.New("the reply's edited_arguments must be UTF-8, or the tool would get other text")
 	}
 	d.Approved, d.DecidedBy = *approved, cmp.Or(d.DecidedBy, port)
 	return d, nil

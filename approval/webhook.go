@@ -81,6 +81,8 @@ func (w *Webhook) signedPost(ctx context.Context, req Request) (*http.Request, e
 	}
 	// A request that fails on a stale connection is not sent again, so none is kept.
 	post.Close = true
+	// With a body that it can read again, net/http repeats a request without end when an HTTP/2 server resets it.
+	post.GetBody = nil
 	post.Header.Set("Content-Type", "application/json")
 	post.Header.Set("User-Agent", "mcp-tools")
 	key.Sign(post.Header, req.ID, time.Now(), body)

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
@@ -10,6 +11,9 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/http2test"
 )
 
 func TestWebhookSignsTheRequest(t *testing.T) {
@@ -41,6 +45,11 @@ func TestAFailedWebhookApprovesNothing(t *testing.T) {
 			return
 		case "/drop":
 			panic(http.ErrAbortHandler)
+		case "/latin1":
+			fmt.Fprint(w, "{\"approved\": true, \"edited_arguments\": {\"name\": \"Jos\xe9\"}}")
+			return
+		case "/short":
+			w.Header().Set("Content-Length", "100")
 		case "/huge":
 			fmt.Fprint(w, strings.Repeat(" ", maxReply))
 		}
@@ -48,12 +57,22 @@ func TestAFailedWebhookApprovesNothing(t *testing.T) {
 	}))
 	defer service.Close()
 	ports := []*Webhook{{URL: service.URL + "/approve"}, {URL: "http://hunter2:port", Secret: "s"}}
-	for _, path := range []string{"/error", "/redirect", "/empty", "/drop", "/huge"} {
+	for _, path := range []string{"/error", "/redirect", "/empty", "/drop", "/latin1", "/short", "/huge"} {
 		ports = append(ports, &Webhook{URL: service.URL + path + "?token=hunter2", Secret: "hunter2", Client: service.Client()})
 	}
 	for _, port := range ports {
 		if got, err := port.Decide(t.Context(), Request{}); err == nil || got.Approved || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gives %+v, %v", port.URL, got, err)
 		}
+	}
+}
+
+func TestAWebhookAsksOnceWhenItsStreamIsReset(t *testing.T) {
+	service, requests := http2test.NewResettingServer(t)
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	port := &Webhook{URL: service.URL, Secret: "key", Client: service.Client()}
+	if _, err := port.Decide(ctx, Request{}); err == nil || requests.Load() != 1 {
+		t.Errorf("the service was asked %d times: %v", requests.Load(), err)
 	}
 }

@@ -52,6 +52,8 @@ func (n *notifier) post(ctx context.Context, c channel, id string, body []byte) 
 	if err != nil {
 		return errors.New("the URL is not valid")
 	}
+	// With a body that it can read again, net/http would make attempts of its own, with no pause between them.
+	req.GetBody = nil
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "mcp-tools")
 	if c.key != nil {

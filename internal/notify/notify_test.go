@@ -20,6 +20,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/http2test"
 )
 
 var request = approval.Request{ID: "3f9a", Tool: "send_invoice", Caller: "bot", Arguments: json.RawMessage(`{"amount":1.10}`)}
@@ -190,5 +191,17 @@ func TestBadSettings(t *testing.T) {
 		if _, err := New(s); err == nil || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%+v: got %v", s, err)
 		}
+	}
+}
+
+func TestAnAttemptIsOneRequestWhenItsStreamIsReset(t *testing.T) {
+	service, requests := http2test.NewResettingServer(t)
+	n, err := newNotifier(Settings{SlackURL: service.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	n.client.Transport = service.Client().Transport
+	if err := n.post(t.Context(), n.channels[0], "3f9a", []byte("{}")); err == nil || requests.Load() != 1 {
+		t.Errorf("one attempt made %d requests: %v", requests.Load(), err)
 	}
 }
