@@ -3,12 +3,13 @@ package server
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/executor"
 )
 
 // CallMetaKey is the key in _meta of a call-again answer's token. A request
@@ -20,43 +21,80 @@ const CallMetaKey = "mcp-tools/call"
 func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	p, params := peerFrom(ctx), req.Params
 	if !p.mayUse(params.Name) {
-		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools", "tool", params.Name, "caller", p.template.Caller)
+		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools",
+			"tool", fmt.Sprintf("%.200s", params.Name), "caller", p.template.Caller)
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", params.Name)}
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(p.present, cancel)()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(p.present, func() { cancel(nil) })()
 
 	request := p.template
-	request.Tool, request.Arguments = params.Name, params.Arguments
+	request.Tool = params.Name
+	if p.cancellable != nil {
+		name := p.callName(req.ID)
+		listed := p.cancellable.add(name, cancel)
+		defer p.cancellable.remove(name, listed)
+		request.StopWaiting = listed.stopWaiting
+	}
 	if token := params.Meta[CallMetaKey]; token != nil {
 		// A garbled token must not pass for no token, which would start a new call.
 		if request.Resume, _ = token.(string); request.Resume == "" {
 			request.Resume = "garbled"
 		}
 	}
-	if token := params.GetProgressToken(); token != nil {
-		request.Progress = func(report registry.Progress) {
-			// Progress is a courtesy: the call goes on without it.
-			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
-				ProgressToken: token, Progress: report.Done, Total: report.Total, Message: report.Message,
-			})
-		}
-	}
 
-	reply := s.exec.Serve(ctx, request)
+	reply := s.serve(ctx, req, request)
 	traceReply(ctx, request, reply)
 	if err := cmp.Or(ctx.Err(), p.present.Err()); err != nil {
 		if reply.Written != nil {
 			reply.Written(false)
 		}
+		if errors.Is(context.Cause(ctx), errCancelledByID) {
+			return nil, errCancelledByID
+		}
 		return nil, err
 	}
 	if reply.Written != nil {
-		p.expect(req, reply.Written)
+		p.carrier.expect(req.ID, reply.Written)
 	}
 	if reply.Err != nil {
 		return renderError(reply.Err)
 	}
 	return render(reply.Result), nil
+}
+
+// serve gives a call to the executor, once the budget has room for its arguments.
+func (s *Server) serve(ctx context.Context, req *mcp.CallToolRequest, request executor.Request) executor.Reply {
+	f := peerFrom(ctx).carrier.frameOf(req.ID)
+	request.Received = f.received
+	if request.Resume != "" {
+		f.forgoArguments() // Those of a resume are never read, so it needs no room.
+	} else {
+		arguments, ok := f.arguments(ctx, req.Params.Arguments)
+		if !ok {
+			return executor.Reply{Err: s.noRoom(ctx, request, f.size)}
+		}
+		request.Arguments = arguments
+	}
+	if token := req.Params.GetProgressToken(); token != nil {
+		relay := newProgressRelay(ctx, req.Session, token)
+		defer relay.stop()
+		request.Progress = relay.report
+	}
+	return s.exec.Serve(ctx, request)
+}
+
+// noRoom speaks of this request alone, which may be the retry of a call that is running.
+func (s *Server) noRoom(ctx context.Context, request executor.Request, size int) *executor.Error {
+	if ctx.Err() != nil {
+		return &executor.Error{Kind: executor.Cancelled, Message: "The request was cancelled, and started nothing."}
+	}
+	s.opts.Logger.Warn("request refused", "reason", "the server is at its limit of bytes in flight",
+		"tool", request.Tool, "caller", request.Caller, "bytes", size)
+	return &executor.Error{
+		Kind: executor.RunLimitExceeded,
+		Message: "The server is at its limit of bytes in flight, so this request started nothing. " +
+			"An earlier call with the same arguments is not affected. Call again in a moment, with the same arguments.",
+	}
 }

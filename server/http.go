@@ -76,13 +76,18 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.refuse(w, r, refusal)
 		return
 	}
-	body, ok := h.readBody(w, r)
+	f := &frame{budget: h.server.budget, caller: p.template.Caller, announced: int(min(r.ContentLength, maxDiscard))}
+	defer f.release()
+	body, ok := h.readBody(w, r, f)
 	if !ok {
 		return
 	}
-	answer := &httpAnswer{ResponseWriter: w}
+	answer := &httpAnswer{ResponseWriter: w, frame: f}
 	defer answer.settle()
-	p.expect = answer.expect
+	p.carrier = answer
+	for _, id := range cancelledIDs(body) {
+		p.cancellable.cancel(p.callName(id))
+	}
 
 	r = r.WithContext(p.attach(r.Context()))
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -104,7 +109,7 @@ func (h *httpHandler) admit(r *http.Request) (*peer, *httpRefusal) {
 	if err := h.origins.Check(r); err != nil {
 		return nil, &httpRefusal{status: http.StatusForbidden, reason: "requests from a web page of another origin are refused", cause: err}
 	}
-	p := &peer{present: r.Context()}
+	p := &peer{present: r.Context(), cancellable: &h.server.httpCalls}
 	if h.opts.Authenticate != nil {
 		id, refusal := h.identify(r)
 		if refusal != nil {
@@ -166,17 +171,22 @@ func (h *httpHandler) logRefusal(r *http.Request, refusal *httpRefusal) {
 	if refusal.status == http.StatusMethodNotAllowed {
 		level = slog.LevelDebug // Clients probe for a stream, and for a session to end.
 	}
-	attrs := []any{"status", refusal.status, "reason", refusal.reason, "method", r.Method, "remote", r.RemoteAddr}
+	method := fmt.Sprintf("%.20s", r.Method)
+	attrs := []any{"status", refusal.status, "reason", refusal.reason, "method", method, "remote", r.RemoteAddr}
 	if refusal.cause != nil {
 		attrs = append(attrs, "cause", fmt.Sprintf("%.500s", refusal.cause))
 	}
 	h.server.opts.Logger.Log(r.Context(), level, "request refused", attrs...)
 }
 
-// readBody returns the request, or refuses it for being past a limit.
-func (h *httpHandler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, bool) {
-	var f frame
-	if _, err := io.CopyBuffer(&f, io.LimitReader(r.Body, maxDiscard), make([]byte, 2<<10)); err != nil {
+// readBody reads the request into f. It returns the text for the SDK, or refuses
+// the request for being past a limit.
+func (h *httpHandler) readBody(w http.ResponseWriter, r *http.Request, f *frame) ([]byte, bool) {
+	chunk := 2 << 10
+	if f.announced > 0 {
+		chunk = min(f.announced, 32<<10)
+	}
+	if _, err := io.CopyBuffer(f, io.LimitReader(r.Body, maxDiscard), make([]byte, chunk)); err != nil {
 		status := http.StatusBadRequest
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			status = http.StatusRequestTimeout
@@ -184,10 +194,11 @@ func (h *httpHandler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, 
 		h.refuse(w, r, &httpRefusal{status: status, reason: "the request's body could not be read", cause: err})
 		return nil, false
 	}
-	id, refusal := f.refusal()
+	body, refusal := f.finish()
 	if refusal == nil {
-		return f.data, true
+		return body, true
 	}
+	id := f.id()
 	// An error status would end a CAMEL connection for good, so it is kept for
 	// requests that cannot be answered by id.
 	status := http.StatusBadRequest

@@ -8,17 +8,22 @@ import (
 	"sync"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// writeTimeout keeps a client that has stopped reading from holding an outcome,
-// and with it a shutdown, for ever.
-const writeTimeout = 30 * time.Second
+const (
+	// writeTimeout keeps a client that has stopped reading from holding an outcome,
+	// and with it a shutdown, for ever.
+	writeTimeout = 30 * time.Second
+	// unbudgetedWriteTimeout takes its place for a large answer for which the budget has no room.
+	unbudgetedWriteTimeout = 2 * time.Second
+)
 
 // An httpAnswer notes what the SDK made of a request: whether the outcomes of its
 // calls were written, or why it was refused.
 type httpAnswer struct {
 	http.ResponseWriter
+	frame *frame
 
 	mu       sync.Mutex
 	receipts []func(bool)
@@ -27,7 +32,9 @@ type httpAnswer struct {
 	refused *httpRefusal
 }
 
-func (a *httpAnswer) expect(_ *mcp.CallToolRequest, written func(bool)) {
+func (a *httpAnswer) frameOf(jsonrpc.ID) *frame { return a.frame }
+
+func (a *httpAnswer) expect(_ jsonrpc.ID, written func(bool)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.receipts, a.written = append(a.receipts, written), false
@@ -43,7 +50,16 @@ func (a *httpAnswer) WriteHeader(status int) {
 }
 
 func (a *httpAnswer) Write(p []byte) (int, error) {
-	defer a.hurry()()
+	timeout := writeTimeout
+	if len(p) > smallBytes {
+		buffers := &a.frame.budget.buffers
+		if buffers.tryTake(a.frame.caller, len(p)) {
+			defer buffers.giveBack(a.frame.caller, len(p))
+		} else {
+			timeout = unbudgetedWriteTimeout
+		}
+	}
+	defer a.hurry(timeout)()
 	n, err := a.ResponseWriter.Write(p)
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -56,14 +72,14 @@ func (a *httpAnswer) Write(p []byte) (int, error) {
 
 // FlushError is what [http.ResponseController.Flush] calls.
 func (a *httpAnswer) FlushError() error {
-	defer a.hurry()()
+	defer a.hurry(writeTimeout)()
 	return http.NewResponseController(a.ResponseWriter).Flush()
 }
 
 // hurry sets a deadline for one write. A writer that has no deadlines goes without.
-func (a *httpAnswer) hurry() (done func()) {
+func (a *httpAnswer) hurry(timeout time.Duration) (done func()) {
 	controller := http.NewResponseController(a.ResponseWriter)
-	_ = controller.SetWriteDeadline(time.Now().Add(writeTimeout))
+	_ = controller.SetWriteDeadline(time.Now().Add(timeout))
 	return func() { _ = controller.SetWriteDeadline(time.Time{}) }
 }
 

@@ -41,6 +41,9 @@ type Server struct {
 	opts Options
 	sdk  *mcp.Server
 
+	budget    *budget
+	httpCalls httpCalls
+
 	mu sync.Mutex
 	// published counts the executor's tools that the SDK knows.
 	published int
@@ -50,7 +53,7 @@ type Server struct {
 // can be called once a client has listed it.
 func New(exec *executor.Executor, opts Options) *Server {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	s := &Server{exec: exec, opts: opts}
+	s := &Server{exec: exec, opts: opts, budget: newBudget(exec.AnswerWithin())}
 	s.sdk = mcp.NewServer(
 		&mcp.Implementation{Name: cmp.Or(opts.Name, "mcp-tools"), Version: cmp.Or(opts.Version, "unknown")},
 		&mcp.ServerOptions{
@@ -97,8 +100,21 @@ type peer struct {
 	template executor.Request
 	// present ends when no answer can reach the peer any more.
 	present context.Context
-	// expect arranges for written to be told whether the answer to req went out.
-	expect func(req *mcp.CallToolRequest, written func(bool))
+	// cancellable is where the peer's calls are listed, if the SDK cannot cancel them.
+	cancellable *httpCalls
+	carrier     carrier
+}
+
+// A carrier is the part of a transport that a call needs. The id is that of the call's request.
+type carrier interface {
+	// frameOf returns the frame in which the request came.
+	frameOf(id jsonrpc.ID) *frame
+	// expect arranges for written to be told whether the answer went out.
+	expect(id jsonrpc.ID, written func(bool))
+}
+
+func (p *peer) callName(id jsonrpc.ID) callName {
+	return callName{caller: p.template.Caller, run: p.template.RunID, id: id}
 }
 
 type peerKey struct{}

@@ -157,7 +157,7 @@ func TestAnswers(t *testing.T) {
 			{`"a <b>"`, `a <b>`, `null`},
 			{`{"a":1}`, `{"a":1}`, `{"a":1}`},
 			{`[1,null]`, `[1,null]`, `{"result":[1,null]}`},
-			{`9223372036854775783`, `9223372036854775783`, `{"result":9223372036854776000}`}, // The client rounds.
+			{`9223372036854775783`, `9223372036854775783`, `{"result":9223372036854775783}`},
 		} {
 			result, text := callTool(t, session, &mcp.CallToolParams{Name: "echo", Arguments: json.RawMessage(`{"value":` + c.value + `}`)})
 			if result.IsError || text != c.text || jsonOf(result.StructuredContent) != c.structured {

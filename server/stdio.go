@@ -20,15 +20,20 @@ type StdioOptions struct {
 // ServeStdio serves one client, a JSON-RPC message to a line. A bad line gets an
 // error, and the next is served.
 //
-// It returns when in has ended and every call read from it has been answered. If
-// ctx ends first, it drains the executor, and returns once the calls in flight
-// are answered, leaving a read of in unfinished. Close the executor afterwards,
-// so that tools which are still running are waited for.
+// It returns when in has ended and every call read from it has been answered. Close
+// the executor afterwards, so that tools which are still running are waited for.
+//
+// If ctx ends first, it closes the executor itself, and serves resumes until the
+// tools that have started have ended and their waiting callers are answered. It
+// then returns, leaving a read of in unfinished. To cancel those tools instead,
+// call [executor.Executor.Close] meanwhile, with a context that ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, opts StdioOptions) error {
 	present, leave := context.WithCancel(context.Background())
 	defer leave()
-	conn := newStdioConn(in, out, leave)
-	p := &peer{present: present, expect: conn.expect, template: executor.Request{
+	writer := newLineWriter(out, ctx.Done())
+	defer writer.close()
+	conn := newStdioConn(in, writer, leave, s.budget, opts.Caller)
+	p := &peer{present: present, carrier: conn, template: executor.Request{
 		Caller: opts.Caller, RunID: opts.RunID, Session: "stdio-" + strings.ToLower(rand.Text()[:16]), Parting: conn.parting,
 	}}
 	if _, err := s.sdk.Connect(p.attach(context.WithoutCancel(ctx)), conn, nil); err != nil {
@@ -36,7 +41,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, op
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() {
-		s.exec.Drain()
+		_ = s.exec.Close(context.WithoutCancel(ctx)) // It fails only when its context ends.
 		conn.part(nil)
 	})()
 

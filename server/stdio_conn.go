@@ -22,8 +22,10 @@ type stdioConn struct {
 	queue   []*jsonrpc.Request
 	batches bool
 
-	writing sync.Mutex
-	out     io.Writer
+	budget *budget
+	caller string
+
+	out *lineWriter
 	// leave says that nothing more can be written.
 	leave func()
 
@@ -32,35 +34,33 @@ type stdioConn struct {
 	closeOnce       sync.Once
 	unanswered      sync.WaitGroup
 
-	mu       sync.Mutex
-	parted   bool
-	readErr  error
-	open     map[jsonrpc.ID]*exchange
-	receipts map[*mcp.RequestExtra]func(bool)
+	mu      sync.Mutex
+	parted  bool
+	readErr error
+	open    map[jsonrpc.ID]*exchange
 }
 
 // An exchange is a request that has not been answered.
 type exchange struct {
-	// id has the client's own digits, which the SDK would round.
-	id json.RawMessage
-	// extra goes with the request to its handler, and so identifies it there.
-	extra mcp.RequestExtra
-	line  *line
+	// id is spelt as the client spelt it.
+	id      json.RawMessage
+	line    *line
+	receipt func(bool)
 }
 
 // A line gathers the answers to one line of input: one request, or a batch.
 type line struct {
+	frame    frame
 	batch    bool
 	left     int
 	answers  [][]byte
 	receipts []func(bool)
 }
 
-func newStdioConn(in io.Reader, out io.Writer, leave func()) *stdioConn {
+func newStdioConn(in io.Reader, out *lineWriter, leave func(), budget *budget, caller string) *stdioConn {
 	return &stdioConn{
-		in: bufio.NewReaderSize(in, 64<<10), out: out, leave: leave,
-		parting: make(chan struct{}), closed: make(chan struct{}),
-		open: map[jsonrpc.ID]*exchange{}, receipts: map[*mcp.RequestExtra]func(bool){},
+		in: bufio.NewReaderSize(in, 64<<10), out: out, leave: leave, budget: budget, caller: caller,
+		parting: make(chan struct{}), closed: make(chan struct{}), open: map[jsonrpc.ID]*exchange{},
 	}
 }
 
@@ -98,9 +98,10 @@ func (c *stdioConn) wait() error {
 // the session is over.
 func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 	for len(c.queue) == 0 {
-		var f frame
-		err := c.readLine(&f)
-		c.accept(&f)
+		c.out.waitForClient()
+		l := &line{frame: frame{budget: c.budget, caller: c.caller}, left: 1}
+		err := c.readLine(&l.frame)
+		c.accept(l)
 		if err != nil && len(c.queue) == 0 {
 			c.part(err)
 			<-c.closed
@@ -123,16 +124,18 @@ func (c *stdioConn) readLine(f *frame) error {
 }
 
 // accept queues the requests on a line, and answers whatever else is on it.
-func (c *stdioConn) accept(f *frame) {
-	if id, refusal := f.refusal(); refusal != nil {
-		c.send(errorResponse(id, refusal))
+func (c *stdioConn) accept(l *line) {
+	data, refusal := l.frame.finish()
+	if refusal != nil {
+		c.settle(l, errorResponse(l.frame.id(), refusal), nil)
 		return
 	}
-	data := bytes.TrimSpace(bytes.TrimPrefix(f.data, []byte("\uFEFF")))
+	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if len(data) == 0 {
+		c.settle(l, nil, nil)
 		return
 	}
-	l, messages := &line{left: 1}, []json.RawMessage{data}
+	messages := []json.RawMessage{data}
 	if data[0] == '[' && c.batches {
 		var batch []json.RawMessage
 		if json.Unmarshal(data, &batch) == nil && len(batch) > 0 {
@@ -173,7 +176,6 @@ func (c *stdioConn) admit(message []byte, l *line) (refusal []byte, later bool) 
 		if refusal := c.register(id, x); refusal != nil {
 			return refusal, false
 		}
-		req.Extra = &x.extra
 	}
 	c.queue = append(c.queue, req)
 	return nil, id.IsValid()
@@ -184,7 +186,9 @@ func (c *stdioConn) register(id jsonrpc.ID, x *exchange) (refusal []byte) {
 	defer c.mu.Unlock()
 	switch {
 	case c.parted:
-		return errorResponse(x.id, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the server is shutting down"})
+		return errorResponse(x.id, &jsonrpc.Error{
+			Code: jsonrpc.CodeInternalError, Message: "the server is shutting down, so this request started nothing",
+		})
 	case c.open[id] != nil:
 		// Under its id, the refusal would pass for the first request's answer.
 		return errorResponse(nil, invalidRequest("the id is in use by a request that has not been answered"))
@@ -194,10 +198,16 @@ func (c *stdioConn) register(id jsonrpc.ID, x *exchange) (refusal []byte) {
 	return nil
 }
 
-func (c *stdioConn) expect(req *mcp.CallToolRequest, written func(bool)) {
+func (c *stdioConn) frameOf(id jsonrpc.ID) *frame {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.receipts[req.Extra] = written
+	return &c.open[id].line.frame
+}
+
+func (c *stdioConn) expect(id jsonrpc.ID, written func(bool)) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.open[id].receipt = written
 }
 
 // Write never fails: the SDK would drop the other answers, and their receipts with them.
@@ -215,13 +225,11 @@ func (c *stdioConn) Write(_ context.Context, msg jsonrpc.Message) error {
 		c.mu.Unlock()
 		return nil
 	}
-	receipt := c.receipts[&x.extra]
 	delete(c.open, resp.ID)
-	delete(c.receipts, &x.extra)
 	c.mu.Unlock()
 
 	defer c.unanswered.Done()
-	c.settle(x.line, encodeAnswer(x.id, resp), receipt)
+	c.settle(x.line, encodeAnswer(x.id, resp), x.receipt)
 	return nil
 }
 
@@ -251,9 +259,13 @@ func (c *stdioConn) settle(l *line, answer []byte, receipt func(bool)) {
 		l.receipts = append(l.receipts, receipt)
 	}
 	l.left--
-	complete := l.left == 0 && len(l.answers) > 0
+	complete := l.left == 0
 	c.mu.Unlock()
 	if !complete {
+		return
+	}
+	defer l.frame.release()
+	if len(l.answers) == 0 {
 		return
 	}
 	data := l.answers[0]
@@ -268,12 +280,10 @@ func (c *stdioConn) settle(l *line, answer []byte, receipt func(bool)) {
 
 // send writes one line, and reports whether it could.
 func (c *stdioConn) send(data []byte) bool {
-	c.writing.Lock()
-	_, err := c.out.Write(append(data, '\n'))
-	c.writing.Unlock()
-	if err != nil {
+	written := c.out.write(data)
+	if !written {
 		c.leave()
 		c.part(nil)
 	}
-	return err == nil
+	return written
 }

@@ -66,14 +66,24 @@ func TestStdioSurvivesAnyLine(t *testing.T) {
 		"no params":      {`{"jsonrpc":"2.0","id":7,"method":"tools/call"}` + "\n", `"id":7,"error":{"code":-32600`},
 		"too large":      {tooLarge, `"id":7,"error":{"code":-32600,"message":"the request is larger than the limit of 4 MiB`},
 		"too deep":       {tooDeep, `"id":7,"error":{"code":-32600,"message":"the request is nested deeper than the limit of 64`},
-		"many brackets":  {callLine(7, "echo", `{"value":"`+strings.Repeat("[", 100)+`"}`), `"id":7,"result"`},
-		"duplicate key":  {callLine(7, "echo", `{"value":1,"value":2}`), `tool-args-invalid`},
-		"null arguments": {callLine(7, "draw", `null`), `"id":7,"result"`},
-		"long id":        {`{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}` + "\n", `"id":9007199254740993,"result"`},
-		"BOM and CRLF":   {"\uFEFF" + `{"jsonrpc":"2.0","id":7,"method":"ping"} ` + "\r\n", `"id":7,"result"`},
-		"blank":          {"\r\n\n", ""},
-		"a response":     {`{"jsonrpc":"2.0","id":7,"result":{}}` + "\n", ""},
-		"a bad cancel":   {`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":[]}}` + "\n", ""},
+		"a huge _meta": {
+			`{"jsonrpc":"2.0","id":7,"method":"ping","params":{"_meta":{"a":[` + strings.Repeat("{},", 1<<20) + `1]}}}` + "\n",
+			`"id":7,"error":{"code":-32600,"message":"apart from a tool's arguments, the request is larger than the limit of 64`,
+		},
+		"a huge id": {
+			callLine(`"`+strings.Repeat("7", 1<<20)+`"`, "draw", `{}`),
+			`"id":null,"error":{"code":-32600,"message":"apart from a tool's arguments`,
+		},
+		"a long batch":    {"[" + strings.Repeat("1,", 100) + "1]\n", "more than the limit of 100 messages"},
+		"large, not JSON": {callLine(7, "echo", `{"value":`+strings.Repeat("x", 1<<20)+`}`), `"id":7,"error":{"code":-32700`},
+		"many brackets":   {callLine(7, "echo", `{"value":"`+strings.Repeat("[", 100)+`"}`), `"id":7,"result"`},
+		"duplicate key":   {callLine(7, "echo", `{"value":1,"value":2}`), `tool-args-invalid`},
+		"null arguments":  {callLine(7, "draw", `null`), `"id":7,"result"`},
+		"long id":         {`{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}` + "\n", `"id":9007199254740993,"result"`},
+		"BOM and CRLF":    {"\uFEFF" + `{"jsonrpc":"2.0","id":7,"method":"ping"} ` + "\r\n", `"id":7,"result"`},
+		"blank":           {"\r\n\n", ""},
+		"a response":      {`{"jsonrpc":"2.0","id":7,"result":{}}` + "\n", ""},
+		"a bad cancel":    {`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":[]}}` + "\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

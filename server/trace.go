@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"reflect"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -53,7 +52,10 @@ func (t Tracer) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 }
 
 func describeRequest(method string, req mcp.Request) SpanStart {
-	start := SpanStart{Method: method, Meta: metaOf(req.GetParams())}
+	start := SpanStart{Method: method}
+	if mcp.HasParams(req) {
+		start.Meta = req.GetParams().GetMeta()
+	}
 	if extra := req.GetExtra(); extra != nil {
 		start.Header = extra.Header
 	}
@@ -73,12 +75,4 @@ func traceReply(ctx context.Context, req executor.Request, reply executor.Reply)
 			end.Kind = reply.Err.Kind
 		}
 	}
-}
-
-// metaOf allows for a request without params, which the SDK gives as a nil pointer.
-func metaOf(params mcp.Params) map[string]any {
-	if params == nil || reflect.ValueOf(params).IsZero() {
-		return nil
-	}
-	return params.GetMeta()
 }

@@ -49,7 +49,7 @@ func (s *Service) refuse(w http.ResponseWriter, r *http.Request, status int, rea
 	http.Error(w, reason, status)
 	if r.URL.Path != "/favicon.ico" { // Every browser asks.
 		s.logger.Warn("request refused", "status", status, "reason", reason,
-			"method", r.Method, "path", fmt.Sprintf("%.200s", r.URL.Path), "remote", r.RemoteAddr)
+			"method", fmt.Sprintf("%.20s", r.Method), "path", fmt.Sprintf("%.200s", r.URL.Path), "remote", r.RemoteAddr)
 	}
 }
 

@@ -133,7 +133,7 @@ func (s *Service) Announce(w io.Writer) {
 // impatient ends too, it stops waiting.
 func (s *Service) Serve(ctx, impatient context.Context, parts Parts) error {
 	web := &http.Server{
-		Handler: s.routes(parts), TLSConfig: s.tls, MaxHeaderBytes: maxHeaderBytes,
+		Handler: s.closeWhileDraining(s.routes(parts)), TLSConfig: s.tls, MaxHeaderBytes: maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}
@@ -158,11 +158,22 @@ func (s *Service) Serve(ctx, impatient context.Context, parts Parts) error {
 	return s.drain(impatient, web, parts.Executor)
 }
 
-// drain keeps the listener open until the last tool has ended, so that probes get
-// an answer and an orchestrator does not take the process for dead.
+// closeWhileDraining ends each connection after its next answer, since a balancer of
+// connections can move only new ones. Closing an idle one instead could cut off a
+// request that is on its way, and its client could not tell whether it had run.
+func (s *Service) closeWhileDraining(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.draining.Load() {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// drain keeps the listener open until the last tool has ended, so that its caller
+// can resume, and an orchestrator does not take the process for dead.
 func (s *Service) drain(impatient context.Context, web *http.Server, exec *executor.Executor) error {
 	s.draining.Store(true)
-	web.SetKeepAlivesEnabled(false) // A balancer of connections can move only new ones.
 	s.logger.Info("draining; a second signal stops at once")
 	select {
 	case <-time.After(s.settings.DrainDelay):
