@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"unicode/utf8"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/placeholder"
@@ -200,6 +201,15 @@ func (p *parser) textFile(n *Node) string {
 		p.errorf(n, "there is no file %s; `init` names a file of SQL, from the manifest's folder", path)
 	} else if err != nil {
 		p.errorf(n, "%v", err)
+	}
+	number := 0
+	for line := range strings.Lines(string(data)) {
+		number++
+		// UTF-16 without a byte order mark may pass for UTF-8, but for its NULs.
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			p.errorf(n, "line %d of %s is not UTF-8 text; save the file as UTF-8", number, path)
+			return ""
+		}
 	}
 	return string(data)
 }
