@@ -16,7 +16,7 @@ func (a *app) checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check",
 		Short: "Load the manifest, and show its tools and any warnings",
-		Long: `Load the manifest, start its servers and try its databases. Show each tool's
+		Long: `Load the manifest, start its servers and prepare its SQL. Show each tool's
 backend, whether it needs confirmation, and whether its export is strict.
 A mistake exits with 2; a warning does not.`,
 		Example: "  mcp-tools check -f tools.yaml",

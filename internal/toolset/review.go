@@ -64,22 +64,19 @@ func someNames(tools []*draft) string {
 
 const probeTimeout = 5 * time.Second
 
-// Probe returns a warning for each database that does not answer, and each
-// program that cannot be found. It initialises a database that is new.
+// Probe returns a warning for each database that does not answer, each statement
+// that its database cannot prepare, and each program that cannot be found. It changes nothing.
 func (s *Set) Probe(ctx context.Context) []string {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	m := s.Manifest
-	warnings := make([]string, len(m.Databases))
+	byDatabase := make([][]string, len(m.Databases))
 	var wg sync.WaitGroup
 	for i, d := range m.Databases {
-		wg.Go(func() {
-			if err := s.databases[d.Name].Ping(ctx); err != nil {
-				warnings[i] = m.Warning(d.Node, "the database %q does not answer: %v", d.Name, err)
-			}
-		})
+		wg.Go(func() { byDatabase[i] = s.probeDatabase(ctx, d) })
 	}
 	wg.Wait()
+	warnings := slices.Concat(byDatabase...)
 	warnings = append(warnings, s.probeCommand(m.Approval.Command, "the approval port"))
 	for _, t := range m.Tools {
 		warnings = append(warnings, s.probeCommand(t.Command, t.Name))

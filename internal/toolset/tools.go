@@ -1,10 +1,12 @@
 package toolset
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
 
+	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/backend"
 	"github.com/mcptools/mcp-tools/internal/backend/command"
 	"github.com/mcptools/mcp-tools/internal/backend/httpcall"
@@ -80,7 +82,8 @@ func (b *builder) attachBackend(d *draft, t manifest.Tool) {
 		d.backend, d.spec.Destination, node = "sql", b.databases[s.Database].destination+" "+s.Statement, s.Node
 		runner, err = sqlquery.New(sqlquery.Settings{
 			Database: b.database(s), Statement: s.Statement, ReadOnly: t.ReadOnly,
-			MaxRows: s.MaxRows, MaxOutput: b.maxOutput(),
+			Idempotent: t.Idempotent && !b.mayConfirm(t), MaxRows: s.MaxRows, MaxOutput: b.maxOutput(),
+			MaxResult: cmp.Or(b.Manifest.MaxResultBytes, executor.DefaultMaxResultBytes),
 		}, t.Input.Shape())
 	}
 	d.spec.Handler, d.spec.Check = runner.Handler, runner.Check

@@ -3,10 +3,10 @@ package sqlquery
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync/atomic"
 
+	"github.com/mcptools/mcp-tools/internal/backend"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -27,7 +27,8 @@ type engine interface {
 	initialise(ctx context.Context, script string) error
 	// run runs stmt and puts its answer in rows.
 	run(ctx context.Context, stmt *statement, args schema.Arguments, rows *table) error
-	ping(ctx context.Context) error
+	// inspect does the work of [Database.Inspect]. script may be empty.
+	inspect(ctx context.Context, script string, stmts []*statement) ([]error, error)
 	close() error
 }
 
@@ -50,24 +51,42 @@ func Open(url, dir, initSQL string) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.initSQL = withoutTransactions(initSQL, d.dialect)
-	d.ready.Store(strings.TrimSpace(d.initSQL) == "")
+	d.initSQL = strings.TrimSpace(withoutTransactions(initSQL, d.dialect))
+	d.ready.Store(d.initSQL == "")
 	return d, nil
 }
 
-// Ping reaches the database, and initialises it if it is new.
-func (d *Database) Ping(ctx context.Context) error {
-	if err := d.prepare(ctx); err != nil {
-		return err
+// An InitError is a failure to initialise a database.
+type InitError struct{ Cause error }
+
+func (e *InitError) Error() string { return "initialise the database: " + e.Cause.Error() }
+
+func (e *InitError) Unwrap() error { return e.Cause }
+
+// A Query is a tool's statement, which [New] has accepted, and the shape of its arguments.
+type Query struct {
+	Statement string
+	Params    schema.Shape
+}
+
+// Inspect has the database prepare each query, runs none, and leaves nothing
+// behind. If the database is new, its init script is tried out and undone.
+//
+// problems has an entry, which may be nil, for each query that was looked at.
+// err says why the others were not.
+func (d *Database) Inspect(ctx context.Context, queries []Query) (problems []error, err error) {
+	stmts := make([]*statement, len(queries))
+	for i, q := range queries {
+		stmts[i] = parseStatement(q.Statement, d.dialect, &backend.Review{Params: q.Params})
 	}
-	return d.engine.ping(ctx)
+	return d.engine.inspect(ctx, d.initSQL, stmts)
 }
 
 // Close closes the connections.
 func (d *Database) Close() error { return d.engine.close() }
 
-// prepare initialises the database once. After a failure, the next use tries again.
-func (d *Database) prepare(ctx context.Context) error {
+// initialise runs the init script once. After a failure, the next use tries again.
+func (d *Database) initialise(ctx context.Context) error {
 	if d.ready.Load() {
 		return nil
 	}
@@ -81,7 +100,7 @@ func (d *Database) prepare(ctx context.Context) error {
 		return nil
 	}
 	if err := d.engine.initialise(ctx, d.initSQL); err != nil {
-		return fmt.Errorf("initialise the database: %w", err)
+		return &InitError{err}
 	}
 	d.ready.Store(true)
 	return nil

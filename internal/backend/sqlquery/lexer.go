@@ -2,6 +2,7 @@ package sqlquery
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -34,6 +35,8 @@ var (
 	wordPattern      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_$]*`)
 	parameterPattern = regexp.MustCompile(`^:[\pL_][\pL\pN_]*`)
 	dollarPattern    = regexp.MustCompile(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
+	// operatorPattern has the operators of several characters that decide a parameter's place.
+	operatorPattern = regexp.MustCompile(`^(?:::|[-#]>>?|<>|[<>=!]=|\|\|)`)
 )
 
 type tokenKind int
@@ -58,6 +61,8 @@ func (t token) end() int { return t.start + len(t.text) }
 
 // is reports whether t is the given keyword or symbol.
 func (t token) is(text string) bool { return strings.EqualFold(t.text, text) }
+
+func (t token) isOneOf(texts []string) bool { return slices.ContainsFunc(texts, t.is) }
 
 // statements splits sql at its semicolons, and leaves out those that are empty.
 func (d *dialect) statements(sql string) (all [][]token) {
@@ -135,11 +140,11 @@ func (d *dialect) next(sql string) token {
 			return token{kind: rule.kind, text: text}
 		}
 	}
-	switch {
-	case sql[0] == '\'' || sql[0] == '"':
+	if sql[0] == '\'' || sql[0] == '"' {
 		return token{kind: unclosed, text: sql}
-	case strings.HasPrefix(sql, "::"):
-		return token{text: "::"}
+	}
+	if operator := operatorPattern.FindString(sql); operator != "" {
+		return token{text: operator}
 	}
 	return token{text: sql[:1]}
 }

@@ -3,16 +3,16 @@ package sqlquery
 import (
 	"context"
 	"errors"
-	"regexp"
-	"strconv"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -20,10 +20,10 @@ const (
 	connectTimeout = 10 * time.Second
 	// initLock is the advisory lock under which an init script runs: "mcp-init".
 	initLock = 0x6d63702d696e6974
-
-	constraintClass    = "23"
-	indeterminateType  = "42P18"
-	ambiguousParameter = "42P08"
+	// pingTimeout keeps an idle connection that a firewall has dropped from using up a call's time.
+	pingTimeout = 5 * time.Second
+	// postgresConnections is the size of the pool, unless the URL sets one.
+	postgresConnections = 16
 )
 
 type postgresEngine struct{ pool *pgxpool.Pool }
@@ -36,13 +36,20 @@ func openPostgres(url string) (*postgresEngine, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	if config.PingTimeout == 0 {
+		config.PingTimeout = pingTimeout
+	}
+	if !strings.Contains(url, "pool_max_conns=") {
+		config.MaxConns = max(config.MaxConns, postgresConnections)
+	}
+	// Otherwise the server takes the bytes of UTF-8 for text in the database's own encoding.
+	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
+	config.ConnConfig.MaxProtocolMessageBodyLen = maxRowBytes
 	// A statement is never sent twice, so it must not go to a connection that died while idle.
 	config.ShouldPing = func(context.Context, pgxpool.ShouldPingParams) bool { return true }
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	return &postgresEngine{pool}, err
 }
-
-func (e *postgresEngine) ping(ctx context.Context) error { return e.pool.Ping(ctx) }
 
 func (e *postgresEngine) close() error {
 	e.pool.Close()
@@ -54,68 +61,138 @@ const postgresHasTables = `SELECT EXISTS (SELECT FROM pg_catalog.pg_tables
 	WHERE schemaname NOT IN ('pg_catalog', 'information_schema') AND tablename NOT LIKE 'mcp\_tools\_%')`
 
 func (e *postgresEngine) initialise(ctx context.Context, script string) error {
+	conn, err := e.beginAlone(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if err := postgresInitialise(ctx, conn, script); err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, "COMMIT")
+	return err
+}
+
+// beginAlone starts a transaction on a connection that no tool will get, because
+// an init script may change the session's settings. Closing it rolls back.
+func (e *postgresEngine) beginAlone(ctx context.Context) (*pgx.Conn, error) {
+	pooled, err := e.pool.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn := pooled.Hijack()
+	if _, err := conn.Exec(ctx, "BEGIN ISOLATION LEVEL READ COMMITTED"); err != nil {
+		_ = conn.Close(ctx)
+		return nil, err
+	}
+	return conn, nil
+}
+
+// postgresInitialise runs script, in the transaction of conn, if the database has no tables.
+func postgresInitialise(ctx context.Context, conn *pgx.Conn, script string) error {
+	if _, err := conn.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", int64(initLock))); err != nil {
+		return err
+	}
+	var exists bool
+	if err := conn.QueryRow(ctx, postgresHasTables, pgx.QueryExecModeExec).Scan(&exists); err != nil || exists {
+		return err
+	}
+	_, err := conn.Exec(ctx, script)
+	return err
+}
+
+func (e *postgresEngine) inspect(ctx context.Context, script string, stmts []*statement) ([]error, error) {
+	conn, err := e.beginAlone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close(ctx)
+	if script != "" {
+		if err := postgresInitialise(ctx, conn, script); err != nil {
+			return nil, &InitError{err}
+		}
+		// The first line finds what a commit would. The second undoes a dump's settings, such as search_path.
+		if _, err := conn.Exec(ctx, "SET CONSTRAINTS ALL IMMEDIATE;\nRESET ALL"); err != nil {
+			return nil, &InitError{err}
+		}
+	}
+	problems := make([]error, len(stmts))
+	for i, stmt := range stmts {
+		problems[i] = postgresInspect(ctx, conn, stmt)
+		if conn.IsClosed() {
+			return problems[:i], problems[i]
+		}
+	}
+	return problems, nil
+}
+
+func postgresInspect(ctx context.Context, conn *pgx.Conn, stmt *statement) error {
+	described, err := describe(ctx, conn, stmt, nil)
+	if err != nil {
+		return err
+	}
+	for i, b := range stmt.bindings {
+		if b.list || b.nullTest || b.jsonType != "array" {
+			continue
+		}
+		needed := described.parameters[i]
+		isCompared := slices.ContainsFunc(stmt.comparisons, func(c comparison) bool { return c.parameter == b.name })
+		if isCompared && needed.element == nil && !needed.isJSON() {
+			return fmt.Errorf(":%s is an array, and is compared with a single value; write IN (:%[1]s)", b.name)
+		}
+	}
+	return nil
+}
+
+func (e *postgresEngine) run(ctx context.Context, stmt *statement, args schema.Arguments, rows *table) error {
 	pooled, err := e.pool.Acquire(ctx)
 	if err != nil {
 		return err
 	}
-	// The script may change the session's settings, so no tool gets this connection.
-	conn := pooled.Hijack()
-	defer conn.Close(ctx)
-	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, "SELECT pg_advisory_xact_lock($1)", int64(initLock)); err != nil {
-			return err
-		}
-		var exists bool
-		if err := tx.QueryRow(ctx, postgresHasTables).Scan(&exists); err != nil || exists {
-			return err
-		}
-		_, err := tx.Exec(ctx, script)
-		return err
-	})
-}
-
-func (e *postgresEngine) run(ctx context.Context, stmt *statement, args schema.Arguments, rows *table) error {
-	conn, err := e.pool.Acquire(ctx)
+	defer pooled.Release()
+	conn := pooled.Conn()
+	described, err := describe(ctx, conn, stmt, args.Values)
 	if err != nil {
 		return err
 	}
-	defer conn.Release()
-	err = postgresExecute(ctx, conn.Conn(), stmt, args, rows)
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && strings.HasPrefix(failure.Code, constraintClass) {
-		return violation(failure.Message) // The values are in Detail.
+	values := make([][]byte, len(stmt.bindings))
+	for i, b := range stmt.bindings {
+		values[i], err = postgresArgument(b, args.Values[b.name], described.parameters[i])
+		if err != nil {
+			return registry.Errorf("%s: %v", b.name, err)
+		}
+	}
+	if stmt.readOnly {
+		if _, err := conn.Exec(ctx, "BEGIN READ ONLY"); err != nil {
+			return err
+		}
+		// Should this fail, the pool drops the connection.
+		defer func() { _, _ = conn.Exec(ctx, "ROLLBACK") }()
+	}
+	err = postgresExecute(ctx, conn, stmt, described, values, rows)
+	if err != nil && ctx.Err() == nil {
+		return postgresFailure(stmt, err)
 	}
 	return err
 }
 
-func postgresExecute(ctx context.Context, conn *pgx.Conn, stmt *statement, args schema.Arguments, rows *table) error {
-	pg := conn.PgConn()
-	types, err := postgresTypes(ctx, pg, stmt, args)
-	if err != nil {
-		return err
-	}
-	values := make([][]byte, len(types))
-	for i, b := range stmt.bindings {
-		values[i] = postgresValue(args.Values[b.name], types[i])
-	}
-	if stmt.readOnly {
-		if err := pg.Exec(ctx, "BEGIN READ ONLY").Close(); err != nil {
-			return err
-		}
-		// Should this fail, the pool drops the connection.
-		defer func() { _ = pg.Exec(ctx, "ROLLBACK").Close() }()
-	}
+func postgresExecute(
+	ctx context.Context, conn *pgx.Conn, stmt *statement, described *description, values [][]byte, rows *table,
+) error {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
-	reader := pg.ExecParams(reading, stmt.sql, values, types, nil, nil)
+	reader := conn.PgConn().ExecParams(reading, stmt.sql, values, described.parameterOIDs, nil, nil)
 	fields := reader.FieldDescriptions()
 	names := make([]string, len(fields))
+	types := make([]postgresType, len(fields))
 	for i, field := range fields {
 		names[i] = field.Name
+		types[i] = described.columns[field.DataTypeOID]
 	}
 	rows.setColumns(names)
 	for reader.NextRow() {
 		cells := reader.Values()
-		fits := rows.add(func(i int) []byte { return postgresCell(conn.TypeMap(), fields[i].DataTypeOID, cells[i]) })
+		fits := rows.add(func(i int) []byte { return postgresCell(conn.TypeMap(), types[i], cells[i]) })
 		// Any other statement may write, even a SELECT, and must run to its end.
 		if !fits && stmt.readOnly {
 			stop()
@@ -124,33 +201,10 @@ func postgresExecute(ctx context.Context, conn *pgx.Conn, stmt *statement, args 
 		}
 	}
 	tag, err := reader.Close()
+	if _, tooLarge := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); tooLarge && stmt.readOnly && rows.count > 0 {
+		rows.capped = true
+		return nil
+	}
 	rows.affected = tag.RowsAffected()
 	return err
-}
-
-var parameterNumber = regexp.MustCompile(`\$(\d+)`)
-
-// postgresTypes settles the type of each parameter as if its value were a
-// literal: a number or a boolean has its own, and any other takes what its place
-// needs, or text where the place takes anything, as in concat(:a, :b).
-func postgresTypes(ctx context.Context, pg *pgconn.PgConn, stmt *statement, args schema.Arguments) ([]uint32, error) {
-	types := make([]uint32, len(stmt.bindings))
-	for i, b := range stmt.bindings {
-		types[i] = literalType(b, args.Values[b.name])
-	}
-	for {
-		description, err := pg.Prepare(ctx, "", stmt.sql, types)
-		if err == nil {
-			return description.ParamOIDs, nil
-		}
-		failure, ok := errors.AsType[*pgconn.PgError](err)
-		if !ok || failure.Code != indeterminateType && failure.Code != ambiguousParameter {
-			return nil, err
-		}
-		n, _ := strconv.Atoi(strings.TrimPrefix(parameterNumber.FindString(failure.Message), "$"))
-		if n < 1 || n > len(types) || types[n-1] != 0 {
-			return nil, err
-		}
-		types[n-1] = pgtype.TextOID
-	}
 }

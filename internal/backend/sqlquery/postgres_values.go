@@ -2,8 +2,10 @@ package sqlquery
 
 import (
 	"bytes"
+	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
-	"math"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,66 +18,88 @@ import (
 
 // Values travel to and from PostgreSQL as text, so numbers keep their digits.
 
-// literalType returns the type of a parameter, or 0 to have the server infer it.
-func literalType(b binding, value any) uint32 {
-	if b.nullTest {
-		return pgtype.TextOID
+// postgresArgument spells an argument for a parameter of the given type. nil is NULL.
+func postgresArgument(b binding, value any, t postgresType) ([]byte, error) {
+	if b.list {
+		value = listItems(value)
 	}
-	switch value := value.(type) {
-	case nil:
-		return nullTypes[b.jsonType]
-	case bool:
-		return pgtype.BoolOID
-	case json.Number:
-		switch i, err := value.Int64(); {
-		case err != nil || b.jsonType == "number":
-			return pgtype.NumericOID
-		case i < math.MinInt32 || i > math.MaxInt32:
-			return pgtype.Int8OID
-		}
-		return pgtype.Int4OID
+	if value == nil {
+		return nil, nil
 	}
-	return 0
+	if text, isString := value.(string); isString && t.isJSON() && isJSONText(b, text) {
+		return []byte(text), nil
+	}
+	text, err := postgresText(value, t)
+	return []byte(text), err
 }
 
-var nullTypes = map[string]uint32{"integer": pgtype.Int4OID, "number": pgtype.NumericOID, "boolean": pgtype.BoolOID}
+// isJSONText reports whether a string that is bound to json stands for the JSON
+// that it spells. That takes a parameter which could not carry a document in any
+// other way, and either a document or a cast: "12" alone stays a string.
+func isJSONText(b binding, text string) bool {
+	isDocument := strings.IndexAny(strings.TrimSpace(text), "{[") == 0
+	return !b.mayBeCollection && (isDocument || b.cast) && json.Valid([]byte(text))
+}
 
-// postgresValue spells an argument for a parameter of the given type. nil is NULL.
-func postgresValue(value any, oid uint32) []byte {
-	switch value := value.(type) {
-	case nil:
-		return nil
-	case []any:
-		if !slices.Contains([]uint32{pgtype.JSONOID, pgtype.JSONBOID, pgtype.TextOID, pgtype.VarcharOID}, oid) {
-			return []byte(arrayLiteral(value))
-		}
+func postgresText(value any, t postgresType) (string, error) {
+	if t.isJSON() {
+		encoded, err := plainjson.Marshal(value)
+		return string(encoded), err
 	}
-	return []byte(backend.Text(value))
+	if items, isArray := value.([]any); isArray && !t.isText() {
+		return arrayLiteral(items, t)
+	}
+	if text, isString := value.(string); isString && t.oid == pgtype.ByteaOID {
+		return byteaLiteral(text)
+	}
+	return backend.Text(value), nil
+}
+
+// byteaLiteral reads base64, in which a bytea is returned. PostgreSQL's own \x00ff cannot be mistaken for that.
+func byteaLiteral(text string) (string, error) {
+	if strings.HasPrefix(text, `\x`) {
+		return text, nil
+	}
+	data, err := base64.StdEncoding.DecodeString(text)
+	if err != nil {
+		return "", errors.New("binary data must be in base64")
+	}
+	return `\x` + hex.EncodeToString(data), nil
 }
 
 var arrayEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func arrayLiteral(items []any) string {
+func arrayLiteral(items []any, t postgresType) (string, error) {
+	var elementType postgresType
+	if t.element != nil {
+		elementType = *t.element
+	}
 	elements := make([]string, len(items))
 	for i, item := range items {
+		var err error
 		switch item := item.(type) {
 		case nil:
 			elements[i] = "NULL"
 		case []any:
-			elements[i] = arrayLiteral(item)
+			elements[i], err = arrayLiteral(item, t)
 		default:
-			elements[i] = `"` + arrayEscaper.Replace(backend.Text(item)) + `"`
+			var text string
+			text, err = postgresText(item, elementType)
+			elements[i] = `"` + arrayEscaper.Replace(text) + `"`
+		}
+		if err != nil {
+			return "", err
 		}
 	}
-	return "{" + strings.Join(elements, ",") + "}"
+	return "{" + strings.Join(elements, ",") + "}", nil
 }
 
 // postgresCell turns a cell into JSON. A type that JSON lacks stays text.
-func postgresCell(types *pgtype.Map, oid uint32, text []byte) []byte {
+func postgresCell(types *pgtype.Map, t postgresType, text []byte) []byte {
 	if text == nil {
 		return []byte("null")
 	}
-	switch oid {
+	switch t.oid {
 	case pgtype.BoolOID:
 		return strconv.AppendBool(nil, string(text) == "t")
 	case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID, pgtype.OIDOID, pgtype.Float4OID, pgtype.Float8OID,
@@ -86,22 +110,21 @@ func postgresCell(types *pgtype.Map, oid uint32, text []byte) []byte {
 		}
 	case pgtype.ByteaOID:
 		var data []byte
-		if types.Scan(oid, pgtype.TextFormatCode, text, &data) == nil {
+		if types.Scan(t.oid, pgtype.TextFormatCode, text, &data) == nil {
 			encoded, _ := plainjson.Marshal(data)
 			return encoded
 		}
 	}
-	if t, known := types.TypeForOID(oid); known {
+	if t.element != nil {
 		var array pgtype.Array[pgtype.Text]
-		codec, isArray := t.Codec.(*pgtype.ArrayCodec)
-		if isArray && types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array) == nil {
-			return postgresArray(types, codec.ElementType.OID, array)
+		if types.Scan(pgtype.TextArrayOID, pgtype.TextFormatCode, text, &array) == nil {
+			return postgresArray(types, *t.element, array)
 		}
 	}
 	return plainjson.Quote(string(text))
 }
 
-func postgresArray(types *pgtype.Map, elementOID uint32, array pgtype.Array[pgtype.Text]) []byte {
+func postgresArray(types *pgtype.Map, elementType postgresType, array pgtype.Array[pgtype.Text]) []byte {
 	if len(array.Elements) == 0 {
 		return []byte("[]")
 	}
@@ -109,7 +132,7 @@ func postgresArray(types *pgtype.Map, elementOID uint32, array pgtype.Array[pgty
 	for i, element := range array.Elements {
 		values[i] = []byte("null")
 		if element.Valid {
-			values[i] = postgresCell(types, elementOID, []byte(element.String))
+			values[i] = postgresCell(types, elementType, []byte(element.String))
 		}
 	}
 	for _, dimension := range slices.Backward(array.Dims) {

@@ -3,25 +3,21 @@ package sqlquery
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/big"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/mcptools/mcp-tools/internal/backend"
-	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -33,6 +29,9 @@ const inMemory = ":memory:"
 type sqliteEngine struct {
 	db   *sql.DB
 	path string
+	// writing is held by the one call that changes rows. SQLite takes one at a time,
+	// and the others wait here, so that they leave the connections to readers.
+	writing chan struct{}
 }
 
 func openSQLite(location, dir string) (*sqliteEngine, error) {
@@ -54,18 +53,59 @@ func openSQLite(location, dir string) (*sqliteEngine, error) {
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	return &sqliteEngine{db, path}, nil
+	return &sqliteEngine{db: db, path: path, writing: make(chan struct{}, 1)}, nil
 }
 
 func (e *sqliteEngine) close() error { return e.db.Close() }
 
-func (e *sqliteEngine) ping(ctx context.Context) error {
+func (e *sqliteEngine) inspect(ctx context.Context, script string, stmts []*statement) ([]error, error) {
 	// Connecting would create the file, and hide a misspelt path.
-	if _, err := os.Stat(e.path); e.path != inMemory && errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("there is no file %s; check the path, or set `init`", e.path)
+	_, err := os.Stat(e.path)
+	missing := e.path != inMemory && errors.Is(err, fs.ErrNotExist)
+	if missing && script == "" {
+		return nil, fmt.Errorf("there is no file %s; check the path, or set `init`", e.path)
 	}
-	var exists bool
-	return e.db.QueryRowContext(ctx, sqliteHasTables).Scan(&exists)
+	hasTables := false
+	if missing {
+		_, err = os.Stat(filepath.Dir(e.path))
+	} else {
+		err = e.db.QueryRowContext(ctx, sqliteHasTables).Scan(&hasTables)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if hasTables || script == "" {
+		return e.compileAll(ctx, stmts)
+	}
+
+	scratch, err := openSQLite(inMemory, "")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = scratch.close() }()
+	if err := scratch.initialise(ctx, script); err != nil {
+		return nil, &InitError{err}
+	}
+	return scratch.compileAll(ctx, stmts)
+}
+
+func (e *sqliteEngine) compileAll(ctx context.Context, stmts []*statement) ([]error, error) {
+	conn, err := e.db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	problems := make([]error, len(stmts))
+	for i, stmt := range stmts {
+		if stmt.verb == "PRAGMA" {
+			continue // Some take effect as they are compiled.
+		}
+		_, problems[i] = sqliteColumns(conn, stmt.sql)
+		if problems[i] == nil {
+			problems[i] = checkComparisons(ctx, conn, stmt, stmt.declaresCollection)
+		}
+	}
+	return problems, nil
 }
 
 const sqliteHasTables = `SELECT EXISTS (SELECT 1 FROM sqlite_schema WHERE type = 'table')`
@@ -91,10 +131,16 @@ func (e *sqliteEngine) initialise(ctx context.Context, script string) error {
 	return tx.Commit()
 }
 
-// sqliteWrapping is what the driver puts around SQLite's own message.
-var sqliteWrapping = regexp.MustCompile(`^constraint failed: | \(\d+\)$`)
-
 func (e *sqliteEngine) run(ctx context.Context, stmt *statement, args schema.Arguments, rows *table) error {
+	writes := stmt.changesRows() && !stmt.readOnly
+	if writes {
+		select {
+		case e.writing <- struct{}{}:
+			defer func() { <-e.writing }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	conn, err := e.db.Conn(ctx)
 	if err != nil {
 		return err
@@ -103,26 +149,95 @@ func (e *sqliteEngine) run(ctx context.Context, stmt *statement, args schema.Arg
 	if _, err := conn.ExecContext(ctx, "PRAGMA query_only = "+strconv.FormatBool(stmt.readOnly)); err != nil {
 		return err
 	}
-	err = sqliteExecute(ctx, conn, stmt, args, rows)
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok && failure.Code()&0xff == sqlite3.SQLITE_CONSTRAINT {
-		return violation(sqliteWrapping.ReplaceAllString(failure.Error(), ""))
-	}
-	return err
-}
-
-func sqliteExecute(ctx context.Context, conn *sql.Conn, stmt *statement, args schema.Arguments, rows *table) error {
-	values := make([]any, len(stmt.bindings))
-	for i, b := range stmt.bindings {
-		values[i] = sqliteValue(args.Values[b.name])
-	}
 	columns, err := sqliteColumns(conn, stmt.sql)
 	if err != nil {
 		return err
 	}
+	err = checkComparisons(ctx, conn, stmt, func(name string) bool { return isCollection(args.Values[name]) })
+	if err != nil {
+		return err
+	}
+	execute := func() error { return sqliteExecute(ctx, conn, stmt, columns, args, rows) }
+	if writes {
+		return sqliteRefusal(inTransaction(ctx, conn, execute))
+	}
+	return sqliteRefusal(execute())
+}
+
+// inTransaction keeps nothing of a write that ends in an error. Alone, a
+// statement keeps the rows before an OR FAIL or a RAISE(FAIL), and commits when
+// its RETURNING is abandoned.
+func inTransaction(ctx context.Context, conn *sql.Conn, write func() error) error {
+	_, err := conn.ExecContext(ctx, "BEGIN")
+	if err == nil {
+		err = write()
+	}
+	if err == nil {
+		_, err = conn.ExecContext(ctx, "COMMIT")
+	}
+	if err != nil {
+		// This fails if SQLite has rolled back by itself.
+		_, _ = conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK")
+	}
+	return err
+}
+
+// sqliteWrapping is what the driver puts around SQLite's own message.
+var sqliteWrapping = regexp.MustCompile(`^(?:constraint failed|SQL logic error): | \(\d+\)$`)
+
+// sqliteRefusal turns an error that the model could correct into a tool-error.
+// The statement has compiled, so a general error is a function's objection to a value.
+func sqliteRefusal(err error) error {
+	failure, ok := errors.AsType[*sqlite.Error](err)
+	if !ok {
+		return err
+	}
+	reason := sqliteWrapping.ReplaceAllString(failure.Error(), "")
+	switch failure.Code() & 0xff {
+	case sqlite3.SQLITE_CONSTRAINT:
+		return violation(reason)
+	case sqlite3.SQLITE_ERROR, sqlite3.SQLITE_MISMATCH, sqlite3.SQLITE_TOOBIG:
+		return refusal(reason)
+	}
+	return err
+}
+
+// sqliteHoldsNumbers tells whether each column named ?2, in the tables named in ?1, is declared as a number.
+const sqliteHoldsNumbers = `SELECT coalesce(min(c.type LIKE '%INT%' OR c.type LIKE 'NUMERIC%' OR c.type LIKE 'DECIMAL%'
+		OR c.type LIKE '%REAL%' OR c.type LIKE '%FLOA%' OR c.type LIKE '%DOUB%'), false)
+	FROM json_each(?1) AS t, pragma_table_info(t.value) AS c WHERE c.name = ?2 COLLATE NOCASE`
+
+// checkComparisons refuses to compare a collection with a column of numbers. SQLite
+// would find the two unequal in every row, where PostgreSQL reports an error.
+func checkComparisons(ctx context.Context, conn *sql.Conn, stmt *statement, collection func(name string) bool) error {
+	for _, c := range stmt.comparisons {
+		if !collection(c.parameter) {
+			continue
+		}
+		var holdsNumbers bool
+		err := conn.QueryRowContext(ctx, sqliteHoldsNumbers, backend.Text(stmt.names), c.column).Scan(&holdsNumbers)
+		if err != nil {
+			return err
+		}
+		if holdsNumbers {
+			return registry.Errorf(":%s is an array or an object, but the column %s holds numbers; "+
+				"only IN (:%[1]s) compares with the items of a list", c.parameter, c.column)
+		}
+	}
+	return nil
+}
+
+func sqliteExecute(
+	ctx context.Context, conn *sql.Conn, stmt *statement, columns []sqlite.ColumnInfo, args schema.Arguments, rows *table,
+) error {
+	values := make([]any, len(stmt.bindings))
+	for i, b := range stmt.bindings {
+		values[i] = sqliteArgument(b, args.Values[b.name])
+	}
 	if len(columns) == 0 {
 		result, err := conn.ExecContext(ctx, stmt.sql, values...)
 		// After any other statement, SQLite still has the count of an earlier one.
-		if err == nil && slices.Contains([]string{"INSERT", "REPLACE", "UPDATE", "DELETE", "WITH"}, stmt.verb) {
+		if err == nil && stmt.changesRows() {
 			rows.affected, err = result.RowsAffected()
 		}
 		return err
@@ -145,7 +260,13 @@ func sqliteExecute(ctx context.Context, conn *sql.Conn, stmt *statement, args sc
 		if err := cursor.Scan(targets...); err != nil {
 			return err
 		}
-		// A write commits, or fails to, only after its last row.
+		if sqliteRowSize(cells) > maxRowBytes {
+			if rows.count == 0 {
+				return errRowTooLarge
+			}
+			rows.capped = true
+		}
+		// A write's rows are all counted, and it may still fail after the last.
 		if !rows.add(func(i int) []byte { return sqliteCell(cells[i], columns[i]) }) && !stmt.returning {
 			break
 		}
@@ -180,54 +301,4 @@ func materialised(conn *sql.Conn, query string, columns, limit int) string {
 		return query
 	}
 	return rewritten
-}
-
-// sqliteValue binds arrays and objects as JSON text, and also a number that
-// neither of SQLite's numeric types could hold exactly.
-func sqliteValue(value any) any {
-	switch value := value.(type) {
-	case nil, bool, string:
-		return value
-	case json.Number:
-		if i, err := value.Int64(); err == nil {
-			return i
-		}
-		f, err := value.Float64()
-		sent, ok := exact(value)
-		if stored, _ := exact(json.Number(strconv.FormatFloat(f, 'g', -1, 64))); err == nil && ok && sent.Cmp(stored) == 0 {
-			return f
-		}
-	}
-	return backend.Text(value)
-}
-
-// exact returns the value of n, unless it is so far from 1 that working it out would be slow.
-func exact(n json.Number) (*big.Rat, bool) {
-	if _, exponent, _ := strings.Cut(strings.ToLower(n.String()), "e"); len(exponent) > len("-308") || len(n) > 400 {
-		return nil, false
-	}
-	return new(big.Rat).SetString(n.String())
-}
-
-func sqliteCell(value any, column sqlite.ColumnInfo) []byte {
-	if t, ok := value.(time.Time); ok {
-		value = sqliteTime(t, column)
-	}
-	data, err := plainjson.Marshal(value)
-	if err != nil { // JSON has no infinity.
-		return plainjson.Quote(fmt.Sprint(value))
-	}
-	return data
-}
-
-// sqliteTime spells a time as SQLite's own functions do.
-func sqliteTime(t time.Time, column sqlite.ColumnInfo) string {
-	const layout = time.DateTime + ".999999999"
-	if _, offset := t.Zone(); offset != 0 {
-		return t.Format(layout + "-07:00")
-	}
-	if strings.EqualFold(column.DeclType, "DATE") {
-		return strings.TrimSuffix(t.Format(layout), " 00:00:00")
-	}
-	return t.Format(layout)
 }

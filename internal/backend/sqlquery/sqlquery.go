@@ -21,9 +21,13 @@ type Settings struct {
 	Statement string
 	// ReadOnly has the database refuse any write.
 	ReadOnly bool
+	// Idempotent says that the statement may be sent again if its answer is lost.
+	Idempotent bool
 	// MaxRows and MaxOutput, in bytes, cap the rows that are returned.
 	MaxRows   int
 	MaxOutput int
+	// MaxResult is the size, in bytes, at which the executor cuts a result.
+	MaxResult int
 }
 
 // New returns the runner of a tool whose arguments have the shape params. It
@@ -37,17 +41,23 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	}
 	stmt := parseStatement(s.Statement, s.Database.dialect, review)
 	stmt.readOnly = s.ReadOnly
+	stmt.repeatable = s.ReadOnly || s.Idempotent
 	review.Unused(":%s")
 	return review.Runner(func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
-		if err := s.Database.prepare(ctx); err != nil {
+		if err := s.Database.initialise(ctx); err != nil {
 			return registry.Result{}, err
 		}
 		rows := newTable(s.MaxRows, s.MaxOutput)
 		if err := s.Database.engine.run(ctx, stmt, args, rows); err != nil {
 			return registry.Result{}, err
 		}
-		return rows.result(), nil
-	}, nil)
+		return rows.result(stmt, s.MaxResult), nil
+	}, stmt.checkCollections)
+}
+
+// refusal is the tool-error for a value that the database, or a function in it, would not take.
+func refusal(message string) error {
+	return registry.Errorf("the database refused the statement: %s", message)
 }
 
 // violation is the tool-error for a broken constraint.

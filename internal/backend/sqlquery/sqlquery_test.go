@@ -67,6 +67,7 @@ var commonSteps = []step{
 	sqlStep("SELECT :s AS s, :i AS i, :n AS n, :v AS v", `{"s":"<é>","i":9007199254740993,"n":19.99}`, `[{"s":"<é>","i":9007199254740993,"n":19.99,"v":null}]`),
 	sqlStep("SELECT ':s;' AS \":i\" /* :x; */, :s AS s -- :y; '", `{"s":""}`, `[{":i":":s;","s":""}]`),
 	sqlStep("SELECT id, id FROM people WHERE id = 1", `{}`, `[{"id":1,"id_2":1}]`),
+	sqlStep("SELECT 1 AS id, 2 AS id, 3 AS id_2", `{}`, `[{"id":1,"id_3":2,"id_2":3}]`),
 	sqlStep("UPDATE people SET born = NULL WHERE id > :i", `{"i":1}`, `{"rows_affected":2}`),
 	sqlStep("DELETE FROM people WHERE id = 99", `{}`, `{"rows_affected":0}`),
 	sqlStep("INSERT INTO people (id, born) VALUES (4, :s) RETURNING id, born", `{"s":"2004-05-06"}`, `[{"id":4,"born":"2004-05-06"}]`),
@@ -75,12 +76,14 @@ var commonSteps = []step{
 
 	{Settings{Statement: "DELETE FROM people RETURNING id", ReadOnly: true}, `{}`, "failed: ...read...only..."},
 	{Settings{Statement: "SELECT count(*) AS n FROM people", ReadOnly: true, MaxRows: 1}, `{}`, `[{"n":4}]`},
-	{Settings{Statement: endless, ReadOnly: true, MaxRows: 2}, `{}`, `{"truncated":true,"note":"...first 2.","rows":[{"x":1},{"x":2}]}`},
+	{Settings{Statement: endless, ReadOnly: true, MaxRows: 2}, `{}`,
+		`{"truncated":true,"note":"There are more rows than these.","rows":[{"x":1},{"x":2}]}`},
 	{Settings{Statement: endless, ReadOnly: true}, `{}`, `{"truncated":true,...{"x":1000}]}`},
 	{Settings{Statement: endless, ReadOnly: true, MaxOutput: 20}, `{}`, `{"truncated":true,..."rows":[{"x":1},{"x":2}]}`},
-	{Settings{Statement: "SELECT :s AS s", MaxOutput: 10}, `{"s":"0123456789"}`, `[{"s":"012"}]`},
+	{Settings{Statement: "SELECT :s AS s", MaxOutput: 10}, `{"s":"0123456789"}`, `[{"s":"0123456789"}]`},
 
-	{Settings{Statement: "INSERT INTO pets SELECT id FROM people RETURNING 1 AS ok", MaxRows: 1}, `{}`, `{"truncated":true,..."rows":[{"ok":1}]}`},
+	{Settings{Statement: "INSERT INTO pets SELECT id FROM people RETURNING 1 AS ok", MaxRows: 1}, `{}`,
+		`{"truncated":true,"note":"The statement ran to its end and returned 4 rows...","rows":[{"ok":1}]}`},
 	{Settings{Statement: "INSERT INTO pets VALUES (1), (2), (99) RETURNING owner", MaxRows: 1}, `{}`, "tool-error: the database refused..."},
 	sqlStep("SELECT count(*) AS n FROM pets", `{}`, `[{"n":4}]`),
 }
@@ -91,6 +94,13 @@ func testEngine(t *testing.T, newURL func() string, own ...step) {
 		db := open(t, newURL(), "", script)
 		run(t, db, own...)
 		run(t, db, commonSteps...)
+	})
+	t.Run("inspection", func(t *testing.T) { testInspection(t, newURL) })
+	t.Run("lists", func(t *testing.T) { testLists(t, newURL()) })
+	t.Run("an init script cannot commit a part of itself", func(t *testing.T) {
+		url := newURL()
+		run(t, open(t, url, "", "BEGIN; CREATE TABLE half (x INT); END; oops"), sqlStep("SELECT 1", `{}`, "failed: ..."))
+		run(t, open(t, url, "", "CREATE TABLE t (x INT)"), sqlStep("SELECT x FROM t", `{}`, `[]`))
 	})
 	t.Run("racing processes initialise once", func(t *testing.T) {
 		url := newURL()
@@ -157,6 +167,10 @@ func TestPostgres(t *testing.T) {
 		sqlStep("SELECT :v::numeric[] AS a, '{}'::text[] AS e, '\\x0102'::bytea AS b", `{"v":[[1.10,null],[3,4]]}`, `[{"a":[[1.10,null],[3,4]],"e":[],"b":"AQI="}]`),
 		sqlStep("SELECT concat(:s, repeat(:s, :i), :v) AS s", `{"s":"x","i":2}`, `[{"s":"xxx"}]`),
 	)
+	t.Run("types", func(t *testing.T) { testPostgresTypes(t, server) })
+	t.Run("encoding", func(t *testing.T) { testPostgresEncoding(t, server) })
+	t.Run("refusals", func(t *testing.T) { testPostgresRefusals(t, server) })
+	t.Run("a lost reply", func(t *testing.T) { testPostgresLostReply(t, server) })
 	t.Run("a restart costs no call", func(t *testing.T) {
 		db := open(t, server.NewDatabase(t), "", script)
 		server.Stop()
@@ -174,9 +188,7 @@ func TestOpenTouchesNothing(t *testing.T) {
 	if _, err := os.Stat(file); err == nil {
 		t.Error("Open made the file")
 	}
-	if err := db.Ping(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	run(t, db, commonSteps[0])
 	if _, err := os.Stat(file); err != nil {
 		t.Error(err)
 	}

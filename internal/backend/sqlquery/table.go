@@ -3,11 +3,17 @@ package sqlquery
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/mcptools/mcp-tools/internal/backend"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/registry"
 )
+
+// maxRowBytes bounds one row, which is read whole so that no secret in it is cut before redaction.
+const maxRowBytes = 32 << 20
+
+var errRowTooLarge = registry.Errorf("a row is over %d MiB; ask for a part of its large values", maxRowBytes>>20)
 
 // A table collects a statement's answer as JSON, up to its limits.
 type table struct {
@@ -15,7 +21,8 @@ type table struct {
 
 	keys     [][]byte // nil for a statement that returns no rows
 	rows     []byte   // objects, with commas between them
-	count    int
+	count    int      // of the rows that are kept
+	seen     int      // the number of rows that were offered
 	capped   bool
 	affected int64
 }
@@ -24,12 +31,13 @@ func newTable(maxRows, maxBytes int) *table {
 	return &table{maxRows: cmp.Or(maxRows, DefaultMaxRows), maxBytes: cmp.Or(maxBytes, backend.DefaultMaxOutput)}
 }
 
-// setColumns names the columns. A name that repeats, as in a join, gets a number.
+// setColumns names the columns. A name that repeats, as in a join, gets a number
+// that makes it differ from every other column.
 func (t *table) setColumns(names []string) {
 	taken := map[string]bool{}
 	for _, name := range names {
 		key := name
-		for n := 2; taken[key]; n++ {
+		for n := 2; taken[key] || key != name && slices.Contains(names, key); n++ {
 			key = fmt.Sprintf("%s_%d", name, n)
 		}
 		taken[key] = true
@@ -40,7 +48,9 @@ func (t *table) setColumns(names []string) {
 // add appends the row whose cells, as JSON, cell returns. It reports false once
 // the table is full. The first row is taken whatever its size.
 func (t *table) add(cell func(column int) []byte) bool {
-	if t.capped = t.capped || t.count == t.maxRows; t.capped {
+	t.seen++
+	if t.capped || t.count == t.maxRows {
+		t.capped = true
 		return false
 	}
 	before := len(t.rows)
@@ -53,7 +63,8 @@ func (t *table) add(cell func(column int) []byte) bool {
 		separator = ','
 	}
 	t.rows = append(t.rows, '}')
-	if t.capped = t.count > 0 && len(t.rows) > t.maxBytes; t.capped {
+	if t.count > 0 && len(t.rows) > t.maxBytes {
+		t.capped = true
 		t.rows = t.rows[:before]
 		return false
 	}
@@ -61,21 +72,24 @@ func (t *table) add(cell func(column int) []byte) bool {
 	return true
 }
 
-func (t *table) result() registry.Result {
-	var answer []byte
-	switch {
-	case t.keys == nil:
-		answer = fmt.Appendf(nil, `{"rows_affected":%d}`, t.affected)
-	case t.capped:
-		// The notice comes first, to survive a later cut of the text.
-		answer = fmt.Appendf(nil, `{"truncated":true,"note":"There are more rows than these first %d.","rows":[%s]}`, t.count, t.rows)
-	default:
-		answer = fmt.Appendf(nil, "[%s]", t.rows)
+// result returns the answer to stmt. The executor cuts one that is over maxResult bytes, unless that is 0.
+func (t *table) result(stmt *statement, maxResult int) registry.Result {
+	if t.keys == nil {
+		return registry.Result{JSON: fmt.Appendf(nil, `{"rows_affected":%d}`, t.affected)}
 	}
-	if len(t.rows) <= t.maxBytes {
-		return registry.Result{JSON: answer}
+	rows := fmt.Appendf(nil, "[%s]", t.rows)
+	if !t.capped {
+		return registry.Result{JSON: rows}
 	}
-	output := backend.NewOutput(t.maxBytes)
-	_, _ = output.Write(answer)
-	return output.Result()
+	// The note does not count the rows that are shown, because redaction may yet make them too long.
+	note := "There are more rows than these."
+	if stmt.returning && !stmt.readOnly {
+		note = fmt.Sprintf("The statement ran to its end and returned %d rows, of which these are the first.", t.seen)
+	}
+	answer := fmt.Appendf(nil, `{"truncated":true,"note":%s,"rows":%s}`, plainjson.Quote(note), rows)
+	if maxResult > 0 && len(answer) > maxResult {
+		// Told that the rows are unfinished, the executor does not take their number for the total.
+		return registry.Result{JSON: rows, Truncated: true}
+	}
+	return registry.Result{JSON: answer}
 }
