@@ -26,6 +26,8 @@ const (
 	storeVariable = "MCP_TOOLS_STORE"
 	// storeTimeout bounds opening the store, which may wait for another process's migration.
 	storeTimeout = 30 * time.Second
+	// storeNotice is how long that may take in silence.
+	storeNotice = 2 * time.Second
 )
 
 // stateDir depends on HOME alone, because CAMEL passes its child little else.
@@ -51,6 +53,10 @@ func (a *app) openStore(ctx context.Context) (*store.Store, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
+	notice := time.AfterFunc(storeNotice, func() {
+		a.logger.Warn("waiting to open the store, which another process may have locked", "at_most", storeTimeout)
+	})
+	defer notice.Stop()
 	return sqlstore.Open(ctx, location)
 }
 

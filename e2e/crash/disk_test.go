@@ -4,7 +4,6 @@ package crash
 
 import (
 	"bytes"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,13 +44,18 @@ func TestFullDisk(t *testing.T) {
 	t.Cleanup(func() { check(unix.Unmount(disk, unix.MNT_DETACH)) })
 	s := p.serve()
 	p.approve(s)
+	watcher := p.open()
+	ready := func() bool { return watcher.Ping(t.Context()) == nil }
+	p.eventually("the store to be ready", ready)
 
 	filler := filepath.Join(disk, "filler")
 	if os.WriteFile(filler, make([]byte, 2<<20), 0o600) == nil {
 		t.Fatal("the disk is not full")
 	}
 	p.refuses(s, "internal-error")
+	p.eventually("the store not to be ready", func() bool { return !ready() })
 	check(os.Remove(filler))
+	p.eventually("the store to be ready again", ready)
 	p.settle(s, bill, paid)
 	p.says(s, "disk is full")
 }
@@ -107,8 +111,7 @@ func TestCorruptStore(t *testing.T) {
 			s := p.serve()
 			p.approve(s)
 			// A clean exit leaves everything in the one file.
-			check(s.in.(io.Closer).Close())
-			must(io.ReadAll(s.out))
+			s.stop()
 			data := must(os.ReadFile(p.store))
 			copy(data[damage.from:], bytes.Repeat([]byte{0xff}, len(data)))
 			check(os.WriteFile(p.store, data, 0o600))

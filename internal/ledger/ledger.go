@@ -36,11 +36,9 @@ func New(db storage.DB) *Store { return &Store{db: db} }
 // Close releases the database. Close the executors that use it first.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Ping reports whether the store can be read.
-func (s *Store) Ping(ctx context.Context) error {
-	_, err := s.db.Calls(ctx, storage.Query{Limit: 1, Bare: true})
-	return err
-}
+// Ping reports whether the store can be read and written. It writes at most
+// once a second, however often it is called.
+func (s *Store) Ping(ctx context.Context) error { return s.db.Ping(ctx) }
 
 // Prune records the expiries and lapsed leases that nobody has noticed, and
 // deletes what is past its retention. A running executor does so every minute.

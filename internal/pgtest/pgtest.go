@@ -62,11 +62,12 @@ func (s *Server) Restart() {
 	s.stopped = false
 }
 
-// NewDatabase creates an empty database and returns its URL.
-func (s *Server) NewDatabase(t testing.TB) string {
+// NewDatabase creates an empty database and returns its URL. Options are those
+// of createdb, such as "--encoding=LATIN1".
+func (s *Server) NewDatabase(t testing.TB, options ...string) string {
 	t.Helper()
 	name := fmt.Sprint("test", s.databases.Add(1))
-	s.run(t, "createdb", "--maintenance-db", s.URL, name)
+	s.run(t, "createdb", append([]string{"--maintenance-db", s.URL, "--template=template0", name}, options...)...)
 	return s.url(name)
 }
 
@@ -76,16 +77,21 @@ func (s *Server) url(database string) string {
 
 func (s *Server) run(t testing.TB, program string, args ...string) {
 	t.Helper()
-	argv := append([]string{filepath.Join(s.bin, program)}, args...)
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root.
+	out, err := s.command(filepath.Join(s.bin, program), args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", program, err, out)
+	}
+}
+
+func (s *Server) command(path string, args ...string) *exec.Cmd {
+	argv := append([]string{path}, args...)
+	if os.Geteuid() == 0 { // PostgreSQL and PgBouncer refuse to run as root.
 		argv = append([]string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}, argv...)
 	}
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = s.dir
 	cmd.Env = append(os.Environ(), "HOME="+s.dir, "PGDATA="+filepath.Join(s.dir, "data"))
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", program, err, out)
-	}
+	return cmd
 }
 
 func freePort(t testing.TB) int {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/review"
+	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -96,7 +98,12 @@ func (s *Service) readiness(st *store.Store) http.Handler {
 		defer cancel()
 		if err := st.Ping(ctx); err != nil {
 			s.logger.Warn("not ready: the store is unavailable", "error", err)
-			http.Error(w, "the store is unavailable", http.StatusServiceUnavailable)
+			// Anybody may ask, so the answer leaves out paths and addresses.
+			reason := "the store is unavailable"
+			if errors.Is(err, storage.ErrFilesChanged) {
+				reason = storage.ErrFilesChanged.Error() + "; the server's log says what to do"
+			}
+			http.Error(w, reason, http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ok")

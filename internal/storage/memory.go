@@ -113,6 +113,9 @@ func (m *Memory) Prune(_ context.Context, logAge time.Duration) error {
 	return nil
 }
 
+// Ping implements [DB].
+func (m *Memory) Ping(context.Context) error { return nil }
+
 // Close implements [DB].
 func (m *Memory) Close() error { return nil }
 

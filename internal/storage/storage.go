@@ -12,6 +12,9 @@ import (
 // taken effect, or may yet. A later transaction that locks the same row sees which.
 var ErrCommitUnknown = errors.New("the store did not confirm the change, which may or may not be saved")
 
+// ErrFilesChanged means that a SQLite store's files are not the ones that were opened.
+var ErrFilesChanged = errors.New("the store's files were deleted, replaced, renamed or linked while in use")
+
 // A DB holds calls, meters and the log.
 type DB interface {
 	// Write runs fn as one transaction. A durable one survives a power cut once
@@ -30,6 +33,8 @@ type DB interface {
 	Log(ctx context.Context, q LogQuery) ([]Entry, error)
 	// Prune deletes calls and meters past their KeepUntil, and entries older than logAge.
 	Prune(ctx context.Context, logAge time.Duration) error
+	// Ping reports whether the database can be read and written.
+	Ping(ctx context.Context) error
 	Close() error
 }
 

@@ -94,7 +94,7 @@ func newRequestGauges(st *store.Store, name string, logger *slog.Logger) *reques
 	return &requestGauges{
 		store: st, name: name, logger: logger,
 		open: prometheus.NewDesc("mcp_tools_open_requests", "Approval requests in each open state, over all replicas.", []string{"state"}, nil),
-		up:   prometheus.NewDesc("mcp_tools_store_up", "Whether the store answered this scrape.", nil, nil),
+		up:   prometheus.NewDesc("mcp_tools_store_up", "Whether the store can be read and written.", nil, nil),
 	}
 }
 
@@ -112,7 +112,12 @@ func (g *requestGauges) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(g.up, prometheus.GaugeValue, 0)
 		return
 	}
-	out <- prometheus.MustNewConstMetric(g.up, prometheus.GaugeValue, 1)
+	up := 1.0
+	if err := g.store.Ping(ctx); err != nil {
+		g.logger.Warn("the store cannot be written", "error", err)
+		up = 0
+	}
+	out <- prometheus.MustNewConstMetric(g.up, prometheus.GaugeValue, up)
 	for state, n := range counts {
 		out <- prometheus.MustNewConstMetric(g.open, prometheus.GaugeValue, float64(n), string(state))
 	}

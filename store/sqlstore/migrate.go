@@ -42,6 +42,9 @@ func (db *database) migrate(ctx context.Context) error {
 			return err
 		}
 		version, err := db.version(ctx, t.tx, len(files))
+		if err == nil && db.beforeMigration != nil {
+			err = db.beforeMigration(t, version)
+		}
 		for ; err == nil && version < len(files); version++ {
 			err = t.apply(files[version], version+1)
 		}

@@ -1,9 +1,11 @@
 package sqlstore
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -23,6 +25,7 @@ var postgresDialect = dialect{
 	lock:       "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0))",
 	forUpdate:  " FOR UPDATE",
 	hasVersion: "SELECT count(*) FROM pg_tables WHERE tablename = 'mcp_tools_version' AND schemaname = ANY (current_schemas(false))",
+	opened:     warnOfSettings,
 	busy:       func(error) bool { return false },
 	rolledBack: func(err error) bool {
 		// A fatal error can follow a commit that took effect, and class 08 is how
@@ -44,7 +47,13 @@ func openPostgres(location string) (*database, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	pool := sql.OpenDB(postgresConnector{stdlib.GetConnector(*config)})
+	// A named prepared statement belongs to one session, and behind a pooler each
+	// transaction may get another. This mode names none, and takes one round trip too.
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	config.DescriptionCacheCapacity = maxPrepared
+	encoding := &clientEncoding{}
+	connector := stdlib.GetConnector(*config, stdlib.OptionAfterConnect(encoding.stopConversion))
+	pool := sql.OpenDB(postgresConnector{connector})
 	pool.SetMaxOpenConns(postgresWriters + 4)
 	pool.SetMaxIdleConns(postgresWriters + 4)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
@@ -53,5 +62,26 @@ func openPostgres(location string) (*database, error) {
 		name:    fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database),
 		read:    pool, durable: pool, relaxed: pool,
 		writers: make(chan struct{}, postgresWriters),
+
+		beforeMigration: encoding.undoConversion,
 	}, nil
+}
+
+// warnOfSettings reports what weakens the store and no session can change.
+func warnOfSettings(ctx context.Context, db *database) error {
+	const query = "SELECT current_setting('fsync'), current_setting('server_encoding'), " + holdsUTF8
+	var fsync, encoding string
+	var holdsAnyText bool
+	if err := db.read.QueryRowContext(ctx, query).Scan(&fsync, &encoding, &holdsAnyText); err != nil {
+		return err
+	}
+	if fsync == "off" {
+		slog.Warn("PostgreSQL runs with fsync off, so a power cut can bring a spent approval back; turn fsync on",
+			"store", db.name)
+	}
+	if !holdsAnyText {
+		slog.Warn("calls fail if they have text that the store's encoding cannot hold; use a UTF8 database",
+			"store", db.name, "encoding", encoding)
+	}
+	return nil
 }

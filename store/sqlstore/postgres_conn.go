@@ -15,7 +15,10 @@ const (
 	// for a lock, whatever the database's default is. The timeout frees the locks
 	// of a replica that freezes or is cut off while it holds them.
 	beginRelaxed = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'"
-	beginDurable = beginRelaxed
+	// Every value but off waits for the disk, and some wait for standbys too, so
+	// those are kept. Setting them again keeps a reload from changing them midway.
+	beginDurable = beginRelaxed + "; SELECT set_config('synchronous_commit', " +
+		"coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)"
 )
 
 // A postgresConnector makes connections that send a transaction's settings
@@ -27,18 +30,36 @@ func (p postgresConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return postgresConn{conn.(*stdlib.Conn)}, nil
+	return &postgresConn{Conn: conn.(*stdlib.Conn)}, nil
 }
 
-type postgresConn struct{ *stdlib.Conn }
+type postgresConn struct {
+	*stdlib.Conn
+	reused bool
+}
 
-func (c postgresConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
+// ResetSession is called before each use of a connection but the first.
+func (c *postgresConn) ResetSession(ctx context.Context) error {
+	c.reused = true
+	return c.Conn.ResetSession(ctx)
+}
+
+// readOnly reports a session that cannot write. PostgreSQL tells that from version 14.
+func (c *postgresConn) readOnly() bool {
+	session := c.Conn.Conn().PgConn()
+	return session.ParameterStatus("default_transaction_read_only") == "on" ||
+		session.ParameterStatus("in_hot_standby") == "on"
+}
+
+func (c *postgresConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
 	conn := c.Conn.Conn()
 	begin := beginRelaxed
 	if ctx.Value(durableKey{}) == true {
 		begin = beginDurable
 	}
-	if conn.IsClosed() {
+	// A session stays read-only after the database is writable again, or its name
+	// has moved to a new primary. This error has database/sql try a new one.
+	if conn.IsClosed() || (c.reused && c.readOnly()) {
 		return nil, driver.ErrBadConn
 	}
 	tx, err := conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin})

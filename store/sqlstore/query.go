@@ -51,10 +51,13 @@ func limit(n int) string {
 
 // collect runs a query and scans each of its rows.
 func collect[T any](ctx context.Context, q querier, query string, args []any, scan func(*sql.Rows) (T, error)) ([]T, error) {
+	ctx, wait := limitWait(ctx)
+	defer wait.end()
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, err
+		return nil, withCause(ctx, err)
 	}
+	wait.answered()
 	defer rows.Close()
 	var all []T
 	for rows.Next() {

@@ -1,6 +1,7 @@
 package sqlstore
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -21,6 +22,9 @@ var sqliteDialect = dialect{
 	each:       "SELECT value FROM json_each(%s)",
 	hasVersion: "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
 	setup:      "PRAGMA journal_mode = WAL",
+	opened: func(ctx context.Context, db *database) error {
+		return db.patiently(ctx, func() error { return db.files.hold(ctx) })
+	},
 	busy: func(err error) bool {
 		var e *sqlite.Error
 		return errors.As(err, &e) && e.Code()&0xff == sqlite3.SQLITE_BUSY
@@ -44,16 +48,21 @@ func openSQLite(location string) (*database, error) {
 		return nil, err
 	}
 	db := &database{dialect: sqliteDialect, name: path, writers: make(chan struct{}, 1)}
+	if db.files, err = watchFiles(path); err != nil {
+		return nil, err
+	}
+	// EXTRA is FULL, and also durable in a restored store that is not in WAL mode.
 	for _, p := range []struct {
 		pool        **sql.DB
 		size        int
 		synchronous string
-	}{{&db.read, 2, "NORMAL"}, {&db.durable, 1, "FULL"}, {&db.relaxed, 1, "NORMAL"}} {
+	}{{&db.read, 2, "NORMAL"}, {&db.durable, 1, "EXTRA"}, {&db.relaxed, 1, "NORMAL"}, {&db.files.holder, 1, "NORMAL"}} {
 		// SQLite's own wait for a lock cannot be cancelled, so it is kept short
-		// and repeated by patiently.
+		// and repeated by patiently. Without fullfsync, macOS leaves a commit in
+		// the drive's cache.
 		settings := url.Values{
 			"mode": {"rw"}, "_txlock": {"immediate"},
-			"_pragma": {"busy_timeout(20)", "synchronous(" + p.synchronous + ")"},
+			"_pragma": {"busy_timeout(20)", "synchronous(" + p.synchronous + ")", "fullfsync(1)"},
 		}
 		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
 		connector, err := sqlite.NewConnector(uri.String())
@@ -74,7 +83,7 @@ var creating sync.Mutex
 func createPrivate(path string) error {
 	creating.Lock()
 	defer creating.Unlock()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := createFolder(filepath.Dir(path)); err != nil {
 		return err
 	}
 	// An existing file is not opened here: closing it would drop the locks that
@@ -88,6 +97,28 @@ func createPrivate(path string) error {
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder; name a file in it, such as state.db", path)
+	}
+	return nil
+}
+
+// createFolder makes a folder and its missing parents, and takes their names to
+// the disk. SQLite syncs only the names inside the store's own folder.
+func createFolder(folder string) error {
+	parent := filepath.Dir(folder)
+	_, err := os.Stat(folder)
+	if !errors.Is(err, fs.ErrNotExist) || parent == folder {
+		return os.MkdirAll(folder, 0o700) // It has the right error for a file in the way.
+	}
+	if err := createFolder(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return err
+	}
+	// Not every system can open or sync a folder, and SQLite ignores that too.
+	if f, err := os.Open(parent); err == nil {
+		_ = f.Sync()
+		_ = f.Close()
 	}
 	return nil
 }

@@ -18,7 +18,10 @@ import (
 
 // Open opens the store at location: a postgres:// URL, or the path of a SQLite
 // file. It creates or migrates the store as needed, and refuses one that a
-// newer release has written.
+// newer release has written. Only ctx limits how long that may take.
+//
+// Later operations whose context has no deadline fail if the store has not
+// answered in 30 seconds. Warnings go to the default logger of package slog.
 func Open(ctx context.Context, location string) (*store.Store, error) {
 	db, err := open(ctx, location)
 	if err != nil {
@@ -36,7 +39,12 @@ func open(ctx context.Context, location string) (*database, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
-	if err := db.migrate(ctx); err != nil {
+	ctx = withoutWaitLimit(ctx) // A migration takes as long as the store is large.
+	err = db.migrate(ctx)
+	if err == nil {
+		err = db.opened(ctx, db)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open the store %s: %w", db.name, err), db.Close())
 	}
 	return db, nil
@@ -59,6 +67,8 @@ type dialect struct {
 	hasVersion string
 	// setup, if any, runs once on a new database, outside any transaction.
 	setup string
+	// opened runs once the tables are up to date.
+	opened func(context.Context, *database) error
 	// busy reports an error that means "try again".
 	busy func(error) bool
 	// rolledBack reports an error of a commit that certainly wrote nothing.
@@ -74,22 +84,15 @@ type database struct {
 	read, durable, relaxed *sql.DB
 	// writers admits this process's transactions, in order of arrival.
 	writers chan struct{}
+	// beforeMigration, if any, runs in the transaction that migrates a store from a version.
+	beforeMigration func(t *transaction, version int) error
+	// files is nil for PostgreSQL.
+	files  *sqliteFiles
+	health health
 }
 
 func (db *database) Close() error {
-	return errors.Join(db.read.Close(), db.relaxed.Close(), db.durable.Close())
-}
-
-// patiently repeats try while another process has the database locked.
-func (db *database) patiently(ctx context.Context, try func() error) error {
-	err := try()
-	for err != nil && db.busy(err) {
-		time.Sleep(time.Millisecond)
-		if err = try(); err != nil && ctx.Err() != nil {
-			return fmt.Errorf("another process holds the store's lock: %w", ctx.Err())
-		}
-	}
-	return err
+	return errors.Join(db.read.Close(), db.relaxed.Close(), db.durable.Close(), db.files.close())
 }
 
 // A transaction implements [storage.Tx].
@@ -110,6 +113,9 @@ func (t *transaction) Lock(name string) (time.Time, error) {
 
 func (t *transaction) exec(query string, args ...any) error {
 	_, err := t.tx.ExecContext(t.ctx, query, args...)
+	if err != nil {
+		t.db.health.failed(err)
+	}
 	return err
 }
 

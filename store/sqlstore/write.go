@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
@@ -21,6 +22,16 @@ func (db *database) Write(ctx context.Context, durable bool, fn func(storage.Tx)
 }
 
 func (db *database) write(ctx context.Context, durable bool, fn func(*transaction) error) error {
+	ctx, wait := limitWait(ctx)
+	defer wait.end()
+	err := withCause(ctx, db.transact(withoutWaitLimit(ctx), durable, fn))
+	if errors.Is(err, context.DeadlineExceeded) {
+		db.health.failed(err)
+	}
+	return err
+}
+
+func (db *database) transact(ctx context.Context, durable bool, fn func(*transaction) error) error {
 	select {
 	case db.writers <- struct{}{}:
 		defer func() { <-db.writers }()
@@ -44,6 +55,7 @@ func (db *database) write(ctx context.Context, durable bool, fn func(*transactio
 		tx, err = pool.BeginTx(txCtx, nil)
 		return err
 	}); err != nil {
+		db.health.failed(err)
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
@@ -55,7 +67,18 @@ func (db *database) write(ctx context.Context, durable bool, fn func(*transactio
 	}
 	err := db.commit(ctx, tx)
 	abort() // This closes a stalled connection, on which the deferred rollback could wait.
-	return err
+	if err != nil {
+		db.health.failed(err)
+		return err
+	}
+	db.health.committed()
+	if durable {
+		// The commit is worth nothing if it went to a file that nobody else can see.
+		if err := db.files.verify(); err != nil {
+			return fmt.Errorf("%w: %w", storage.ErrCommitUnknown, err)
+		}
+	}
+	return nil
 }
 
 // commit waits for tx to commit, until ctx's deadline at the latest.
