@@ -15,7 +15,7 @@ VENV     := .venv/installed
 LINTER   := .tools/golangci-lint-2.15.0
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build demo test test-go test-python lint bench dist clean
+.PHONY: build demo test test-go test-python lint api bench dist clean
 
 build:
 	$(BUILD) -o bin/mcp-tools ./cmd/mcp-tools
@@ -30,18 +30,24 @@ test-go: build
 	@mkdir -p .tools && : > .tools/skipped
 	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 ./...
 	go test -C e2e/bench -count=1 .
+	go test -C e2e/apicheck -count=1 .
 	@sort -u .tools/skipped
 
 test-python: build $(VENV)
 	.venv/bin/pytest -q -n 3
 
-lint: $(LINTER) $(VENV)
+lint: api $(LINTER) $(VENV)
 	$(LINTER) run ./...
 	cd e2e/bench && ../../$(LINTER) run ./...
+	cd e2e/apicheck && ../../$(LINTER) run ./...
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/mypy e2e/shop/reviewer.py
+
+# Fails on an incompatible change to the public Go API since a commit in e2e/apicheck/releases.txt.
+api:
+	go run -C e2e/apicheck .
 
 bench:
 	cd e2e/bench && go run . $(BENCHFLAGS)
