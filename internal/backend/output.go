@@ -6,9 +6,9 @@ import (
 	"encoding/json"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/internal/jsoncut"
+	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -20,9 +20,9 @@ const ExcerptSize = 4 << 10
 
 // An Output keeps the beginning of what is written to it and discards the rest.
 type Output struct {
-	limit     int
-	kept      []byte
-	truncated bool
+	limit int
+	// kept goes [redact.Margin] past the limit, to show whether a secret lies across it.
+	kept []byte
 }
 
 // NewOutput returns an Output that keeps limit bytes, or [DefaultMaxOutput] for 0.
@@ -31,15 +31,14 @@ func NewOutput(limit int) *Output { return &Output{limit: cmp.Or(limit, DefaultM
 // ReadOutput reads r no further than it takes to fill an Output of the given limit.
 func ReadOutput(r io.Reader, limit int) (*Output, error) {
 	o := NewOutput(limit)
-	_, err := io.Copy(o, io.LimitReader(r, int64(o.limit)+1))
+	_, err := io.Copy(o, io.LimitReader(r, int64(o.limit)+redact.Margin))
 	return o, err
 }
 
 // Write never fails, so that a program is not stopped for printing too much.
 func (o *Output) Write(p []byte) (int, error) {
-	n := min(len(p), o.limit-len(o.kept))
-	o.kept = append(o.kept, p[:n]...)
-	o.truncated = o.truncated || n < len(p)
+	room := o.limit + redact.Margin - len(o.kept)
+	o.kept = append(o.kept, p[:min(len(p), room)]...)
 	return len(p), nil
 }
 
@@ -47,9 +46,9 @@ func (o *Output) Write(p []byte) (int, error) {
 // else is text. The beginning of such a value is JSON too, and is marked as
 // truncated. Bytes that are not UTF-8 become U+FFFD.
 func (o *Output) Result() registry.Result {
-	text := o.text()
+	text, truncated := o.head(o.limit)
 	value := strings.TrimPrefix(text, "\uFEFF")
-	if o.truncated {
+	if truncated {
 		if beginning := jsoncut.Complete([]byte(value)); beginning != nil {
 			return registry.Result{JSON: beginning, Truncated: true}
 		}
@@ -60,36 +59,19 @@ func (o *Output) Result() registry.Result {
 			return registry.Result{JSON: compact.Bytes()}
 		}
 	}
-	return registry.Result{Text: text, Truncated: o.truncated}
+	return registry.Result{Text: text, Truncated: truncated}
 }
 
 // Excerpt returns the beginning of the output, for an error message.
 func (o *Output) Excerpt() string {
-	text := strings.TrimSpace(o.text())
-	if len(text) <= ExcerptSize && !o.truncated {
-		return text
+	text, truncated := o.head(min(o.limit, ExcerptSize))
+	if truncated {
+		return strings.TrimSpace(text) + " …"
 	}
-	text = text[:min(len(text), ExcerptSize)]
-	// Redaction would not know half a secret, so the word that was cut goes.
-	if i := strings.LastIndexAny(text, " \t\r\n\""); i > 0 {
-		text = text[:i]
-	}
-	return strings.ToValidUTF8(text, "") + " …"
+	return strings.TrimSpace(text)
 }
 
-func (o *Output) text() string {
-	kept := o.kept
-	if o.truncated {
-		kept = withoutCutRune(kept)
-	}
-	return strings.ToValidUTF8(string(kept), "\uFFFD")
-}
-
-func withoutCutRune(p []byte) []byte {
-	for i := len(p) - 1; i >= max(0, len(p)-utf8.UTFMax); i-- {
-		if utf8.RuneStart(p[i]) && !utf8.FullRune(p[i:]) {
-			return p[:i]
-		}
-	}
-	return p
+// head returns up to most bytes as valid text, which holds no part of a secret without the rest.
+func (o *Output) head(most int) (text string, truncated bool) {
+	return strings.ToValidUTF8(redact.Head(string(o.kept), most), "\uFFFD"), len(o.kept) > most
 }

@@ -29,9 +29,14 @@ func TestOutputResult(t *testing.T) {
 	}
 }
 
-func TestExcerptKeepsNoHalfWord(t *testing.T) {
-	o, _ := ReadOutput(strings.NewReader(strings.Repeat("x", ExcerptSize-5)+" token123456"), 0)
-	if got := o.Excerpt(); !strings.HasSuffix(got, "x …") {
-		t.Errorf("the excerpt ends in %q", got[len(got)-20:])
+func TestACutLeavesNoPartOfASecret(t *testing.T) {
+	for _, sensitive := range []string{"4111 1111 1111 1111", "postgres://app:made-up@db", "ann@example.com"} {
+		before := strings.Repeat("x", ExcerptSize-len(sensitive)+2) + " "
+		o, _ := ReadOutput(strings.NewReader(before+sensitive), ExcerptSize)
+		for _, got := range []string{o.Excerpt(), o.Result().Text} {
+			if end := strings.Trim(got, "x …"); end != "" && end != "postgres://app:" {
+				t.Errorf("the text ends in %q", end)
+			}
+		}
 	}
 }

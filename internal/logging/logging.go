@@ -21,8 +21,9 @@ type Secrets struct {
 	mask atomic.Pointer[func(string) string]
 }
 
-// Set replaces the secrets.
+// Set replaces the secrets, also as those that no cut of a program's output may split.
 func (s *Secrets) Set(values []string) {
+	redact.KeepWhole(values)
 	mask := redact.Values(values)
 	s.mask.Store(&mask)
 }

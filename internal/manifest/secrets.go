@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/redact"
@@ -93,14 +94,21 @@ func (p *parser) setting(n *Node, where place) setting {
 	return s
 }
 
-// hide adds value to the secrets, unless it is too ordinary to mask.
+// stockPasswords are the defaults of development setups. Everybody knows them,
+// and they are ordinary words in a tool's output.
+var stockPasswords = strings.Fields(`postgres postgresql mysql mariadb redis mongo mongodb rabbitmq elastic neo4j oracle
+	minio minioadmin grafana keycloak airflow docker admin root user guest test testing demo dummy example local
+	localhost development default password pass secret token changeme`)
+
+// hide adds value to the secrets, unless it is too ordinary to mask. It reports
+// whether an identity holds the value's digest in its place.
 func (p *parser) hide(value string, shortest int) bool {
 	value = strings.TrimSpace(value)
 	switch strings.ToLower(value) {
 	case "true", "false", "none", "null":
 		return false
 	}
-	if len(value) >= shortest {
+	if len(value) >= shortest && !slices.Contains(stockPasswords, value) {
 		p.secrets[value] = true
 	}
 	return len(value) >= shortest

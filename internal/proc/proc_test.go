@@ -175,14 +175,3 @@ func TestProgramIsFoundFromItsOwnPathAndDir(t *testing.T) {
 		}
 	}
 }
-
-func TestTailKeepsWholeWordsOfTheEnd(t *testing.T) {
-	var tail Tail
-	for range 3 {
-		_, _ = io.WriteString(&tail, strings.Repeat("secret", 500))
-	}
-	_, _ = io.WriteString(&tail, " the cause\n")
-	if got := tail.String(); got != "… the cause" {
-		t.Errorf("got %q", got)
-	}
-}

@@ -4,36 +4,43 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
-const tailSize = 4 << 10
+const (
+	tailSize = 4 << 10
+	// keptSize has room to see whether the tail begins inside a secret.
+	keptSize = tailSize + redact.Margin
+)
 
 // A Tail keeps the last 4 KiB written to it: the end of a program's stderr,
 // where it says why it failed. It is safe for concurrent use.
 type Tail struct {
 	mu   sync.Mutex
 	kept []byte
-	cut  bool
 }
 
 // Write never fails.
 func (t *Tail) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.cut = t.cut || len(t.kept)+len(p) > tailSize
-	end := p[max(0, len(p)-tailSize):]
-	t.kept = append(slices.Delete(t.kept, 0, max(0, len(t.kept)+len(end)-tailSize)), end...)
+	t.kept = append(t.kept, p[max(0, len(p)-keptSize):]...)
+	if len(t.kept) > 2*keptSize {
+		t.kept = slices.Delete(t.kept, 0, len(t.kept)-keptSize)
+	}
 	return len(p), nil
 }
 
-// String returns what was kept, as trimmed and valid text.
+// String returns the end as trimmed and valid text. It holds no part of a secret without the rest.
 func (t *Tail) String() string {
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	text := strings.TrimSpace(strings.ToValidUTF8(string(t.kept), "\uFFFD"))
-	if !t.cut {
-		return text
+	kept := string(t.kept)
+	t.mu.Unlock()
+	end := redact.Tail(kept, tailSize)
+	text := strings.TrimSpace(strings.ToValidUTF8(end, "\uFFFD"))
+	if len(end) < len(kept) {
+		return "… " + text
 	}
-	// Redaction would not know half a secret, so the word that was cut goes.
-	return "… " + text[strings.IndexAny(text, " \t\r\n")+1:]
+	return text
 }

@@ -1,9 +1,8 @@
 package redact
 
 import (
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 )
 
 // A Func rewrites text. field is the key under which the text stands in a JSON
@@ -13,18 +12,24 @@ type Func func(field, text string) string
 // Kinds are the kinds of data that a rule can redact, by name.
 var Kinds = map[string]Func{"email": email, "card": card, "secret": secret}
 
-// pattern compiles on first use: most processes redact nothing.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+var (
+	// An address is matched with what follows it in a Git remote.
+	address = pattern(`\bgit@[\w.-]+:\w|[\pL\pN_][\pL\pN._%+'-]*(?:@|%40)(?:[\pL\pN-]+\.)+\pL{2,}`)
+	// These end names such as logo@2x.png, and are not top-level domains.
+	fileEndings = strings.Fields(`png jpg jpeg gif svg webp avif ico pdf css js mjs ts json yaml yml txt html
+		tgz gz patch service socket timer`)
+)
 
-var address = pattern(`[\pL\pN_][\pL\pN._%+'-]*(?:@|%40)(?:[\pL\pN-]+\.)+\pL{2,}`)
+func email(_, text string) string { return mask(text, findEmails(text)) }
 
-func email(_, text string) string {
+func findEmails(text string) []span {
 	if !strings.Contains(text, "@") && !strings.Contains(text, "%40") {
-		return text
+		return nil
 	}
-	return address().ReplaceAllLiteralString(text, Mask)
+	return find(address(), text, func(found string) bool {
+		ending := strings.ToLower(found[strings.LastIndex(found, ".")+1:])
+		return !strings.Contains(found, ":") && !slices.Contains(fileEndings, ending)
+	})
 }
 
 var (
@@ -33,28 +38,23 @@ var (
 	digitGroup = pattern(`\d+`)
 )
 
-func card(_, text string) string {
-	return digitRun().ReplaceAllStringFunc(text, func(run string) string {
-		if len(run) < 13 || strings.Contains(run, ".") {
-			return run
-		}
+func card(_, text string) string { return mask(text, findCards(text)) }
+
+func findCards(text string) []span {
+	var spans []span
+	longEnough := func(run string) bool { return len(run) >= 13 && !strings.Contains(run, ".") }
+	for _, found := range find(digitRun(), text, longEnough) {
+		run := text[found.start:found.end]
 		// A card may stand beside other numbers, such as a year or its security code.
 		groups := digitGroup().FindAllStringIndex(run, -1)
-		var out strings.Builder
-		copied := 0
 		for i, first := range groups {
-			n := cardGroups(run, groups[i:])
-			if n == 0 {
-				continue
+			if n := cardGroups(run, groups[i:]); n > 0 {
+				start := found.start + first[0]
+				spans = append(spans, span{label: start, start: start, end: found.start + groups[i+n-1][1]})
 			}
-			// Of two readings that overlap either may be the card, so one mask covers both.
-			if first[0] >= copied {
-				out.WriteString(run[copied:first[0]] + Mask)
-			}
-			copied = max(copied, groups[i+n-1][1])
 		}
-		return out.String() + run[copied:]
-	})
+	}
+	return spans
 }
 
 // cardGroups returns the largest number of leading groups that spell a card

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -21,31 +20,63 @@ const Mask = "[redacted]"
 // be escaped in a URL, in JSON or in a log line. Encoders differ on which
 // characters they escape, so each may be spelt either way.
 func Values(secrets []string) func(string) string {
-	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" })
-	var clues []string
+	v := newValues(secrets)
+	return func(text string) string { return mask(text, v.find(text)) }
+}
+
+type values struct {
+	secrets []string
+	// clues has, for each secret, a part of it that is in all its spellings.
+	clues    []string
+	patterns []func() *regexp.Regexp
+}
+
+func newValues(secrets []string) *values {
+	v := &values{}
 	for _, secret := range secrets {
-		clues = append(clues, longestUnescaped(secret))
-	}
-	anySecret := sync.OnceValue(func() *regexp.Regexp {
-		var patterns []string
-		for _, secret := range secrets {
-			patterns = append(patterns, spellings(secret))
+		if secret != "" {
+			v.secrets = append(v.secrets, secret)
+			v.secrets = append(v.secrets, tellingLines(secret)...)
 		}
-		re := regexp.MustCompile(strings.Join(patterns, "|"))
-		re.Longest() // Or a secret that begins another would leave the other's end behind.
-		return re
-	})
-	return func(text string) string {
+	}
+	for _, secret := range v.secrets {
+		v.clues = append(v.clues, longestUnescaped(secret))
+		v.patterns = append(v.patterns, sync.OnceValue(func() *regexp.Regexp {
+			return regexp.MustCompile(spellings(secret))
+		}))
+	}
+	return v
+}
+
+func (v *values) find(text string) []span {
+	var spans []span
+	for i, clue := range v.clues {
 		// Nearly all text is free of secrets, and is spared the slower search.
-		if !slices.ContainsFunc(clues, func(clue string) bool { return strings.Contains(text, clue) }) {
-			return text
+		if strings.Contains(text, clue) {
+			spans = append(spans, find(v.patterns[i](), text, nil)...)
 		}
-		return anySecret().ReplaceAllLiteralString(text, Mask)
 	}
+	return spans
+}
+
+// tellingLines returns the lines of a secret of several that are secrets by themselves, for output that shows only
+// some of them, or numbers or indents them. Short lines with spaces are structure, such as a key's header.
+func tellingLines(secret string) []string {
+	if !strings.Contains(secret, "\n") {
+		return nil
+	}
+	var lines []string
+	for line := range strings.Lines(secret) {
+		line = strings.TrimSpace(line)
+		if len(line) >= 48 || (len(line) >= 12 && !strings.Contains(line, " ")) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 // Writer returns a writer that passes each write through mask. It does not find
-// a secret that is split between two writes.
+// a secret that is split between two writes; put a [Stream] before it for that.
 func Writer(out io.Writer, mask func(string) string) io.Writer { return &writer{out, mask} }
 
 type writer struct {

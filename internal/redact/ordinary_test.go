@@ -1,0 +1,101 @@
+package redact_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
+)
+
+func allKinds(field, text string) string {
+	for _, kind := range []string{"secret", "email", "card"} {
+		text = redact.Kinds[kind](field, text)
+	}
+	return strings.ReplaceAll(text, redact.Mask, "#")
+}
+
+func TestOrdinaryTextStaysWhole(t *testing.T) {
+	for _, text := range []string{
+		// Prose.
+		"Forgot password: the reset link returns a 404",
+		"Password: must have eight characters",
+		"Reset password: doesn't work on Safari",
+		"Unexpected token: comma in line 4",
+		"Unexpected token: comma",
+		"SyntaxError: Unexpected token: '}'",
+		"Invalid token: expired.",
+		"The secret: nobody reads the manual",
+		"Prior authorization: required for this drug",
+		"Use bearer token-based-authentication, with bearer responsibilities",
+		"Enter password:\nWelcome",
+		// Names.
+		"sk-1042-fix-login-redirect", "feature/sk-learn-pipeline-refactoring", "SK-12 sk-77-Fix-The-Login-Redirect-On-Safari",
+		"logo@2x.png", "icon@1.5x.webp", "chart@dark.svg", "getty@tty1.service", "git@github.com:acme/shop.git",
+		// Code.
+		"token = make_token(user)", "token = b64encode(raw)", "token := lexer.Next()", "token = tokens[0]",
+		"connect(password=password)", "connect(user=user, password=db_password, port=5432)",
+		"login(password=args.password)", "self.token = token", "api_key = settings.API_KEY",
+		`password = os.environ["DB_PASSWORD"]`, "const token = await getToken();", "password = None",
+		"if password == other:", "if token === undefined", "Token::Comma", "token => token.trim()",
+		"def login(password: str, token: Optional[str] = None):", "  password: string;", "{password: password}",
+		"password: ${DB_PASSWORD}", `api_key: "{{ vault_key }}"`, "export TOKEN=$GITHUB_TOKEN", "API_KEY=<your key>",
+		"Authorization: Bearer ${TOKEN}", "postgres://app:${PASSWORD}@db/shop",
+		// Data.
+		"password_min_length=12 token_expires_in: 3600 has_password=yes", `{"secret": false, "token": null}`,
+		"object_key=reports/2024.csv", "signature: Best regards",
+	} {
+		if got := allKinds("", text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	for field := range strings.FieldsSeq(`password_changed_at passwordPolicy token_usage secret_santa cookie_consent
+		auth_provider key_points has_password is_secret email_signature object_key translation_key boarding_pass
+		authorization_status prior_authorization fortune_cookie eos_token next_page_token tokens pass_rate`) {
+		if got := allKinds(field, "2024-05-01"); got != "2024-05-01" {
+			t.Errorf("the field %s is masked", field)
+		}
+	}
+}
+
+func TestSecretsAreMasked(t *testing.T) {
+	key := strings.Repeat("aB3", 8)
+	for text, want := range map[string]string{
+		"password=made-up-8842":                        "password=#",
+		"password=swordfish and more":                  "password=# and more",
+		"PASSWORD=my_secret":                           "PASSWORD=#",
+		"password=first.second":                        "password=#",
+		"password=Passw0rd(1)":                         "password=#",
+		"password=$2b$12$abcdef":                       "password=#",
+		"password = swordfish":                         "password = #",
+		"db:\n  password: swordfish\n  port: 1":        "db:\n  password: #\n  port: 1",
+		"  password: swordfish # rotate":               "  password: # # rotate",
+		"log in with password: swordfish":              "log in with password: #",
+		"user: bob password: swordfish host: db":       "user: bob password: # host: db",
+		"your password: made-up-8842 works now":        "your password: # works now",
+		"Invalid token: " + key + " was sent":          "Invalid token: # was sent",
+		"User(name=bob, password=swordfish)":           "User(name=bob, password=#",
+		`connect(password="two words")`:                `connect(password="#")`,
+		`token := "made-up"`:                           `token := "#"`,
+		`'password' => 'made-up'`:                      `'password' => '#'`,
+		`password: str = "made-up"`:                    `password: str = "#"`,
+		`{\"api_key\": \"made-up\"}`:                   `{\"api_key\": \"#\"}`,
+		"--password=made-up ?access_token=abc&a=1":     "--password=# ?access_token=#&a=1",
+		"url=https://x.test/?token=abc":                "url=https://x.test/?token=#",
+		"STRIPE_KEY=abc DB_PASS=abc stripe_key=" + key: "STRIPE_KEY=# DB_PASS=# stripe_key=#",
+		"SECRET_KEY_BASE=abc":                          "SECRET_KEY_BASE=#",
+		"Authorization: Basic dXNlcjpwYXNz":            "Authorization: #",
+		"Cookie: session=abc":                          "Cookie: #",
+		"sk-proj-" + key + " sk-ant-api03-" + key:      "# #",
+		"ann@2x.com, git@example.com, bob@mail.zip":    "#, #, #",
+	} {
+		if got := allKinds("", text); got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+	for field := range strings.FieldsSeq(`password dbPassword PGPASSWORD password_hash password2 client_secret token
+		access_token apiKey X-Api-Key aws_secret_access_key private_key SecretString Authorization Set-Cookie db_pass`) {
+		if got := allKinds(field, "plain"); got != "#" {
+			t.Errorf("the field %s is not masked", field)
+		}
+	}
+}
