@@ -49,7 +49,8 @@ type Previous struct {
 // A Decision answers a request. Its zero value denies.
 type Decision struct {
 	Approved bool `json:"approved"`
-	// Reason is shown to the model when the call is denied or edited.
+	// Reason is for the model. It is part of the answer when the call is denied, edited or fails, and when it is
+	// approved in the inbox. After any other approval the result keeps its shape, and the reason follows it as a note.
 	Reason string `json:"reason,omitempty"`
 	// EditedArguments replace the request's arguments whole. They are
 	// validated and guarded like any others.

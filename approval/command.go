@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/internal/proc"
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 // Command is the port that runs a program for each request. The program reads
@@ -45,13 +46,15 @@ func (c *Command) ask(ctx context.Context, req Request) (Decision, error) {
 		return Decision{}, err
 	}
 	var answer reply
+	stderr := redact.NewStream(cmp.Or[io.Writer](c.Stderr, os.Stderr))
+	defer stderr.Flush()
 	err = proc.Run(ctx, proc.Program{
 		Argv:   c.Argv,
 		Dir:    c.Dir,
 		Env:    append(os.Environ(), c.Env...),
 		Stdin:  bytes.NewReader(append(question, '\n')),
 		Stdout: &answer,
-		Stderr: cmp.Or[io.Writer](c.Stderr, os.Stderr),
+		Stderr: stderr,
 	})
 	if answer.err != nil {
 		return Decision{}, answer.err

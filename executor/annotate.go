@@ -19,9 +19,16 @@ func (c *call) annotate(ended *ledger.Call, result registry.Result) Reply {
 	if note == "" {
 		return Reply{Result: result}
 	}
+	// A program may give a reason with every approval, and what reads its users' results expects no envelope.
+	if !ended.Inbox && !ended.Edited() && staleNote(ended) == "" {
+		room := c.e.opts.MaxResultBytes - len(result.Text) - len(result.JSON)
+		result.Note = cutNote(sentences(result.Note, c.clean(note)), room)
+		return Reply{Result: result}
+	}
 	wrapped := unwrap(result)
 	if ended.Edited() {
-		note = sentences(note, "The call ran with edited_arguments and is complete: do not repeat it with your own.")
+		note = sentences(staleNote(ended), editNote,
+			"The call ran with edited_arguments and is complete: do not repeat it with your own.", reason(ended))
 		err := protect(func() (err error) {
 			wrapped.EditedArguments, err = c.plan.redactJSON(ended.Decision.EditedArguments)
 			return err
@@ -31,21 +38,31 @@ func (c *call) annotate(ended *ledger.Call, result registry.Result) Reply {
 		}
 	}
 	wrapped.Note = c.clean(note)
-	answer := wrapped.fit(c.e.opts.MaxResultBytes)
-	answer.Media = result.Media
+	answer := wrapped.fit(c.e.opts.MaxResultBytes - len(result.Note))
+	answer.Media, answer.Note = result.Media, result.Note
 	return Reply{Result: answer}
 }
 
-// notes says what sets an outcome apart from that of the call just made.
+const editNote = "The reviewer edited the arguments."
+
+// notes says what sets an outcome apart from that of the call just made. The reviewer's own words come last,
+// where a cut takes them first.
 func notes(ended *ledger.Call) string {
-	var edited, stale string
-	if ended.Edited() {
-		edited = sentences("The reviewer edited the arguments.", reason(ended))
+	switch {
+	case ended.Edited():
+		return sentences(staleNote(ended), editNote, reason(ended))
+	case reason(ended) != "" && ended.Decision.Approved && !ended.StartedAt.IsZero():
+		return sentences(staleNote(ended), "The reviewer approved this call.", reason(ended))
 	}
-	if ended.State == ledger.Done && ended.ReadAt.Sub(ended.FinishedAt) > staleAfter {
-		stale = fmt.Sprintf("This is the outcome of an identical call that ran at %s; nothing ran just now.", ended.StartedAt.Format(time.RFC3339))
+	return staleNote(ended)
+}
+
+func staleNote(ended *ledger.Call) string {
+	if ended.State != ledger.Done || ended.ReadAt.Sub(ended.FinishedAt) <= staleAfter {
+		return ""
 	}
-	return sentences(edited, stale)
+	return fmt.Sprintf("This is the outcome of an identical call that ran at %s; nothing ran just now.",
+		ended.StartedAt.Format(time.RFC3339))
 }
 
 func reason(decided *ledger.Call) string {

@@ -171,7 +171,7 @@ func TestResults(t *testing.T) {
 	scenario(t, "a long error is cut too", func(t *testing.T, r *rig) {
 		r.returns(registry.Result{}, registry.Errorf("%s", strings.Repeat("x", 1<<20)))
 		a := r.call(r.start(), pay(five)).fails(executor.ToolError, "[truncated")
-		equal(t, "length", len(a.err.Message), executor.DefaultMaxResultBytes)
+		equal(t, "fits", len(a.err.JSON()) <= executor.DefaultMaxResultBytes, true)
 	})
 }
 

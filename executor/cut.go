@@ -10,22 +10,74 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
-// cutResult makes a redacted result fit in most bytes. One that is too long, or that its tool left unfinished,
-// says so: text in its last line, and JSON in an envelope.
+// maxMediaBytes is the most that the images, sounds and files of one result may hold.
+const maxMediaBytes = 32 << 20
+
+// cutResult makes a redacted result fit in most bytes, apart from its media.
 func cutResult(r registry.Result, most int) registry.Result {
+	media, omission := cutMedia(r.Media)
+	note := cutNote(sentences(omission, r.Note), most/4)
+	r = cutAnswer(r, most-len(note))
+	r.Media, r.Note = media, note
+	return r
+}
+
+// cutAnswer leaves an answer alone if it is whole and fits. Any other says that it is cut: text in its last line,
+// and JSON in an envelope.
+func cutAnswer(r registry.Result, most int) registry.Result {
 	if !r.Truncated && len(r.Text)+len(r.JSON) <= most {
 		return r
 	}
 	if r.JSON == nil {
-		return registry.Result{Text: cutText(r.Text, most, !r.Truncated), Media: r.Media, Truncated: true}
+		return registry.Result{Text: cutText(r.Text, most, !r.Truncated), Truncated: true}
 	}
 	wrapped := envelope{Result: r.JSON, Truncated: r.Truncated, unfinished: r.Truncated}
 	if r.Truncated && r.JSON[0] == '[' {
 		wrapped.Cuts = []jsoncut.Cut{{Unit: "items", Shown: jsoncut.Len(r.JSON)}}
 	}
-	answer := wrapped.fit(most)
-	answer.Media = r.Media
-	return answer
+	return wrapped.fit(most)
+}
+
+// cutMedia returns the attachments that fit, and a sentence if some do not.
+func cutMedia(media []registry.Media) (kept []registry.Media, omission string) {
+	room := maxMediaBytes
+	for _, m := range media {
+		if len(m.Data) <= room {
+			room -= len(m.Data)
+			kept = append(kept, m)
+		}
+	}
+	if len(kept) < len(media) {
+		omission = fmt.Sprintf("The limit of %d MiB left out %d of the %d attachments.",
+			maxMediaBytes>>20, len(media)-len(kept), len(media))
+	}
+	return kept, omission
+}
+
+func cutNote(note string, most int) string {
+	const mark = "… [truncated]"
+	switch {
+	case len(note) <= most:
+		return note
+	case most <= len(mark):
+		return ""
+	}
+	return jsoncut.Prefix(note, most-len(mark)) + mark
+}
+
+// cutMessage makes an error's message fit in most bytes as JSON, with its kind. The middle goes, because the
+// executor's own warnings are at the end.
+func cutMessage(message string, most int) string {
+	const (
+		mark       = "\n[truncated]\n"
+		errorFrame = 64
+		endSize    = 400
+	)
+	if len(message) <= most && len(plainjson.Quote(message))+errorFrame <= most {
+		return message
+	}
+	end := mark + message[len(jsoncut.Prefix(message, len(message)-endSize)):]
+	return jsoncut.QuotedPrefix(message, most-errorFrame-len(plainjson.Quote(end))) + end
 }
 
 // cutText returns the beginning of text and a notice of the cut, in at most most bytes. whole says that text is

@@ -3,6 +3,7 @@ package executor
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"github.com/mcptools/mcp-tools/internal/plainjson"
@@ -24,15 +25,15 @@ func (c *call) clean(message string) string {
 		return "The message is withheld, because it could not be redacted."
 	}
 	// However small results must be, an error has to be readable.
-	if most := max(c.e.opts.MaxResultBytes, 4<<10); len(message) > most {
-		return cutText(message, most, true)
-	}
-	return message
+	return cutMessage(message, max(c.e.opts.MaxResultBytes, 4<<10))
 }
 
 func (p *plan) redactResult(r registry.Result) (_ registry.Result, err error) {
 	if !p.redacts {
 		return r, nil
+	}
+	if r.Note != "" {
+		r.Note = p.redact("", r.Note)
 	}
 	r.Media = slices.Clone(r.Media)
 	for i, m := range r.Media {
@@ -59,37 +60,65 @@ func (p *plan) redactJSON(value json.RawMessage) (json.RawMessage, error) {
 	dec.UseNumber()
 	var out []byte
 	copied := 0
-	// fields holds the latest key at each level; an array inherits its own.
-	fields := []string{""}
+	levels := []level{{}}
 	for {
 		start := int(dec.InputOffset())
 		token, err := dec.Token()
 		if err != nil {
 			return nil, err
 		}
-		end, top := int(dec.InputOffset()), len(fields)-1
-		text, field := "", fields[top]
+		end := int(dec.InputOffset())
+		current := &levels[len(levels)-1]
+		var text, redacted string
 		switch token := token.(type) {
 		case json.Delim:
-			if fields = append(fields, field); token == '}' || token == ']' {
-				fields = fields[:top]
+			if token == '}' || token == ']' {
+				levels = levels[:len(levels)-1]
+			} else {
+				levels = append(levels, level{field: current.field})
 			}
 		case json.Number:
 			text = token.String()
+			redacted = p.redact(current.field, text)
 		case string:
-			if text = token; end < len(value) && value[end] == ':' {
-				fields[top], field = token, ""
+			text = token
+			if end < len(value) && value[end] == ':' {
+				current.field = text
+				redacted = current.distinct(text, p.redact("", text))
+			} else if text != "" {
+				redacted = p.redact(current.field, text)
 			}
 		}
-		if text != "" {
-			if redacted := p.redact(field, text); redacted != text {
-				start = end - len(bytes.TrimLeft(value[start:end], ",:"))
-				out = append(append(out, value[copied:start]...), plainjson.Quote(redacted)...)
-				copied = end
-			}
+		if redacted != text {
+			start = end - len(bytes.TrimLeft(value[start:end], ",:"))
+			out = append(append(out, value[copied:start]...), plainjson.Quote(redacted)...)
+			copied = end
 		}
-		if len(fields) == 1 {
+		if len(levels) == 1 {
 			return append(out, value[copied:]...), nil
 		}
 	}
+}
+
+// A level is an object or an array that is being redacted.
+type level struct {
+	// field is the latest key. An array inherits the one that it stands under.
+	field string
+	// redactedKeys counts the keys that have become each text.
+	redactedKeys map[string]int
+}
+
+// distinct numbers a redacted key that the object already has, since a parser would keep only one of the two.
+func (l *level) distinct(key, redacted string) string {
+	if redacted == key {
+		return key
+	}
+	if l.redactedKeys == nil {
+		l.redactedKeys = map[string]int{}
+	}
+	l.redactedKeys[redacted]++
+	if count := l.redactedKeys[redacted]; count > 1 {
+		return fmt.Sprintf("%s (%d)", redacted, count)
+	}
+	return redacted
 }

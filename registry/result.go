@@ -20,6 +20,8 @@ type Result struct {
 	// Truncated says that Text or JSON is only the beginning of the tool's output. A tool that stops early
 	// sets it, with JSON that is still valid, such as an array of the first rows. The executor tells the model.
 	Truncated bool `json:"truncated,omitempty"`
+	// Note is a remark that follows the answer and leaves its shape alone. CAMEL does not read it.
+	Note string `json:"note,omitempty"`
 }
 
 // Media is an image, a sound or a file.

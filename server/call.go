@@ -61,7 +61,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	if reply.Err != nil {
 		return renderError(reply.Err)
 	}
-	return render(reply.Result), nil
+	return render(reply.Result, s.outputSchema(request.Tool)), nil
 }
 
 // serve gives a call to the executor, once the budget has room for its arguments.

@@ -1,12 +1,9 @@
 package server
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -62,20 +59,6 @@ func (s *Server) describe(t *registry.Tool) *mcp.Tool {
 		tool.OutputSchema = structuredSchema(t.OutputSchema)
 	}
 	return tool
-}
-
-// structuredSchema describes the structuredContent of results that fit output,
-// or is nil if it cannot.
-func structuredSchema(output json.RawMessage) any {
-	switch root := rootType(output); {
-	case root == `"object"`:
-		return output
-	case root == "", strings.Contains(root, "object"), strings.Contains(root, "string"):
-		return nil // Some results would be wrapped, and others not, or be plain text.
-	case bytes.Contains(output, []byte(`"$ref"`)):
-		return nil // Wrapping would move what the references point to.
-	}
-	return json.RawMessage(fmt.Sprintf(`{"type":"object","properties":{"result":%s},"required":["result"]}`, output))
 }
 
 // rootType returns the JSON of a schema's type keyword.

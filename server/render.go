@@ -14,21 +14,21 @@ import (
 )
 
 // render puts the whole answer in the first block, because CAMEL reads no other.
-func render(r registry.Result) *mcp.CallToolResult {
+// output is the tool's output schema, if that is listed.
+func render(r registry.Result, output json.RawMessage) *mcp.CallToolResult {
 	text := r.String()
 	if text == "" && len(r.Media) > 0 {
 		text = fmt.Sprintf("The result is attached, as %s.", r.Media[0].MIMEType)
 	}
-	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}
-	switch {
-	case r.JSON == nil:
-	case r.JSON[0] == '{':
-		result.StructuredContent = r.JSON
-	default:
-		result.StructuredContent = json.RawMessage(`{"result":` + text + `}`)
+	result := &mcp.CallToolResult{
+		Content:           []mcp.Content{&mcp.TextContent{Text: text}},
+		StructuredContent: structuredContent(r, output),
 	}
 	for _, m := range r.Media {
 		result.Content = append(result.Content, renderMedia(m))
+	}
+	if r.Note != "" {
+		result.Content = append(result.Content, &mcp.TextContent{Text: r.Note})
 	}
 	return result
 }

@@ -226,7 +226,8 @@ func TestVerbatimListingAndExport(t *testing.T) {
 		if got := jsonOf(list.Tools[0].InputSchema); got != `{"properties":{"from":{"type":"string"},"value":{}},"required":["value"],"type":"object"}` {
 			t.Errorf("input schema = %s", got)
 		}
-		if got := jsonOf(list.Tools[0].OutputSchema); got != `{"properties":{"result":{"type":"array"}},"required":["result"],"type":"object"}` {
+		if got := jsonOf(list.Tools[0].OutputSchema); got != `{"anyOf":[{"properties":{"result":{"type":"array"}},"required":["result"]},`+
+			`{"properties":{"note":{"type":"string"},"result":{}},"required":["result","note"]}],"type":"object"}` {
 			t.Errorf("output schema = %s", got)
 		}
 		for uri, strict := range map[string]int{server.StrictExportURI: 4, server.LooseExportURI: 0} {

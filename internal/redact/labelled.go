@@ -3,6 +3,7 @@ package redact
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 var (
@@ -103,7 +104,9 @@ func (a assignment) isCode(value, after string) bool {
 	}
 	isStatement := operator != ":" && operator != a.operator
 	if called := call().FindStringSubmatch(a.rest); called != nil {
-		return isStatement || identifier().MatchString(called[1])
+		// Summer(2024) is a password, and Optional[str] a type.
+		isFunctionName := operator == ":" || !unicode.IsUpper(rune(called[1][0]))
+		return isStatement || (isFunctionName && identifier().MatchString(called[1]))
 	}
 	word := strings.TrimRight(value, "):")
 	if slices.Contains(keywords, strings.ToLower(word)) || word == a.name[strings.LastIndex(a.name, ".")+1:] {

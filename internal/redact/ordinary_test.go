@@ -63,6 +63,7 @@ func TestSecretsAreMasked(t *testing.T) {
 		"password=made-up-8842":                        "password=#",
 		"password=swordfish and more":                  "password=# and more",
 		"PASSWORD=my_secret":                           "PASSWORD=#",
+		"password=Summer(2024)":                        "password=#",
 		"password=first.second":                        "password=#",
 		"password=Passw0rd(1)":                         "password=#",
 		"password=$2b$12$abcdef":                       "password=#",
