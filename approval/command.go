@@ -46,8 +46,13 @@ func (c *Command) ask(ctx context.Context, req Request) (Decision, error) {
 		return Decision{}, err
 	}
 	var answer reply
-	stderr := redact.NewStream(cmp.Or[io.Writer](c.Stderr, os.Stderr))
-	defer stderr.Flush()
+	stderr := cmp.Or[io.Writer](c.Stderr, os.Stderr)
+	if _, isFile := stderr.(*os.File); !isFile {
+		// The writer may mask secrets, and needs each of them in one write.
+		stream := redact.NewStream(stderr)
+		defer stream.Flush()
+		stderr = stream
+	}
 	err = proc.Run(ctx, proc.Program{
 		Argv:   c.Argv,
 		Dir:    c.Dir,

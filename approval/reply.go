@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 // maxReply leaves room for an edit as large as the largest request.
@@ -47,7 +49,8 @@ func (r *reply) decision(port string) (Decision, error) {
 		key, _ := token.(string)
 		field, ok := unread[key]
 		if !ok {
-			return Decision{}, fmt.Errorf("the reply's key %.64q is unknown or repeated; the keys are approved, reason, edited_arguments and decided_by", key)
+			return Decision{}, fmt.Errorf("the reply's key %q is unknown or repeated; "+
+				"the keys are approved, reason, edited_arguments and decided_by", redact.Head(fmt.Sprint(key), 64))
 		}
 		delete(unread, key)
 		if dec.Decode(field) != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 // CallMetaKey is the key in _meta of a call-again answer's token. A request
@@ -22,7 +23,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	p, params := peerFrom(ctx), req.Params
 	if !p.mayUse(params.Name) {
 		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools",
-			"tool", fmt.Sprintf("%.200s", params.Name), "caller", p.template.Caller)
+			"tool", redact.HeadForLog(params.Name, 200), "caller", p.template.Caller)
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", params.Name)}
 	}
 	ctx, cancel := context.WithCancelCause(ctx)

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 // CheckHost stops DNS rebinding, by which a web page points its own name at this
@@ -28,7 +30,7 @@ func (o HTTPOptions) CheckHost(r *http.Request) error {
 	if !local.IP.IsLoopback() && (err == nil || o.Authenticate != nil && len(o.AllowedHosts) == 0) {
 		return nil
 	}
-	return fmt.Errorf("the Host %.100q is not among the allowed hosts", r.Host)
+	return fmt.Errorf("the Host %q is not among the allowed hosts", redact.HeadForLog(r.Host, 100))
 }
 
 // IsLoopback reports whether a host, with or without a port, is localhost or a

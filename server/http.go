@@ -13,6 +13,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 // RunHeader names the run that an HTTP request belongs to.
@@ -174,7 +176,7 @@ func (h *httpHandler) logRefusal(r *http.Request, refusal *httpRefusal) {
 	method := fmt.Sprintf("%.20s", r.Method)
 	attrs := []any{"status", refusal.status, "reason", refusal.reason, "method", method, "remote", r.RemoteAddr}
 	if refusal.cause != nil {
-		attrs = append(attrs, "cause", fmt.Sprintf("%.500s", refusal.cause))
+		attrs = append(attrs, "cause", redact.HeadForLog(refusal.cause.Error(), 500))
 	}
 	h.server.opts.Logger.Log(r.Context(), level, "request refused", attrs...)
 }

@@ -3,12 +3,13 @@ package server
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"net/http"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 const (
@@ -65,7 +66,7 @@ func (a *httpAnswer) Write(p []byte) (int, error) {
 	defer a.mu.Unlock()
 	a.written = err == nil
 	if a.refused != nil && a.refused.reason == "" {
-		a.refused.reason = fmt.Sprintf("%.300s", bytes.TrimSpace(p))
+		a.refused.reason = redact.HeadForLog(string(bytes.TrimSpace(p)), 300)
 	}
 	return n, err
 }

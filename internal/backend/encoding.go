@@ -11,10 +11,11 @@ const notUTF8Note = "[This output is not UTF-8. Each \uFFFD stands for bytes tha
 
 // IsUTF8 reports whether the output can become text without losing a byte.
 func (o *Output) IsUTF8() bool {
-	if o.truncated {
-		return utf8.Valid(withoutCutRune(o.kept))
+	end := min(len(o.kept), o.limit)
+	for end > 0 && end < len(o.kept) && end > o.limit-utf8.UTFMax+1 && !utf8.RuneStart(o.kept[end]) {
+		end-- // The limit is inside a character.
 	}
-	return utf8.Valid(o.kept)
+	return utf8.Valid(o.kept[:end])
 }
 
 // NotedResult is [Output.Result], with a note before text in which bytes were replaced. Without it, a model

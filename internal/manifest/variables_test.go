@@ -49,6 +49,7 @@ func TestSecretsAndDestinations(t *testing.T) {
 		{`http: {url: "${V}"}`, "V", "http://admin:admin@a", "http://admin:admin@b", "admin", false, true},
 		{`http: {url: x, query: {v: "${V}"}}`, "V", "1", "2", "1", false, true},
 		{`command: {argv: [x], env: {PGPASSWORD: "${V}"}}`, "V", "abcd", "efgh", "abcd", true, false},
+		{`command: {argv: [x], env: {PGPASSWORD: "${V}"}}`, "V", "postgres", "efgh", "postgres", false, false},
 		{`command: {argv: [x], env: {STAGE: "${V}"}}`, "V", "production", "staging", "production", false, true},
 		{`command: {argv: [x], env: {A: "${V}"}}`, "V", "a1b2c3d4e5f6", "f6e5d4c3b2a1", "a1b2c3d4e5f6", true, true},
 		{`command: {argv: [x], env: {DB: "${V}"}}`, "V", "host=h password=abcd", "host=h password=efgh", "abcd", true, false},

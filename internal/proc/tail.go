@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	tailSize = 4 << 10
+	tailSize    = 4 << 10
+	longestWord = 128
 	// keptSize has room to see whether the tail begins inside a secret.
 	keptSize = tailSize + redact.Margin
 )
@@ -37,7 +38,12 @@ func (t *Tail) String() string {
 	t.mu.Lock()
 	kept := string(t.kept)
 	t.mu.Unlock()
-	end := redact.Tail(kept, tailSize)
+	size := tailSize
+	if len(kept) > size {
+		// Half of a word or a number would read as another.
+		size -= strings.IndexAny(kept[len(kept)-size:][:longestWord], " \t\r\n") + 1
+	}
+	end := redact.Tail(kept, size)
 	text := strings.TrimSpace(strings.ToValidUTF8(end, "\uFFFD"))
 	if len(end) < len(kept) {
 		return "… " + text

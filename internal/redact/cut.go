@@ -20,21 +20,29 @@ func KeepWhole(secrets []string) { known.Store(newValues(secrets)) }
 
 // sensitive returns everything in text that a later redaction might mask.
 func sensitive(text string) []span {
-	spans := slices.Concat(findSecrets(text), findEmails(text), findCards(text))
+	return slices.Concat(findKnown(text), findSecrets(text), findEmails(text), findCards(text))
+}
+
+func findKnown(text string) []span {
 	if secrets := known.Load(); secrets != nil {
-		spans = append(spans, secrets.find(text)...)
+		return secrets.find(text)
 	}
-	return spans
+	return nil
 }
 
 // Head returns a beginning of text, of at most most bytes. It ends before anything that redaction would recognise
 // whole, but not in part.
-func Head(text string, most int) string {
+func Head(text string, most int) string { return head(text, most, sensitive) }
+
+// HeadForLog is a quicker [Head] for the log, which masks only known values.
+func HeadForLog(text string, most int) string { return head(text, most, findKnown) }
+
+func head(text string, most int, findSpans func(string) []span) string {
 	if len(text) <= most {
 		return text
 	}
 	offset := max(0, most-Margin)
-	spans := sensitive(text[offset:min(len(text), most+Margin)])
+	spans := findSpans(text[offset:min(len(text), most+Margin)])
 	slices.SortFunc(spans, func(a, b span) int { return b.end - a.end })
 	end := most
 	for end > 0 && end > most-utf8.UTFMax && !utf8.RuneStart(text[end]) {

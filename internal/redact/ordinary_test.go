@@ -57,6 +57,19 @@ func TestOrdinaryTextStaysWhole(t *testing.T) {
 	}
 }
 
+func TestEachKnownKeyFormatIsMasked(t *testing.T) {
+	keys := []string{"AKIA" + strings.Repeat("A", 16), "ASIA" + strings.Repeat("A", 16)}
+	for prefix := range strings.FieldsSeq(`eyJaaaaaaaa.bb. sk_live_ rk_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_
+		hf_ npm_ xoxb- glpat- AIza sk-`) {
+		keys = append(keys, prefix+strings.Repeat("aB3cd", 7))
+	}
+	for _, key := range keys {
+		if got := allKinds("", key); got != "#" {
+			t.Errorf("%s became %s", key, got)
+		}
+	}
+}
+
 func TestSecretsAreMasked(t *testing.T) {
 	key := strings.Repeat("aB3", 8)
 	for text, want := range map[string]string{

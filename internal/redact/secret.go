@@ -16,6 +16,9 @@ var (
 		`\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`,
 		`\bAIza[\w-]{35}`,
 	}, "|"))
+	// Every match of wellKnown has one of these.
+	wellKnownClues = strings.Fields(`-----BEGIN eyJ k_live_ k_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ hf_ npm_
+		xox glpat- AKIA ASIA AIza`)
 	// Branches and tickets begin with sk- too, and prose has words after "bearer".
 	skKey       = pattern(`\bsk-[\w-]{16,}`)
 	bearer      = pattern(`(?i)\bbearer +([\w.~+/=-]{16,})`)
@@ -33,7 +36,14 @@ func secret(field, text string) string {
 }
 
 func findSecrets(text string) []span {
-	spans := slices.Concat(find(wellKnown(), text, nil), findLabelled(text), find(bearer(), text, looksRandom))
+	spans := findLabelled(text)
+	// Looking for a fixed string is far quicker than matching a pattern, and most text has none.
+	if slices.ContainsFunc(wellKnownClues, func(clue string) bool { return strings.Contains(text, clue) }) {
+		spans = append(spans, find(wellKnown(), text, nil)...)
+	}
+	if strings.Contains(strings.ToLower(text), "bearer ") {
+		spans = append(spans, find(bearer(), text, looksRandom)...)
+	}
 	if strings.Contains(text, "sk-") {
 		spans = append(spans, find(skKey(), text, looksRandom)...)
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/internal/review"
 	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/server"
@@ -51,7 +52,7 @@ func (s *Service) refuse(w http.ResponseWriter, r *http.Request, status int, rea
 	http.Error(w, reason, status)
 	if r.URL.Path != "/favicon.ico" { // Every browser asks.
 		s.logger.Warn("request refused", "status", status, "reason", reason,
-			"method", fmt.Sprintf("%.20s", r.Method), "path", fmt.Sprintf("%.200s", r.URL.Path), "remote", r.RemoteAddr)
+			"method", fmt.Sprintf("%.20s", r.Method), "path", redact.HeadForLog(r.URL.Path, 200), "remote", r.RemoteAddr)
 	}
 }
 

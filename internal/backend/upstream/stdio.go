@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/mcptools/mcp-tools/internal/proc"
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 // exitGrace is how long a program has to exit once its stdin is closed.
@@ -47,9 +48,10 @@ func startProgram(s Settings) (link, error) {
 		stdin: stdin, writing: make(chan struct{}, 1), stdout: stdout, lines: bufio.NewScanner(stdout),
 	}
 	p.lines.Buffer(nil, maxMessage)
+	logged := redact.NewStream(stderrLog{s.Logger})
 	p.process, err = proc.Start(context.Background(), proc.Program{
 		Argv: s.Argv, Dir: s.Dir, Env: proc.MinimalEnv(s.Env),
-		Stdin: theirStdin, Stdout: theirStdout, Stderr: io.MultiWriter(&p.stderr, stderrLog{s.Logger}),
+		Stdin: theirStdin, Stdout: theirStdout, Stderr: io.MultiWriter(&p.stderr, logged),
 	})
 	if err != nil {
 		_ = stdin.Close()
@@ -58,6 +60,7 @@ func startProgram(s Settings) (link, error) {
 	go func() {
 		_ = p.process.Wait() // Reported by explain.
 		_ = theirStdout.Close()
+		logged.Flush()
 	}()
 	return p, nil
 }
