@@ -17,5 +17,6 @@ USER 65532:65532
 ENV HOME=/data PATH=/usr/local/bin
 VOLUME /data
 WORKDIR /work
+# It reaps orphans itself, so it needs no init in front of it.
 ENTRYPOINT ["mcp-tools"]
 CMD ["serve"]

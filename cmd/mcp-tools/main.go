@@ -8,12 +8,30 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/mcptools/mcp-tools/internal/manifest"
+	"github.com/mcptools/mcp-tools/internal/proc"
 )
 
-func main() { os.Exit(run()) }
+// Only a lock that is taken in init is sure to keep main on the main thread.
+func init() {
+	if proc.InheritsOrphans() {
+		runtime.LockOSThread()
+	}
+}
+
+func main() {
+	if err := proc.HideSecrets(); err != nil {
+		fmt.Fprintln(os.Stderr, "mcp-tools: warning: tools can read this process's secrets:", err)
+	}
+	if !proc.InheritsOrphans() {
+		os.Exit(run())
+	}
+	go func() { os.Exit(run()) }()
+	proc.ReapOrphans()
+}
 
 func run() int {
 	a := &app{}

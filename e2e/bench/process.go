@@ -149,11 +149,6 @@ func (p *process) residentMB() (float64, error) {
 	return kib * 1024 / 1e6, err
 }
 
-func (p *process) descriptors() (int, error) {
-	open, err := os.ReadDir(fmt.Sprintf("/proc/%d/fd", p.cmd.Process.Pid))
-	return len(open), err
-}
-
 // numberAfter finds the number that follows a pattern at the start of a line.
 func numberAfter(pattern, text string) (float64, error) {
 	m := regexp.MustCompile(`(?m)^` + pattern + `\s*([\d.e+]+)`).FindStringSubmatch(text)

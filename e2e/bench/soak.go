@@ -144,11 +144,11 @@ func (p *process) watch(ctx context.Context, d time.Duration) (holdings, error) 
 		}
 		goroutines, goroutinesErr := numberAfter("go_goroutines", metrics)
 		mb, mbErr := p.residentMB()
-		descriptors, descriptorsErr := p.descriptors()
+		descriptors, descriptorsErr := numberAfter("process_open_fds", metrics)
 		if err := errors.Join(goroutinesErr, mbErr, descriptorsErr); err != nil {
 			return holdings{}, err
 		}
-		for i, value := range (holdings{mb, goroutines, float64(descriptors)}) {
+		for i, value := range (holdings{mb, goroutines, descriptors}) {
 			samples[i] = append(samples[i], value)
 		}
 		<-tick.C

@@ -4,6 +4,6 @@ package proc
 
 import "os/exec"
 
-func startGroup(cmd *exec.Cmd) error { return cmd.Start() }
+func startGroup(cmd *exec.Cmd, _ uint64) error { return cmd.Start() }
 
 func killGroup(int) {}

@@ -9,7 +9,7 @@ import (
 
 var guard = guardian{shell: "/bin/sh"}
 
-func startGroup(cmd *exec.Cmd) error {
+func startGroup(cmd *exec.Cmd, serial uint64) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	dieWithParent(cmd.SysProcAttr)
 	// Started first, or a quick child could fork before anybody watched it.
@@ -17,7 +17,7 @@ func startGroup(cmd *exec.Cmd) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	guard.watch(cmd.Process.Pid)
+	guard.watch(child{cmd.Process.Pid, serial})
 	return nil
 }
 

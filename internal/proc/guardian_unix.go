@@ -12,14 +12,28 @@ import (
 	"time"
 )
 
-// guardianScript kills the groups on the last whole line of its input, once
-// that ends. It needs nothing but the shell's builtins.
+// guardianScript kills the children on the last whole line of its input, once
+// that ends. Each is written as pid:serial, and $1 is the markers' suffix. The
+// groups need nothing but the shell's builtins; descendants outside them are
+// found where there is grep, and a /proc of our own PID namespace.
 const guardianScript = `trap '' HUP INT TERM
-while read -r line; do groups=$line; done
-for group in $groups; do kill -s KILL -- "-$group"; done`
+suffix=$1
+set --
+while read -r line; do children=$line; done
+for child in $children; do
+	kill -s KILL -- "-${child%:*}"
+	set -- "$@" -e "` + markerVariable + `=${child#*:}.$suffix"
+done
+[ $# -gt 0 ] && [ /proc/self -ef /proc/$$ ] || exit
+for search in 1 2 3; do
+	for file in $(grep -lsF "$@" /proc/[0-9]*/environ); do
+		pid=${file#/proc/}
+		kill -s KILL "${pid%/environ}"
+	done
+done`
 
 // A guardian kills the children's groups when this process dies without doing
-// so. It is a shell that reads a pipe, which the kernel closes however we end.
+// so. It is a shell that reads a socket, which the kernel closes however we end.
 //
 // A copy of this program would need no shell, but would run the initialisers of
 // whatever program links this package. An image without a shell goes without a
@@ -27,10 +41,10 @@ for group in $groups; do kill -s KILL -- "-$group"; done`
 type guardian struct {
 	shell string
 
-	mu     sync.Mutex
-	groups []int
-	cmd    *exec.Cmd
-	pipe   *os.File
+	mu       sync.Mutex
+	children []child
+	cmd      *exec.Cmd
+	input    *os.File
 }
 
 func (g *guardian) prepare() {
@@ -41,30 +55,30 @@ func (g *guardian) prepare() {
 	}
 }
 
-func (g *guardian) watch(group int) {
+func (g *guardian) watch(c child) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.groups = append(g.groups, group)
+	g.children = append(g.children, c)
 	g.update()
 }
 
-func (g *guardian) forget(group int) {
+func (g *guardian) forget(pid int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.groups = slices.DeleteFunc(g.groups, func(id int) bool { return id == group })
+	g.children = slices.DeleteFunc(g.children, func(c child) bool { return c.pid == pid })
 	g.update()
 }
 
-// update tells the guardian the groups, and replaces it if it does not listen.
+// update tells the guardian the children, and replaces it if it does not listen.
 func (g *guardian) update() {
 	if g.cmd == nil || g.send() == nil {
 		return
 	}
-	// Killed before its pipe closes, which would have it kill the groups.
+	// Killed before its input closes, which would have it kill the groups.
 	_ = g.cmd.Process.Kill()
 	_ = g.cmd.Wait()
-	_ = g.pipe.Close()
-	g.cmd, g.pipe = nil, nil
+	_ = g.input.Close()
+	g.cmd, g.input = nil, nil
 	if g.start(); g.cmd != nil {
 		_ = g.send() // The next update tries again.
 	}
@@ -72,21 +86,21 @@ func (g *guardian) update() {
 
 func (g *guardian) send() error {
 	var line []byte
-	for _, group := range g.groups {
-		line = fmt.Append(line, group, " ")
+	for _, c := range g.children {
+		line = fmt.Appendf(line, "%d:%d ", c.pid, c.serial)
 	}
-	_ = g.pipe.SetWriteDeadline(time.Now().Add(time.Second))
-	_, err := g.pipe.Write(append(line, '\n'))
+	_ = g.input.SetWriteDeadline(time.Now().Add(time.Second))
+	_, err := g.input.Write(append(line, '\n'))
 	return err
 }
 
 func (g *guardian) start() {
-	r, w, err := os.Pipe()
+	r, w, err := socketPair()
 	if err != nil {
 		return
 	}
 	defer r.Close()
-	cmd := exec.Command(g.shell, "-c", guardianScript, "mcp-tools-guardian")
+	cmd := exec.Command(g.shell, "-c", guardianScript, "mcp-tools-guardian", markerSuffix)
 	cmd.Stdin, cmd.Dir, cmd.Env = r, "/", []string{}
 	// In a group of its own, it survives a signal sent to ours.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -94,5 +108,20 @@ func (g *guardian) start() {
 		_ = w.Close()
 		return
 	}
-	g.cmd, g.pipe = cmd, w
+	g.cmd, g.input = cmd, w
+}
+
+// socketPair serves as a pipe that, unlike a real one, no tool can open through /proc.
+func socketPair() (r, w *os.File, err error) {
+	// The lock keeps a child that starts just now from inheriting the sockets.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	sockets, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.CloseOnExec(sockets[0])
+	syscall.CloseOnExec(sockets[1])
+	_ = syscall.SetNonblock(sockets[1], true) // For the write deadline. It cannot fail on a new socket.
+	return os.NewFile(uintptr(sockets[0]), "guardian"), os.NewFile(uintptr(sockets[1]), "guardian"), nil
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -12,12 +13,21 @@ import (
 // drainTime bounds the wait for a pipe that is held by a process outside the group.
 const drainTime = time.Second
 
+// flushTime is how long the rest of a group may go on writing after the child has exited. A filter of the
+// child's output, such as tee, needs a moment to pass on the last of it.
+var flushTime = 250 * time.Millisecond
+
+// maxPipeSize is as much as a program without privileges can make a pipe hold on Linux.
+const maxPipeSize = 1 << 20
+
 // pipes copies a child's streams. Left to package exec, the copying would keep
 // Wait from returning while a grandchild holds a pipe, and the group can only
 // be killed once Wait has returned.
 type pipes struct {
 	ours, theirs []*os.File
 	copying      sync.WaitGroup
+	// outputsEnded has a channel for each output, which is closed when its copying ends.
+	outputsEnded []chan struct{}
 }
 
 func (s *pipes) connect(cmd *exec.Cmd, p Program) error {
@@ -36,7 +46,11 @@ func (s *pipes) input(from io.Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.copy(w, from, w, r)
+	s.ours, s.theirs = append(s.ours, w), append(s.theirs, r)
+	s.copying.Go(func() {
+		defer w.Close()
+		_, _ = io.Copy(w, from) // A child is free to leave its input unread.
+	})
 	return r, nil
 }
 
@@ -48,24 +62,56 @@ func (s *pipes) output(to io.Writer) (io.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.copy(to, r, r, w)
+	ended := make(chan struct{})
+	s.ours, s.theirs, s.outputsEnded = append(s.ours, r), append(s.theirs, w), append(s.outputsEnded, ended)
+	s.copying.Go(func() {
+		defer close(ended)
+		defer r.Close()
+		copyOutput(to, r)
+	})
 	return w, nil
 }
 
-func (s *pipes) copy(to io.Writer, from io.Reader, ours, theirs *os.File) {
-	s.ours, s.theirs = append(s.ours, ours), append(s.theirs, theirs)
-	s.copying.Go(func() {
-		defer ours.Close()
-		_, _ = io.Copy(to, from) // A child is free to leave its input unread.
-	})
+// copyOutput copies until the pipe ends or its deadline passes. What is in the pipe by then is copied too,
+// since it may be we who were slow.
+func copyOutput(to io.Writer, pipe *os.File) {
+	_, err := io.Copy(to, pipe)
+	if !errors.Is(err, os.ErrDeadlineExceeded) {
+		return
+	}
+	rest := make([]byte, maxPipeSize)
+	_ = pipe.SetReadDeadline(time.Now().Add(100 * time.Millisecond))
+	if n, _ := pipe.Read(rest); n > 0 {
+		_, _ = to.Write(rest[:n])
+	}
 }
 
 func (s *pipes) closeChildEnds() { closeAll(s.theirs) }
 
+// awaitOutputs waits, for at most flushTime, until every process has closed the child's outputs.
+func (s *pipes) awaitOutputs(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, flushTime)
+	defer cancel()
+	for _, ended := range s.outputsEnded {
+		select {
+		case <-ended:
+		case <-ctx.Done():
+		}
+	}
+}
+
 func (s *pipes) drain() {
-	giveUp := time.AfterFunc(drainTime, func() { closeAll(s.ours) })
+	giveUp := time.AfterFunc(drainTime, s.interrupt)
 	defer giveUp.Stop()
 	s.copying.Wait()
+}
+
+func (s *pipes) interrupt() {
+	for _, pipe := range s.ours {
+		if pipe.SetDeadline(time.Now()) != nil {
+			_ = pipe.Close() // On Windows a pipe has no deadline.
+		}
+	}
 }
 
 func closeAll(files []*os.File) {

@@ -2,7 +2,8 @@
 //
 // Each child leads a process group of its own, which is killed whole when the
 // child exits, when its caller gives up, and when this process dies, even by
-// SIGKILL. Only a descendant that leaves the group, as a daemon does, escapes.
+// SIGKILL. On Linux the last two also kill the descendants that have left the
+// group; a daemon outlives only a child that exits by itself.
 // Windows has no such groups: there only the child itself is killed.
 package proc
 
@@ -12,6 +13,7 @@ import (
 	"io"
 	"os/exec"
 	"runtime"
+	"slices"
 )
 
 // A Program says what to run. No shell reads it.
@@ -19,7 +21,7 @@ type Program struct {
 	// Argv starts with a name on Env's PATH, or a path that starts at Dir.
 	Argv []string
 	Dir  string
-	// Env is the whole environment.
+	// Env is the whole environment, but for a variable that marks the program's descendants.
 	Env []string
 	// A nil stream is the null device, and an *os.File is handed to the child.
 	// Any other Stdin must not block.
@@ -29,9 +31,10 @@ type Program struct {
 
 // A Process is a program that was started.
 type Process struct {
-	kill context.CancelFunc
-	done chan struct{}
-	err  error
+	serial uint64
+	kill   context.CancelFunc
+	done   chan struct{}
+	err    error
 }
 
 // Run runs p to its end. The error is ctx's if that ended it, and an
@@ -58,17 +61,22 @@ func Start(ctx context.Context, p Program) (*Process, error) {
 	}
 	ctx, kill := context.WithCancel(ctx)
 	cmd := exec.CommandContext(ctx, path, p.Argv[1:]...)
-	cmd.Args[0], cmd.Dir, cmd.Env = p.Argv[0], p.Dir, append([]string{}, p.Env...)
-	process := &Process{kill: kill, done: make(chan struct{})}
+	process := &Process{serial: lastSerial.Add(1), kill: kill, done: make(chan struct{})}
+	cmd.Args[0], cmd.Dir = p.Argv[0], p.Dir
+	cmd.Env = append(slices.Clone(p.Env), child{serial: process.serial}.marker())
+	cmd.Cancel = func() error {
+		killDescendants(child{cmd.Process.Pid, process.serial})
+		return cmd.Process.Kill()
+	}
 	started := make(chan error)
-	go process.supervise(cmd, p, started)
+	go process.supervise(ctx, cmd, p, started)
 	if err := <-started; err != nil {
 		return nil, err
 	}
 	return process, nil
 }
 
-func (p *Process) supervise(cmd *exec.Cmd, program Program, started chan<- error) {
+func (p *Process) supervise(ctx context.Context, cmd *exec.Cmd, program Program, started chan<- error) {
 	// Linux sends the parent-death signal when the thread that started the
 	// child ends, so no other goroutine may have this one.
 	runtime.LockOSThread()
@@ -80,17 +88,18 @@ func (p *Process) supervise(cmd *exec.Cmd, program Program, started chan<- error
 	defer streams.drain()
 	err := streams.connect(cmd, program)
 	if err == nil {
-		err = startGroup(cmd)
+		err = startGroup(cmd, p.serial)
 	}
 	streams.closeChildEnds()
 	started <- err
 	if err == nil {
 		p.err = cmd.Wait()
+		streams.awaitOutputs(ctx)
 		killGroup(cmd.Process.Pid)
 	}
 }
 
-// Kill ends the process and its group, without waiting.
+// Kill ends the process and its descendants, without waiting.
 func (p *Process) Kill() { p.kill() }
 
 // Done is closed once the process has ended and its output has been copied.

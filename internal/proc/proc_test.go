@@ -52,7 +52,10 @@ func newLifeline(t *testing.T) lifeline {
 	return lifeline{r, w}
 }
 
-func (l lifeline) awaitLine() { _, _ = bufio.NewReader(l.r).ReadString('\n') }
+func (l lifeline) awaitLine() string {
+	line, _ := bufio.NewReader(l.r).ReadString('\n')
+	return line
+}
 
 func (l lifeline) expectEnd(t *testing.T) {
 	t.Helper()
@@ -124,10 +127,10 @@ func TestADeadGuardianIsReplaced(t *testing.T) {
 	_ = second.cmd.Process.Kill()
 	_, _ = second.cmd.Process.Wait()
 	guard.mu.Lock()
-	second.watch(guard.groups[0])
+	second.watch(guard.children[0])
 	guard.mu.Unlock()
 
-	_ = second.pipe.Close()
+	_ = second.input.Close()
 	_ = second.cmd.Wait()
 	if process.Wait() == nil {
 		t.Error("the program was not killed")
