@@ -34,7 +34,8 @@ func (c *call) annotate(ended *ledger.Call, result registry.Result) Reply {
 			return err
 		})
 		if err != nil {
-			return Reply{Err: blocked(err, c.Tool+" ran with edited arguments, but its result is withheld. Tell the user.")}
+			message := c.Tool + " ran with edited arguments, but its result is withheld. Tell the user."
+			return Reply{Err: blocked(err, message)}
 		}
 	}
 	wrapped.Note = c.clean(note)

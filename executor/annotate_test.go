@@ -12,10 +12,11 @@ import (
 
 func TestTheReasonOfAnUneditedApproval(t *testing.T) {
 	noted := approval.Decision{Approved: true, Reason: "Only this once."}
-	inboxScenario(t, "from the inbox is in the answer", func(t *testing.T, r *rig) {
+	inboxScenario(t, "from the inbox is in the answer", func(_ *testing.T, r *rig) {
 		s := r.start()
 		r.review(r.pending(s, pay(five)), noted)
-		r.call(s, pay(five)).is(`{"result":{"amount":5},"note":"The reviewer approved this call. Reason: Only this once."}`)
+		r.call(s, pay(five)).is(`{"result":{"amount":5},` +
+			`"note":"The reviewer approved this call. Reason: Only this once."}`)
 	})
 	scenario(t, "from a program stands beside the answer", func(t *testing.T, r *rig) {
 		r.port(0, noted)

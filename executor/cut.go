@@ -207,5 +207,6 @@ func (e envelope) describeCuts() string {
 		return fmt.Sprintf("Only the first %d %s of result%s are shown; the output was longer.",
 			cut.Shown, cut.Unit, cut.Path)
 	}
-	return fmt.Sprintf("Only the first %d of the %d %s of result%s are shown.", cut.Shown, cut.Total, cut.Unit, cut.Path)
+	return fmt.Sprintf("Only the first %d of the %d %s of result%s are shown.",
+		cut.Shown, cut.Total, cut.Unit, cut.Path)
 }

@@ -79,7 +79,8 @@ func TestALongJSONResult(t *testing.T) {
 	})
 	scenario(t, "says so when only its tool cut it", func(_ *testing.T, r *rig) {
 		r.returns(registry.Result{JSON: []byte(`[1,2]`), Truncated: true}, nil)
-		r.call(r.start(), pay(five)).is(`{"result":[1,2],"truncated":true,"cuts":[{"path":"","unit":"items","shown":2}],` +
+		r.call(r.start(), pay(five)).is(`{"result":[1,2],"truncated":true,` +
+			`"cuts":[{"path":"","unit":"items","shown":2}],` +
 			`"note":"Only the first 2 items of result are shown; the output was longer."}`)
 	})
 }

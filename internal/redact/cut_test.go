@@ -18,7 +18,8 @@ func keepWhole(t *testing.T) (hide func(string) string) {
 // Every secret here has a Q or a 1 in each of its parts, and nothing else has.
 func TestNoCutLeavesPartOfASecret(t *testing.T) {
 	hide := keepWhole(t)
-	text := "é " + strings.Join(knownSecrets, " and ") + ` "QQ4\nQQ5\"QQ6" password: "Q Q Q" then 4111 1111 1111 1111, ` +
+	text := "é " + strings.Join(knownSecrets, " and ") + ` "QQ4\nQQ5\"QQ6" password: "Q Q Q" ` +
+		`then 4111 1111 1111 1111, ` +
 		"QQ@QQ.com db://app:QQQ@db\n-----BEGIN PRIVATE KEY-----\nQQ\nQQ\n-----END PRIVATE KEY-----\n" +
 		"Bearer Q1Q1Q1Q1Q1Q1Q1Q1Q1 end"
 	for most := range len(text) + 1 {

@@ -7,7 +7,10 @@ import (
 )
 
 var (
-	secretEndings = []string{"secret", "token", "password", "passwd", "passphrase", "credential", "credentials", "apikey", "authorization", "cookie"}
+	secretEndings = []string{
+		"secret", "token", "password", "passwd", "passphrase", "credential", "credentials",
+		"apikey", "authorization", "cookie",
+	}
 	// These are too short to be recognised at the end of a longer word.
 	secretWords = []string{"key", "pass", "auth", "pat", "sig", "signature"}
 	// A name that ends in one of these tells about a secret, and does not hold it.
@@ -16,7 +19,9 @@ var (
 		"user", "username", "name", "id", "type", "mode", "method", "count", "limit", "ttl",
 	}
 	// These keys and tokens open nothing.
-	harmlessWords = []string{"public", "primary", "foreign", "sort", "partition", "cache", "idempotency", "project", "issue", "page", "next"}
+	harmlessWords = []string{
+		"public", "primary", "foreign", "sort", "partition", "cache", "idempotency", "project", "issue", "page", "next",
+	}
 )
 
 // SecretName reports whether name, that of a variable, a header or a field,
@@ -68,14 +73,16 @@ const longestName = 128
 
 var (
 	// These may follow the secret word, as in password_hash.
-	formWords = strings.Fields("value string hash digest base b hex pem plain plaintext raw confirm confirmation old new")
+	formWords = strings.Fields(`value string hash digest base b hex pem plain plaintext raw
+		confirm confirmation old new`)
 	// These begin the name of a flag.
 	flagWords = strings.Fields("has is use uses require requires needs show allow")
 	// These come before the tokens of a language model or a list.
 	tokenKinds = strings.Fields("eos bos pad unk sep cls mask stop continuation pagination")
 	// qualifiers are the words that make a doubtful word certain by coming before it.
 	qualifiers = map[string][]string{
-		"key":           strings.Fields("api access secret private signing encryption master license ssh auth account app"),
+		"key": strings.Fields(`api access secret private signing encryption master license
+			ssh auth account app`),
 		"pass":          strings.Fields("db database user admin root smtp mail ftp proxy"),
 		"auth":          strings.Fields("basic proxy"),
 		"cookie":        strings.Fields("set session auth http"),

@@ -29,7 +29,8 @@ func TestOrdinaryTextStaysWhole(t *testing.T) {
 		"Use bearer token-based-authentication, with bearer responsibilities",
 		"Enter password:\nWelcome",
 		// Names.
-		"sk-1042-fix-login-redirect", "feature/sk-learn-pipeline-refactoring", "SK-12 sk-77-Fix-The-Login-Redirect-On-Safari",
+		"sk-1042-fix-login-redirect", "feature/sk-learn-pipeline-refactoring",
+		"SK-12 sk-77-Fix-The-Login-Redirect-On-Safari",
 		"logo@2x.png", "icon@1.5x.webp", "chart@dark.svg", "getty@tty1.service", "git@github.com:acme/shop.git",
 		// Code.
 		"token = make_token(user)", "token = b64encode(raw)", "token := lexer.Next()", "token = tokens[0]",
@@ -107,7 +108,8 @@ func TestSecretsAreMasked(t *testing.T) {
 		}
 	}
 	for field := range strings.FieldsSeq(`password dbPassword PGPASSWORD password_hash password2 client_secret token
-		access_token apiKey X-Api-Key aws_secret_access_key private_key SecretString Authorization Set-Cookie db_pass`) {
+		access_token apiKey X-Api-Key aws_secret_access_key private_key SecretString
+		Authorization Set-Cookie db_pass`) {
 		if got := allKinds(field, "plain"); got != "#" {
 			t.Errorf("the field %s is not masked", field)
 		}
