@@ -32,7 +32,7 @@ func (a Arguments) Canonical() []byte {
 	if text == nil {
 		text, _ = json.Marshal(a.Values) // What encoding/json decodes, it encodes.
 	}
-	v, err := jsonvalue.Parse(string(text), maxArgumentDepth)
+	v, err := jsonvalue.Parse(text, maxArgumentDepth)
 	if err != nil {
 		return text // These arguments did not come from Prepare.
 	}
@@ -90,7 +90,7 @@ func parseArguments(arguments []byte) (*jsonvalue.Value, error) {
 	if len(bytes.TrimSpace(arguments)) == 0 {
 		return jsonvalue.NewObject(), nil
 	}
-	v, syntax := jsonvalue.Parse(string(arguments), maxArgumentDepth)
+	v, syntax := jsonvalue.Parse(arguments, maxArgumentDepth)
 	switch {
 	case syntax != nil && len(syntax.Path) == 0:
 		return nil, refusal("", "the text "+syntax.Message)

@@ -51,7 +51,7 @@ func (e *CompileError) Error() string { return "#" + e.Pointer + ": " + e.Messag
 // real servers, such as unknown keywords or a default that fails its own schema,
 // are ignored. Every error is a *CompileError.
 func Compile(declared []byte) (*Schema, error) {
-	document, syntax := jsonvalue.Parse(string(declared), maxSchemaDepth)
+	document, syntax := jsonvalue.Parse(declared, maxSchemaDepth)
 	if syntax != nil {
 		pointer := ""
 		for _, step := range syntax.Path {

@@ -65,6 +65,12 @@ func (v *Value) encode(dst []byte, canonical bool) []byte {
 	return append(dst, brackets[1])
 }
 
+// The letter after a backslash, and the byte that it stands for.
+const (
+	escapes = `"\bfnrt`
+	escaped = "\"\\\b\f\n\r\t"
+)
+
 func appendString(dst []byte, s string) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')

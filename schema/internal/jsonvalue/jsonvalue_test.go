@@ -2,15 +2,34 @@ package jsonvalue
 
 import (
 	"encoding/json"
+	"fmt"
 	"math/big"
 	"reflect"
 	"strings"
 	"testing"
 )
 
-func TestContainerSizes(t *testing.T) {
-	if got := containerSizes(`{"a,[":[1,"\",]",[]],"b":{"c":1}}],`, 64); !reflect.DeepEqual(got, []int32{2, 3, 1, 1}) {
+func TestCountMembers(t *testing.T) {
+	text := `{"a,[":[` + strings.Repeat(`"\",]",[1,2],`, 50) + `1],"b":{"c":1}}],`
+	if got := countMembers(text, 64); !reflect.DeepEqual(got, map[int]int{8: 101}) {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestParseSaysWhereWithoutQuoting(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"a":[1,secret]}`:    "[a 1] is not valid JSON: unexpected character at byte 8",
+		`{"a":"secret`:        "[a] is not valid JSON: it ends too soon, at byte 12",
+		`{"a":{"/":1,"/":2}}`: "[a /] is a duplicate key: give it once",
+		`{[1]:2}`:             "[] is not valid JSON: unexpected character at byte 1",
+		`[{"\udc00":1}]`:      "[0] is not valid Unicode: it has half of a surrogate pair",
+		`["\ud800\u0041"]`:    "[0] is not valid Unicode: it has half of a surrogate pair",
+		``:                    "[] is not valid JSON: it ends too soon, at byte 0",
+	} {
+		_, err := Parse([]byte(text), 64)
+		if err == nil || fmt.Sprint(err.Path, " ", err.Message) != want {
+			t.Errorf("%s: got %+v, want %s", text, err, want)
+		}
 	}
 }
 
@@ -22,7 +41,7 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		v, err := Parse(text, 64)
+		v, err := Parse([]byte(text), 64)
 		if err != nil {
 			if json.Valid([]byte(text)) && strings.Contains(err.Message, "not valid JSON") {
 				t.Fatalf("%q: %v", text, err)

@@ -108,7 +108,7 @@ func (r *reader) bound(n *node, k keyword, exclusive string) *Bound {
 func (r *reader) number(k keyword) *jsonvalue.Value {
 	v := k.value
 	if v.Is(jsonvalue.String) {
-		v, _ = jsonvalue.Parse(v.Text, 0)
+		v, _ = jsonvalue.Parse([]byte(v.Text), 0)
 	}
 	if !v.Is(jsonvalue.Number) {
 		r.fail(k.pointer, "expected a number")
