@@ -12,11 +12,18 @@ import (
 const (
 	maxArgumentBytes = 4 << 20
 	maxArgumentDepth = 64
+
+	// Past longArguments, the walk does its work once for the values that repeat.
+	longArguments = 16 << 10
+	// Past sharedArguments, equal values in Arguments.Values may be one map or slice. That is more
+	// than a model writes, so a handler that changes its arguments against the rule is rarely hurt.
+	sharedArguments = 512 << 10
 )
 
 // Arguments are a call's arguments, repaired and validated.
 type Arguments struct {
 	// Values holds them as encoding/json would decode them, with json.Number for numbers.
+	// It must not be changed: in arguments of over 512 KiB, equal values may be one map or slice.
 	Values map[string]any
 	// JSON is the same value, compact, with every digit kept and no HTML escaping.
 	// Keys are sorted, but a free-form object keeps the order in which it was sent,
@@ -32,11 +39,11 @@ func (a Arguments) Canonical() []byte {
 	if text == nil {
 		text, _ = json.Marshal(a.Values) // What encoding/json decodes, it encodes.
 	}
-	v, err := jsonvalue.Parse(text, maxArgumentDepth)
+	canonical, err := jsonvalue.Canonicalize(text, maxArgumentDepth)
 	if err != nil {
 		return text // These arguments did not come from Prepare.
 	}
-	return v.Canonical()
+	return canonical
 }
 
 // Prepare turns what a model sent into what the tool gets. It parses the arguments
@@ -52,7 +59,20 @@ func (s *Schema) Prepare(arguments []byte) (Arguments, error) {
 // It calls ctx.Err and ctx.Deadline only after some work, so small arguments are
 // prepared even if ctx has ended. It never calls ctx.Done.
 func (s *Schema) PrepareContext(ctx context.Context, arguments []byte) (Arguments, error) {
-	sent, err := parseArguments(arguments)
+	w := &walker{root: s.root, flat: s.flat, steps: baseSteps + stepsPerByte*len(arguments)}
+	w.deadline.ctx = ctx
+	if len(arguments) > longArguments {
+		w.rememberRepeats()
+	}
+	prepared, err := s.prepare(w, arguments)
+	if w.deadline.err != nil {
+		return Arguments{}, fmt.Errorf("checking the arguments: %w", w.deadline.err)
+	}
+	return prepared, err
+}
+
+func (s *Schema) prepare(w *walker, arguments []byte) (Arguments, error) {
+	sent, err := parseArguments(arguments, &w.deadline)
 	if err != nil {
 		return Arguments{}, err
 	}
@@ -60,14 +80,9 @@ func (s *Schema) PrepareContext(ctx context.Context, arguments []byte) (Argument
 	if err != nil {
 		return Arguments{}, err
 	}
-	w := walker{root: s.root, flat: s.flat, steps: baseSteps + stepsPerByte*len(arguments)}
-	w.deadline.ctx = ctx
 	result := w.fit(s.root, sent, repairing)
 	if result.fault == nil {
 		result.value = w.complete(s.root, result.value, 0)
-	}
-	if w.deadline.err != nil {
-		return Arguments{}, fmt.Errorf("checking the arguments: %w", w.deadline.err)
 	}
 	if w.gaveUp != "" {
 		return Arguments{}, refusal("", w.gaveUp)
@@ -75,22 +90,35 @@ func (s *Schema) PrepareContext(ctx context.Context, arguments []byte) (Argument
 	if result.fault != nil {
 		return Arguments{}, result.fault.asError(spelling)
 	}
-	text := result.value.Append(make([]byte, 0, len(arguments)+16))
-	if len(text) > maxArgumentBytes || result.value != sent && result.value.Depth() > maxArgumentDepth {
-		return Arguments{}, refusal("", fmt.Sprintf("exceed the limit of 4 MiB and %d levels once repaired and given their defaults: send less", maxArgumentDepth))
+	length := result.value.Length()
+	if length > maxArgumentBytes || result.value != sent && result.value.Depth() > maxArgumentDepth {
+		return Arguments{}, grownTooLarge()
 	}
-	values, _ := result.value.Native().(map[string]any)
+	text := result.value.Append(make([]byte, 0, max(length, len(arguments))))
+	if len(text) > maxArgumentBytes {
+		return Arguments{}, grownTooLarge()
+	}
+	native := (*jsonvalue.Value).Native
+	if len(text) > sharedArguments {
+		native = (*jsonvalue.Value).SharedNative
+	}
+	values, _ := native(result.value).(map[string]any)
 	return Arguments{Values: values, JSON: text}, nil
 }
 
-func parseArguments(arguments []byte) (*jsonvalue.Value, error) {
+func grownTooLarge() error {
+	const message = "exceed the limit of 4 MiB and %d levels once repaired and given their defaults: send less"
+	return refusal("", fmt.Sprintf(message, maxArgumentDepth))
+}
+
+func parseArguments(arguments []byte, until *deadline) (*jsonvalue.Value, error) {
 	if len(arguments) > maxArgumentBytes {
 		return nil, refusal("", "exceed the limit of 4 MiB: send less")
 	}
 	if len(bytes.TrimSpace(arguments)) == 0 {
 		return jsonvalue.NewObject(), nil
 	}
-	v, syntax := jsonvalue.Parse(arguments, maxArgumentDepth)
+	v, syntax := jsonvalue.ParseShared(arguments, maxArgumentDepth, until.allows)
 	switch {
 	case syntax != nil && len(syntax.Path) == 0:
 		return nil, refusal("", "the text "+syntax.Message)

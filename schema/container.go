@@ -147,28 +147,28 @@ func unknownKey(b *normal.Branch, key string) *fault {
 }
 
 // keysOf returns a test for an object's keys that is fast at any size.
-func keysOf(v *jsonvalue.Value) keys {
-	const maxScanned = 16
-	k := keys{object: v}
-	if len(v.Members) > maxScanned {
-		k.set = make(map[string]bool, len(v.Members))
-		for _, m := range v.Members {
-			k.set[m.Name] = true
-		}
-	}
-	return k
-}
+func keysOf(v *jsonvalue.Value) keys { return keys{object: v} }
 
 type keys struct {
 	object *jsonvalue.Value
+	scans  int
 	set    map[string]bool
 }
 
-func (k keys) has(name string) bool {
-	if k.set != nil {
-		return k.set[name]
+// has scans the object. It builds a set only when both the keys and the questions are many.
+func (k *keys) has(name string) bool {
+	const few = 16
+	if len(k.object.Members) <= few || k.scans < few {
+		k.scans++
+		return k.object.Get(name) != nil
 	}
-	return k.object.Get(name) != nil
+	if k.set == nil {
+		k.set = make(map[string]bool, len(k.object.Members))
+		for _, m := range k.object.Members {
+			k.set[m.Name] = true
+		}
+	}
+	return k.set[name]
 }
 
 func (w *walker) objectRules(b *normal.Branch, v *jsonvalue.Value) (found faults) {

@@ -32,12 +32,45 @@ func dropUnusableDefaults(forms []*normal.Form) {
 	}
 }
 
+// placement is a value in its place, where it gets its defaults.
+type placement struct {
+	form  *normal.Form
+	value *jsonvalue.Value
+	depth int
+}
+
+// completion is a value with its defaults.
+type completion struct {
+	value *jsonvalue.Value
+	// growth is how much larger they made it, or -1 until that is needed.
+	growth int
+}
+
 // complete gives a value that fits f its defaults, at every depth, and sorts its
 // keys. A default that would make the value invalid is left out.
 func (w *walker) complete(f *normal.Form, v *jsonvalue.Value, depth int) *jsonvalue.Value {
 	if f == nil || !v.IsContainer() {
 		return v
 	}
+	place := placement{f, v, depth}
+	known, ok := w.completed[place]
+	if !ok {
+		result := w.completeAfresh(f, v, depth)
+		w.completed.Put(place, completion{value: result, growth: -1})
+		return result
+	}
+	if known.growth < 0 {
+		known.growth = known.value.Size() - v.Size()
+		w.completed.Put(place, known)
+	}
+	// Each use pays for the defaults again, because the steps also bound the size of the result.
+	if !w.spend(1 + known.growth) {
+		return v
+	}
+	return known.value
+}
+
+func (w *walker) completeAfresh(f *normal.Form, v *jsonvalue.Value, depth int) *jsonvalue.Value {
 	if depth >= maxArgumentDepth && w.gaveUp == "" {
 		w.gaveUp = "are nested more than 64 levels deep once repaired and given their defaults"
 	}

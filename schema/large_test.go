@@ -1,50 +1,174 @@
 package schema_test
 
 import (
+	"fmt"
 	"maps"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/mcptools/mcp-tools/schema"
 )
 
-// largeCalls are the items of a list, and what fills the list to the size limit.
-var largeCalls = map[string]struct{ items, fill string }{
-	"digits":         {`{"type":"integer","minimum":0}`, `7`},
-	"decimals":       {`{"type":"number","multipleOf":0.01}`, `1.25`},
-	"quoted numbers": {`{"type":"integer"}`, `"7"`},
-	"empty lists":    {`{"type":"array"}`, `[]`},
-	"points":         {`{"type":"array","items":{"type":"number"}}`, `[1,2]`},
-	"enum":           {`{"oneOf":[{"const":1},{"const":2},{"const":3},{"const":4},{"const":5},{"const":6},{"const":7}]}`, `7`},
-	"tagged":         {pets, `{"kind":"dog","tricks":"2","name":null}`},
-	"untagged":       {`{"anyOf":[{"properties":{"a":{"type":"integer"}}},{"properties":{"b":{"type":"integer"}}}]}`, `{"b":1}`},
+// largeCall is a value that fills the arguments: a list or, with keyed, an object.
+type largeCall struct {
+	// member is the schema of each member.
+	member string
+	// fill is each member. A %d in it stands for the member's number.
+	fill  string
+	keyed bool
+	// grown is the length of a member once prepared, if that is more than was sent.
+	grown int
+	// budget is how many bytes may be allocated for each byte of the size.
+	budget uint64
 }
 
-func largeCall(fill string, size int) []byte {
-	count := (size - len(`{"v":[]}`)) / len(fill+",")
-	return []byte(`{"v":[` + strings.Repeat(fill+",", count-1) + fill + `]}`)
+const (
+	withA    = `{"properties":{"a":{"type":"integer"}}}`
+	untagged = `{"anyOf":[` + withA + `,{"properties":{"b":{"type":"integer"}}}]}`
+)
+
+var largeCalls = map[string]largeCall{
+	"objects":        {member: withA, fill: `{"a":1}`, budget: 25},
+	"digits":         {member: `{"type":"integer","minimum":0}`, fill: `7`, budget: 25},
+	"decimals":       {member: `{"type":"number","multipleOf":0.01}`, fill: `1.25`, budget: 25},
+	"quoted numbers": {member: `{"type":"integer"}`, fill: `"7"`, budget: 25},
+	"empty lists":    {member: `{"type":"array"}`, fill: `[]`, budget: 25},
+	"points":         {member: `{"type":"array","items":{"type":"number"}}`, fill: `[1,2]`, budget: 25},
+	"defaults":       {member: `{"properties":{"a":{"default":1}}}`, fill: `{}`, grown: len(`{"a":1}`), budget: 25},
+	"enum":           {member: `{"oneOf":[{"const":1},{"const":2},{"const":3},{"const":7}]}`, fill: `7`, budget: 25},
+	"tagged":         {member: pets, fill: `{"kind":"dog","tricks":"2","name":null}`, budget: 25},
+	"untagged":       {member: untagged, fill: `{"b":1}`, budget: 25},
+	"ids":            {member: `{"type":"integer"}`, fill: `%d`, budget: 25},
+	"keys":           {member: `{"type":"integer"}`, fill: `"%d":0`, keyed: true, budget: 25},
+	"records": {
+		member: `{"properties":{"id":{},"name":{},"paid":{}}}`, fill: `{"id":%[1]d,"name":"Customer %[1]d","paid":true}`,
+		budget: 25,
+	},
+
+	// Small containers that all differ cannot be shared, and each needs a Go map or slice.
+	"distinct objects":  {member: withA, fill: `{"a":%d}`, budget: 50},
+	"distinct untagged": {member: untagged, fill: `{"b":%d}`, budget: 125},
+	"distinct nests":    {member: `{}`, fill: `{"":{"":{"":{"":{"":{"":%d}}}}}}`, budget: 100},
 }
 
-// The bytes allocated stand in for time.
+func (c largeCall) build(t failer, size int) (*schema.Schema, []byte) {
+	declared, brackets := `{"type":"array","items":`+c.member+`}`, "[]"
+	if c.keyed {
+		declared, brackets = `{"type":"object","additionalProperties":`+c.member+`}`, "{}"
+	}
+	var members []string
+	for room := size - len(`{"v":[]}`); ; {
+		member := c.fill
+		if strings.Contains(member, "%") {
+			member = fmt.Sprintf(member, len(members))
+		}
+		room -= max(len(member), c.grown) + len(",")
+		if room < 0 {
+			break
+		}
+		members = append(members, member)
+	}
+	return compile(t, param(declared)), []byte(`{"v":` + brackets[:1] + strings.Join(members, ",") + brackets[1:] + `}`)
+}
+
+func allocatedBy(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+// What is allocated bounds the peak, whenever the collector runs.
 func TestLargeCallsCostInProportion(t *testing.T) {
-	const size, bytesPerByte = 256 << 10, 200
+	const size = 1 << 20
 	for name, c := range largeCalls {
-		s, arguments := compile(t, param(`{"type":"array","items":`+c.items+`}`)), largeCall(c.fill, size)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		_, err := s.Prepare(arguments)
-		runtime.ReadMemStats(&after)
-		if allocated := after.TotalAlloc - before.TotalAlloc; err != nil || allocated > size*bytesPerByte {
-			t.Errorf("%s: allocated %d bytes for each one sent (%v)", name, allocated/size, err)
+		s, arguments := c.build(t, size)
+		var prepared schema.Arguments
+		var err error
+		allocated := allocatedBy(func() { prepared, err = s.Prepare(arguments) })
+		if err != nil || allocated > size*c.budget {
+			t.Errorf("%s: allocated %d bytes for each one, want at most %d (%v)", name, allocated/size, c.budget, err)
+		}
+		budget := uint64(3)
+		if c.keyed {
+			budget = 20 // The keys are checked for duplicates, and sorted.
+		}
+		if allocated := allocatedBy(func() { prepared.Canonical() }); allocated > size*budget {
+			t.Errorf("%s: Canonical allocated %d bytes for each one, want at most %d", name, allocated/size, budget)
+		}
+		if !reflect.DeepEqual(decode(t, prepared.JSON), prepared.Values) {
+			t.Errorf("%s: Values and JSON differ", name)
+		}
+	}
+}
+
+func TestDefaultsThatPassTheLimitAreRefusedCheaply(t *testing.T) {
+	const size = 1 << 20
+	for _, length := range []int{10, 100_000} {
+		member := `{"properties":{"a":{"default":"` + strings.Repeat("x", length) + `"}}}`
+		s, arguments := largeCall{member: member, fill: `{}`}.build(t, size)
+		var err error
+		allocated := allocatedBy(func() { _, err = s.Prepare(arguments) })
+		if err == nil || !strings.Contains(err.Error(), "send less") || allocated > 25*size {
+			t.Errorf("a default of %d bytes: allocated %d bytes for each one (%v)", length, allocated/size, err)
+		}
+	}
+}
+
+func TestOrdinaryArgumentsShareNoMaps(t *testing.T) {
+	s, arguments := largeCalls["objects"].build(t, 512<<10)
+	prepared, err := s.Prepare(arguments)
+	if err != nil {
+		t.Fatal(err)
+	}
+	items := prepared.Values["v"].([]any)
+	clear(items[0].(map[string]any))
+	if len(items[1].(map[string]any)) == 0 {
+		t.Error("changing one item changed the next")
+	}
+}
+
+// Padding makes the arguments long, and so turns on the sharing of values and of work.
+func TestLongArgumentsArePreparedLikeShortOnes(t *testing.T) {
+	padding := strings.Repeat(" ", 17<<10)
+	rapid.Check(t, func(t *rapid.T) {
+		s := compile(t, param(`{"type":"array","items":`+string(encode(drawSoup(t, 3)))+`}`))
+		for range 10 {
+			a, b := drawValue(t, 2), drawValue(t, 2)
+			send := string(encode(object{"v": []any{a, b, a, a}}))
+			short, shortErr := s.Prepare([]byte(send))
+			long, longErr := s.Prepare([]byte(send + padding))
+			if !reflect.DeepEqual(short, long) || !reflect.DeepEqual(shortErr, longErr) {
+				t.Fatalf("%s under %s: %s (%v), but padded %s (%v)", send, s.Declared(), short.JSON, shortErr, long.JSON, longErr)
+			}
+		}
+	})
+}
+
+// Stored keys are hashes of these bytes.
+func TestCanonicalKeepsItsBytes(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"b":[1.0,1e2,-0,0.10,1e21,1E-22],"a":{"y":null,"x":true}}`: `{"a":{"x":true,"y":null},"b":[1,100,0,0.1,1e21,1e-22]}`,
+		`{"😀":"\u0041\/<\u2028","ﬁ":"\u001F\n"}`:                     `{"ﬁ":"\u001f\n","😀":"A/<` + "\u2028" + `"}`,
+		`{"n":1000000000000000000000}`:                               `{"n":1e21}`,
+		`{"a":1.0, "a":2}`:                                           `{"a":1.0, "a":2}`,
+	} {
+		if got := (schema.Arguments{JSON: []byte(text)}).Canonical(); string(got) != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
 }
 
 func BenchmarkPrepareLargest(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(largeCalls)) {
-		c := largeCalls[name]
 		b.Run(name, func(b *testing.B) {
-			s, arguments := compile(b, param(`{"type":"array","items":`+c.items+`}`)), largeCall(c.fill, 4<<20)
+			s, arguments := largeCalls[name].build(b, 4<<20)
 			b.ReportAllocs()
 			for b.Loop() {
 				if _, err := s.Prepare(arguments); err != nil {

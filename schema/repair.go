@@ -18,7 +18,7 @@ func (w *walker) repairScalar(f *normal.Form, v *jsonvalue.Value) outcome {
 	if asSent.fault == nil || v.Kind != jsonvalue.String || !w.spend(len(v.Text)/2) {
 		return asSent
 	}
-	inner, err := jsonvalue.Parse([]byte(v.Text), maxArgumentDepth)
+	inner, err := jsonvalue.ParseShared([]byte(v.Text), maxArgumentDepth, w.inTime)
 	if err != nil || inner.Kind == jsonvalue.String || !f.Types().Has(normal.TypeOf(inner)) {
 		return asSent
 	}

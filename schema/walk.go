@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
+	"github.com/mcptools/mcp-tools/schema/internal/recent"
 )
 
 // A walk's work is bounded by the size of the arguments, whatever the schema.
@@ -44,6 +45,16 @@ type walker struct {
 	// since under a "not" a failure would otherwise count as success.
 	gaveUp string
 	memo   map[visit]outcome
+
+	// In long arguments, equal small values are one value. These caches give them one
+	// result too, in place of a copy each. They are nil for short arguments.
+	fitted    recent.Cache[visit, outcome]
+	completed recent.Cache[placement, completion]
+}
+
+func (w *walker) rememberRepeats() {
+	w.fitted = recent.Cache[visit, outcome]{}
+	w.completed = recent.Cache[placement, completion]{}
 }
 
 type visit struct {
@@ -90,6 +101,18 @@ func (w *walker) fit(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 	if !w.spend(1 + len(f.Alternatives)) {
 		return outcome{fault: abandoned}
 	}
+	if w.fitted == nil {
+		return w.fitAfresh(f, v, m)
+	}
+	result, known := w.fitted[visit{f, v, m}]
+	if !known {
+		result = w.fitAfresh(f, v, m)
+		w.fitted.Put(visit{f, v, m}, result)
+	}
+	return result
+}
+
+func (w *walker) fitAfresh(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 	if m == repairing && !v.IsContainer() {
 		return w.repairScalar(f, v)
 	}
@@ -102,6 +125,7 @@ func (w *walker) fit(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 			return known
 		}
 	}
+	stepsBefore := w.steps
 	var result outcome
 	switch len(candidates) {
 	case 0:
@@ -114,7 +138,9 @@ func (w *walker) fit(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 	if result.fault != nil {
 		w.spend(faultSteps)
 	}
-	if remember && w.spend(memoSteps) {
+	// A memo of each item in a long list would outweigh the list. The cache serves the cheap ones.
+	isCheap := w.fitted != nil && stepsBefore-w.steps <= 2*memoSteps
+	if remember && !isCheap && w.spend(memoSteps) {
 		if w.memo == nil {
 			w.memo = map[visit]outcome{}
 		}

@@ -26,11 +26,35 @@ type Key struct {
 
 // Key returns v's key.
 func (v *Value) Key() Key {
-	canonical := len(v.Text) <= maxZeros && v.Text != "-0" && isWhole(v.Text)
-	if v.Kind == Number && !canonical || v.IsContainer() {
+	if v.Kind == Number && !isCanonicalInteger(v.Text) || v.IsContainer() {
 		return Key{v.Kind, string(v.Canonical())}
 	}
 	return Key{v.Kind, v.Text}
+}
+
+// isCanonicalInteger is a quick test for the commonest numbers that need no respelling.
+func isCanonicalInteger(text string) bool {
+	return len(text) <= maxZeros && text != "-0" && isWhole(text)
+}
+
+// Length is the length of v as compact JSON, but for the escapes in strings.
+func (v *Value) Length() int {
+	const quotes, brackets = 2, 2
+	switch {
+	case v.Kind == String:
+		return len(v.Text) + quotes
+	case !v.IsContainer():
+		return len(v.Text)
+	}
+	commas := max(0, len(v.Members)-1)
+	length := brackets + commas
+	for _, m := range v.Members {
+		if v.Kind == Object {
+			length += len(m.Name) + quotes + len(":")
+		}
+		length += m.Value.Length()
+	}
+	return length
 }
 
 // ByName orders members by their names.
@@ -40,7 +64,7 @@ func (v *Value) encode(dst []byte, canonical bool) []byte {
 	switch {
 	case v.Kind == String:
 		return appendString(dst, v.Text)
-	case v.Kind == Number && canonical:
+	case v.Kind == Number && canonical && !isCanonicalInteger(v.Text):
 		return v.Decimal().append(dst)
 	case !v.IsContainer():
 		return append(dst, v.Text...)

@@ -36,12 +36,17 @@ func TestParseSaysWhereWithoutQuoting(t *testing.T) {
 func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		` {"a":[1.0,-0,2E+3,true,null],"":{}} `, `"\"\\\/\b\f\n\r\t\u0000\ud83d\ude00é"`,
+		`{"b":{"z":1e2,"y":[{"d":0.10,"c":"\u0041"}]},"\u0061":-0,"😀":1,"ﬁ":100000000000000000000000}`, `{"a":1,"a":2}`,
 		``, `01`, `1.`, `-`, `1e`, `[1,]`, `{"a":1,}`, `{a:1}`, `"\x"`, `"\u12"`, `"\`, "\"\n\"", `nul`, `[] []`, "1\x00",
 	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		v, err := Parse([]byte(text), 64)
+		canonical, canonicalErr := Canonicalize([]byte(text), 64)
+		if (err == nil) != (canonicalErr == nil) || err == nil && string(canonical) != string(v.Canonical()) {
+			t.Fatalf("%q is canonicalized as %s (%v), and parsed as %v (%v)", text, canonical, canonicalErr, v, err)
+		}
 		if err != nil {
 			if json.Valid([]byte(text)) && strings.Contains(err.Message, "not valid JSON") {
 				t.Fatalf("%q: %v", text, err)

@@ -2,8 +2,9 @@ package jsonvalue
 
 import (
 	"bytes"
-	"slices"
 	"sync"
+
+	"github.com/mcptools/mcp-tools/schema/internal/recent"
 )
 
 const (
@@ -11,6 +12,9 @@ const (
 	longText = 16 << 10
 	// manyMembers is the count past which a container's list is made at its final size.
 	manyMembers = 64
+	// maxSharedText is the length of the longest value that is worth sharing. A longer
+	// one is made of shared parts.
+	maxSharedText = 256
 )
 
 // Parse reads one JSON value. It refuses what two readers could understand
@@ -22,11 +26,25 @@ func Parse(data []byte, maxDepth int) (*Value, *SyntaxError) {
 	return p.parse(data, maxDepth)
 }
 
+// ParseShared is Parse for a text that may be long. Small values that are written
+// alike may be one *Value, so nothing below the root may be changed. It tells
+// proceed of each value in a long text, and fails once proceed returns false.
+func ParseShared(data []byte, maxDepth int, proceed func(values int) bool) (*Value, *SyntaxError) {
+	if len(data) <= longText {
+		return Parse(data, maxDepth)
+	}
+	p := parser{shared: recent.Cache[string, *Value]{}, proceed: proceed}
+	return p.parse(data, maxDepth)
+}
+
 type parser struct {
 	scanner
 	batch   []Value     // values are allocated in growing batches
 	pending []Member    // the members of the open containers that have few
 	counts  map[int]int // how many members each long container has, by the offset after its bracket
+
+	shared  recent.Cache[string, *Value] // by the text of each value; nil to share nothing
+	proceed func(values int) bool        // nil to never stop
 }
 
 // parsers spares a small call the cost of a new decoder.
@@ -45,12 +63,19 @@ func (p *parser) release() {
 	parsers.Put(p)
 }
 
-func (p *parser) parse(data []byte, maxDepth int) (*Value, *SyntaxError) {
+func (p *parser) begin(data []byte, maxDepth int) *SyntaxError {
 	if err := p.start(data, maxDepth); err != nil {
-		return nil, err
+		return err
 	}
 	if len(data) > longText {
 		p.counts = countMembers(p.text, maxDepth)
+	}
+	return nil
+}
+
+func (p *parser) parse(data []byte, maxDepth int) (*Value, *SyntaxError) {
+	if err := p.begin(data, maxDepth); err != nil {
+		return nil, err
 	}
 	v, err := p.value()
 	if err != nil {
@@ -63,6 +88,9 @@ func (p *parser) parse(data []byte, maxDepth int) (*Value, *SyntaxError) {
 }
 
 func (p *parser) value() (*Value, *SyntaxError) {
+	if p.proceed != nil && !p.proceed(1) {
+		return nil, &SyntaxError{Message: "was not read to its end"}
+	}
 	if p.atContainer() {
 		return p.container()
 	}
@@ -74,7 +102,7 @@ func (p *parser) value() (*Value, *SyntaxError) {
 	if err != nil {
 		return nil, err
 	}
-	return p.allocate(scalar), nil
+	return p.share(literal, scalar), nil
 }
 
 func (p *parser) container() (*Value, *SyntaxError) {
@@ -89,16 +117,29 @@ func (p *parser) container() (*Value, *SyntaxError) {
 		}
 		return p.allocate(Value{Kind: kind, Members: members}), nil
 	}
-	first := len(p.pending)
+	start, first := p.offset()-1, len(p.pending)
 	if err := p.members(kind, &p.pending); err != nil {
 		return nil, err
 	}
 	members := p.pending[first:]
 	p.pending = p.pending[:first]
-	if len(members) == 0 {
-		return p.allocate(Value{Kind: kind}), nil
+	return p.share(p.text[start:p.offset()], Value{Kind: kind, Members: members}), nil
+}
+
+// share returns an earlier value that was written as text, or else a copy of v.
+func (p *parser) share(text string, v Value) *Value {
+	isSmall := len(text) <= maxSharedText
+	if isSmall {
+		if earlier, ok := p.shared[text]; ok {
+			return earlier
+		}
 	}
-	return p.allocate(Value{Kind: kind, Members: slices.Clone(members)}), nil
+	v.Members = append([]Member(nil), v.Members...)
+	made := p.allocate(v)
+	if isSmall {
+		p.shared.Put(text, made)
+	}
+	return made
 }
 
 // members adds the open container's members to the list, and closes the container.

@@ -4,7 +4,6 @@
 package jsonvalue
 
 import (
-	"encoding/json"
 	"slices"
 	"strconv"
 )
@@ -132,30 +131,4 @@ func (v *Value) Size() int {
 		size += len(m.Name) + m.Value.Size()
 	}
 	return size
-}
-
-// Native returns v as encoding/json decodes it with UseNumber.
-func (v *Value) Native() any {
-	switch v.Kind {
-	case Bool:
-		return v.IsTrue()
-	case Number:
-		return json.Number(v.Text)
-	case String:
-		return v.Text
-	case Array:
-		elements := make([]any, len(v.Members))
-		for i, m := range v.Members {
-			elements[i] = m.Value.Native()
-		}
-		return elements
-	case Object:
-		members := make(map[string]any, len(v.Members))
-		for _, m := range v.Members {
-			members[m.Name] = m.Value.Native()
-		}
-		return members
-	default:
-		return nil
-	}
 }
