@@ -18,8 +18,9 @@ import (
 // JSON has one kind of number, of any precision; CEL has three, which round and
 // do not mix. So the operators here are replaced by ones that work on
 // fractions, and each value has one representation, which keeps CEL's own ==
-// right: an int if it is one, else a double if that prints as the same decimal,
-// else a fraction.
+// right: an int if it is one, else a double if it is not whole and prints as the
+// same decimal, else a fraction. A whole number is never a double, because CEL
+// rounds an int to compare it with one.
 
 // affordable numbers cost little to hold exactly, unlike 1e999999999.
 var affordable = regexp.MustCompile(`^[-+]?\d{1,400}(\.\d{1,400})?([eE][-+]?\d{1,3})?$`)
@@ -38,6 +39,9 @@ func parseNumber(text string) (ref.Val, error) {
 func number(r *big.Rat) ref.Val {
 	if r.IsInt() && r.Num().IsInt64() {
 		return types.Int(r.Num().Int64())
+	}
+	if r.IsInt() {
+		return fraction{r}
 	}
 	f, _ := r.Float64()
 	if printed := exact(types.Double(f)); printed != nil && printed.Cmp(r) == 0 {
@@ -92,8 +96,9 @@ func (f fraction) ConvertToType(t ref.Type) ref.Val {
 // arithmetic returns the declarations that replace CEL's, by function name.
 func arithmetic() map[string]cel.EnvOption {
 	declared := map[string]cel.EnvOption{}
-	unary := func(name string, op func(ref.Val) ref.Val) {
-		declared[name] = cel.Function(name, cel.Overload("exact"+name, []*cel.Type{cel.DynType}, cel.DynType, cel.UnaryBinding(op)))
+	unary := func(name string, result *cel.Type, op func(ref.Val) ref.Val) {
+		overload := cel.Overload("exact"+name, []*cel.Type{cel.DynType}, result, cel.UnaryBinding(op))
+		declared[name] = cel.Function(name, overload)
 	}
 	binary := func(name string, result *cel.Type, op func(a, b ref.Val) ref.Val) {
 		declared[name] = cel.Function(name, cel.Overload("exact"+name, []*cel.Type{cel.DynType, cel.DynType}, result, cel.BinaryBinding(op)))
@@ -106,9 +111,12 @@ func arithmetic() map[string]cel.EnvOption {
 	binary(operators.Subtract, cel.DynType, operation((*big.Rat).Sub, traits.Subtractor.Subtract))
 	binary(operators.Multiply, cel.DynType, operation((*big.Rat).Mul, traits.Multiplier.Multiply))
 	binary(operators.Divide, cel.DynType, operation(divide, traits.Divider.Divide))
-	unary(operators.Negate, negate)
-	unary(overloads.TypeConvertInt, func(v ref.Val) ref.Val { return v.ConvertToType(types.IntType) })
-	unary(overloads.TypeConvertDouble, toNumber)
+	binary(operators.Modulo, cel.DynType, remainder)
+	unary(operators.Negate, cel.DynType, negate)
+	unary(overloads.TypeConvertInt, cel.DynType, func(v ref.Val) ref.Val { return v.ConvertToType(types.IntType) })
+	unary(overloads.TypeConvertUint, cel.DynType, toUnsigned)
+	unary(overloads.TypeConvertDouble, cel.DynType, toNumber)
+	unary(overloads.TypeConvertString, cel.StringType, toText)
 	return declared
 }
 
@@ -150,6 +158,17 @@ func divide(z, x, y *big.Rat) *big.Rat {
 	return z.Quo(x, y)
 }
 
+func remainder(a, b ref.Val) ref.Val {
+	x, y := exact(a), exact(b)
+	switch {
+	case x == nil || y == nil || !x.IsInt() || !y.IsInt():
+		return types.NewErr("%% takes whole numbers")
+	case y.Sign() == 0:
+		return types.NewErr("division by zero")
+	}
+	return number(new(big.Rat).SetInt(new(big.Int).Rem(x.Num(), y.Num())))
+}
+
 func negate(v ref.Val) ref.Val {
 	if r := exact(v); r != nil {
 		return number(new(big.Rat).Neg(r))
@@ -170,4 +189,37 @@ func toNumber(v ref.Val) ref.Val {
 		return types.NewErr("cannot convert %s to a number", v.Type().TypeName())
 	}
 	return v
+}
+
+// toUnsigned is uint(), but its result is a number like any other.
+func toUnsigned(v ref.Val) ref.Val {
+	r := exact(v)
+	if r == nil {
+		converted := v.ConvertToType(types.UintType)
+		if types.IsError(converted) {
+			return converted
+		}
+		return number(exact(converted))
+	}
+	whole := new(big.Int).Quo(r.Num(), r.Denom())
+	if r.Sign() < 0 || !whole.IsUint64() {
+		return types.NewErr("the number is out of the range of uint")
+	}
+	return number(new(big.Rat).SetInt(whole))
+}
+
+// toText is string(). It writes a number with all its digits, and no exponent.
+func toText(v ref.Val) ref.Val {
+	r := exact(v)
+	switch {
+	case v == types.NullValue: // An absent argument must not pass for the text "null".
+		return types.NewErr("cannot convert null to a string")
+	case r == nil:
+		return v.ConvertToType(types.StringType)
+	}
+	decimals, ends := r.FloatPrec()
+	if !ends {
+		return types.NewErr("the number has no exact decimal form")
+	}
+	return types.String(r.FloatString(decimals))
 }

@@ -13,23 +13,17 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"time"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/env"
 	"cel.dev/cel-go/common/operators"
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 
 	"github.com/mcptools/mcp-tools/internal/suggest"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
-)
-
-// Bounds on one evaluation, whose work grows with a model's arguments.
-const (
-	costLimit = 1_000_000
-	timeLimit = 2 * time.Second
 )
 
 // environment is built on first use, so a manifest without conditions starts sooner.
@@ -43,6 +37,7 @@ var environment = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewCustomEnv(append(options,
 		cel.StdLib(cel.StdLibSubset(standard)),
 		ext.Strings(),
+		under(),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 		cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
 		cel.Variable("tool", cel.StringType),
@@ -69,11 +64,17 @@ func Compile(source string) (*Condition, error) {
 	if t := tree.OutputType(); t.Kind() != types.BoolKind && t.Kind() != types.DynKind {
 		return nil, fmt.Errorf("a condition must be true or false, and this is of type %s", t)
 	}
-	program, err := e.Program(tree, cel.CostLimit(costLimit), cel.InterruptCheckFrequency(64))
+	used := usesOf(tree.NativeRep().Expr())
+	for _, folder := range used.folders {
+		if _, err := cleanPath(folder); err != nil {
+			return nil, fmt.Errorf("under(%q) can never be evaluated: the folder %w", folder, err)
+		}
+	}
+	program, err := e.Program(tree, append(bounded(e), exactLiterals(tree))...)
 	if err != nil {
 		return nil, err
 	}
-	return &Condition{program: program, uses: usesOf(tree.NativeRep().Expr())}, nil
+	return &Condition{program: program, uses: used}, nil
 }
 
 var (
@@ -126,12 +127,10 @@ func explain(e *cel.Env, source, message string) string {
 // Eval evaluates the condition for a call to a tool whose arguments have the
 // given shape. After an error the caller must take the cautious course.
 func (c *Condition) Eval(call registry.Call, shape schema.Shape) (bool, error) {
-	args, err := convert(call.Arguments.Values, &shape)
-	if err != nil {
-		return false, err
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
 	defer cancel()
+	root := &adapter{ctx: ctx, shape: &shape}
+	args := func() ref.Val { return root.NativeToValue(call.Arguments.Values) } // CEL calls it, and recovers from abort.
 	value, _, err := c.program.ContextEval(ctx, map[string]any{"args": args, "tool": call.Tool, "caller": call.Caller})
 	if err != nil {
 		return false, err

@@ -2,6 +2,7 @@ package rule_test
 
 import (
 	"encoding/json"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -28,8 +29,33 @@ const payment = `
 	"meta": {"type":"object","additionalProperties":true},
 	"extra": {"type":"object","properties":{"colour":{}},"additionalProperties":true}`
 
-func TestEval(t *testing.T) {
+// evaluator returns a function that evaluates the condition, to "true", "false" or "error".
+func evaluator(t *testing.T, source, args string) func() string {
+	t.Helper()
 	pay := tool(t, "pay", payment)
+	condition, err := rule.Compile(source)
+	if err != nil {
+		t.Fatalf("%s: %v", source, err)
+	}
+	if mistakes := condition.Check([]rule.Tool{pay}); mistakes != nil {
+		t.Errorf("%s: %q", source, mistakes)
+	}
+	call := registry.Call{Tool: "pay", Caller: "bot"}
+	decoder := json.NewDecoder(strings.NewReader(args))
+	decoder.UseNumber()
+	if err := decoder.Decode(&call.Arguments.Values); err != nil {
+		t.Fatal(err)
+	}
+	return func() string {
+		holds, err := condition.Eval(call, pay.Shape)
+		if err != nil {
+			return "error"
+		}
+		return strconv.FormatBool(holds)
+	}
+}
+
+func TestEval(t *testing.T) {
 	many := `{"tags":[` + strings.Repeat(`"a",`, 300) + `"a"]}`
 	for _, c := range []struct{ source, args, want string }{
 		{`args.amount > 100`, `{"amount":100}`, "false"},
@@ -47,6 +73,32 @@ func TestEval(t *testing.T) {
 		{`args.amount == 100 && double(args.amount) >= 100.0`, `{"amount":1e2}`, "true"},
 		{`double(args.note) > 1`, `{"note":"1.000000000000000000001"}`, "true"},
 		{`args.amount / 0 > 1`, `{"amount":1}`, "error"},
+		{`args.count != 9007199254740992.0`, `{"count":9007199254740993}`, "true"},
+		{`args.count == 9007199254740993.0`, `{"count":9007199254740993}`, "true"},
+		{`args.count >= 9007199254740993.0`, `{"count":9007199254740992}`, "false"},
+		{`args.count in [9007199254740992.0]`, `{"count":9007199254740993}`, "false"},
+		{`[args.count] == [9007199254740992.0]`, `{"count":9007199254740993}`, "false"},
+		{`args.count == args.amount`, `{"count":9223372036854775807,"amount":9223372036854776000}`, "false"},
+		{`18446744073709551615u == args.count`, `{"count":18446744073709551615}`, "true"},
+		{`uint(args.count) == args.count && uint(2.5) % 2u == 0u`, `{"count":18446744073709551615}`, "true"},
+		{`uint(args.count) > 1u`, `{"count":-1}`, "error"},
+		{`args.amount == 0.1000000000000000000001`, `{"amount":0.1}`, "false"},
+		{`"é😀" != "" &&` + "\n" + `args.amount == -.1000000000000000000001e1`, `{"amount":-1.000000000000000000001}`, "true"},
+		{`args.amount == -1.5 && args.amount - -0.5 == -1e0 && args.amount-1.0 == -2.5`, `{"amount":-1.5}`, "true"},
+		{`args.count % 2 == 1 && -7 % 2.0 == -1`, `{"count":100000000000000000001}`, "true"},
+		{`args.amount % 2 == 1`, `{"amount":1.5}`, "error"},
+		{`args.count % 0 == 1`, `{"count":1}`, "error"},
+		{`int(args.amount) == 1e30`, `{"amount":1e30}`, "true"},
+		{`string(args.amount) == "1234567.5"`, `{"amount":1234567.5}`, "true"},
+		{`string(args.amount) == "0.00001"`, `{"amount":1e-5}`, "true"},
+		{`string(args.amount) == "-100.00000000000000000001"`, `{"amount":-100.00000000000000000001}`, "true"},
+		{`string(args.count) == "1000000000000000000000"`, `{"count":1e21}`, "true"},
+		{`string(args.count / 3) == ""`, `{"count":1}`, "error"},
+		{`string(true) + string(b"a") + string("b") + string(duration("1s")) == "trueab1s"`, `{}`, "true"},
+		{`string(args.note) == "null"`, `{}`, "error"},
+		{`"%s".format([args.amount]) == "1234567.5"`, `{"amount":1234567.5}`, "true"},
+		{`"%.1f".format([2.0]) == "2.0" && [5, 6][dyn(1u)] == 6 && {1u: true}[args.count]`, `{"count":1}`, "true"},
+		{`2 in args.meta.list`, `{"meta":{"list":[1e999999999]}}`, "error"},
 
 		{`args.note == null && !has(args.note) && !("note" in args) && size(args) == 0`, `{}`, "true"},
 		{`has(args.note) && args.note != null`, `{"note":""}`, "true"},
@@ -58,32 +110,18 @@ func TestEval(t *testing.T) {
 
 		{`tool == "pay" && caller.startsWith("b")`, `{}`, "true"},
 		{`args.note.lowerAscii() + "!" >= "abc!" && args.note.matches("^A")`, `{"note":"ABC"}`, "true"},
+		{`args.note.indexOf("b") == 1 && args.note.lastIndexOf("b", 2) == 1`, `{"note":"abcb"}`, "true"},
+		{`args.note.replace("b", "-", 1).split("-").join("+") == "a+cb"`, `{"note":"abcb"}`, "true"},
+		{`matches(args.note, args.size) && args.tags.join() == "ab"`, `{"note":"a","size":"^a$","tags":["a","b"]}`, "true"},
+		{`args.note.matches("a") || args.note.indexOf("a") < 0`, `{}`, "error"},
+		{`args.to == {"country": "NL"} && args.to.exists(k, k == "country")`, `{"to":{"country":"NL"}}`, "true"},
 		{`args.lines.filter(l, l.sku == null).map(l, l.price * 2) == [3]`, `{"lines":[{"price":1.5},{"sku":"a"}]}`, "true"},
 		{`args.lines.exists_one(l, l.price > 1) && args.lines[0].price == 2`, `{"lines":[{"price":2}]}`, "true"},
 		{`timestamp(args.note) + duration("1h") > timestamp("2030-01-01T00:00:00Z")`, `{"note":"2029-12-31T23:30:00Z"}`, "true"},
 		{`args.tags.all(a, args.tags.all(b, args.tags.all(c, a == c)))`, many, "error"},
 	} {
-		condition, err := rule.Compile(c.source)
-		if err != nil {
-			t.Errorf("%s: %v", c.source, err)
-			continue
-		}
-		if mistakes := condition.Check([]rule.Tool{pay}); mistakes != nil {
-			t.Errorf("%s: %q", c.source, mistakes)
-		}
-		call := registry.Call{Tool: "pay", Caller: "bot"}
-		decoder := json.NewDecoder(strings.NewReader(c.args))
-		decoder.UseNumber()
-		if err := decoder.Decode(&call.Arguments.Values); err != nil {
-			t.Fatal(err)
-		}
-		holds, err := condition.Eval(call, pay.Shape)
-		got := map[bool]string{true: "true", false: "false"}[holds]
-		if err != nil {
-			got = "error"
-		}
-		if got != c.want {
-			t.Errorf("%s for %.60s: got %s (%v), want %s", c.source, c.args, got, err, c.want)
+		if got := evaluator(t, c.source, c.args)(); got != c.want {
+			t.Errorf("%s for %.60s: got %s, want %s", c.source, c.args, got, c.want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/overloads"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 )
@@ -48,6 +49,10 @@ type uses struct {
 	tool bool
 	// toolNames are the literals with which it compares that name.
 	toolNames []string
+	// folders are the literals that it gives to under.
+	folders []string
+	// prefixTests are its calls of startsWith on an argument.
+	prefixTests []prefixTest
 }
 
 // An equation compares a field, by ==, != or `in`, with a literal of a JSON type.
@@ -98,7 +103,7 @@ func (u *uses) walk(e ast.Expr, in scope) (origins []origin) {
 
 func (u *uses) call(c ast.CallExpr, in scope) []origin {
 	if c.IsMemberFunction() {
-		u.walk(c.Target(), in)
+		u.method(c, u.walk(c.Target(), in))
 	}
 	var args [][]origin
 	for _, arg := range c.Args() {
@@ -131,6 +136,23 @@ func (u *uses) call(c ast.CallExpr, in scope) []origin {
 		return union(args[0], args[1]...)
 	}
 	return nil
+}
+
+// method notes the literal in a call of under or startsWith.
+func (u *uses) method(c ast.CallExpr, receiver []origin) {
+	if len(c.Args()) != 1 {
+		return
+	}
+	text, isLiteral := literal(c.Args()[0])
+	switch {
+	case !isLiteral:
+	case c.FunctionName() == underFunction:
+		u.folders = union(u.folders, text)
+	case c.FunctionName() == overloads.StartsWith:
+		for _, o := range receiver {
+			u.prefixTests = union(u.prefixTests, prefixTest{o.path, text})
+		}
+	}
 }
 
 // field notes a read of the named field of each origin, also in the given sets.

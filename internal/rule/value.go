@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"context"
 	"encoding/json"
 
 	"cel.dev/cel-go/cel"
@@ -9,33 +10,67 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/common/types/traits"
+	"cel.dev/cel-go/interpreter"
 
 	"github.com/mcptools/mcp-tools/schema"
 )
 
-// convert turns a JSON value into CEL's. shape is nil where the schema says nothing.
-func convert(value any, shape *schema.Shape) (_ ref.Val, err error) {
+// An adapter turns the JSON values at one place in the arguments into CEL's, each
+// when the condition reads it. Converting them all would take many times their size.
+type adapter struct {
+	ctx   context.Context
+	shape *schema.Shape // nil where the schema says nothing
+
+	// The adapters of the places inside, made when first needed.
+	properties map[string]*adapter
+	items      *adapter
+	undeclared *adapter
+}
+
+// NativeToValue implements [types.Adapter]. It is called inside CEL's loops over a
+// list, so it is also where those stop when the time is up.
+func (a *adapter) NativeToValue(value any) ref.Val {
+	if err := a.ctx.Err(); err != nil {
+		abort(err)
+	}
 	switch value := value.(type) {
 	case json.Number:
-		return parseNumber(string(value))
+		n, err := parseNumber(string(value))
+		if err != nil {
+			abort(err)
+		}
+		return n
 	case []any:
-		items, elementShape := make([]ref.Val, len(value)), itemsOf(shape)
-		for i, item := range value {
-			if items[i], err = convert(item, elementShape); err != nil {
-				return nil, err
-			}
+		if a.items == nil {
+			a.items = &adapter{ctx: a.ctx, shape: itemsOf(a.shape)}
 		}
-		return types.NewRefValList(types.DefaultTypeAdapter, items), nil
+		return types.NewDynamicList(a.items, value)
 	case map[string]any:
-		fields := make(map[ref.Val]ref.Val, len(value))
-		for name, field := range value {
-			if fields[types.String(name)], err = convert(field, propertyOf(shape, name)); err != nil {
-				return nil, err
-			}
+		if a.undeclared == nil {
+			a.undeclared = &adapter{ctx: a.ctx}
+			a.properties = map[string]*adapter{}
 		}
-		return &object{types.NewRefValMap(types.DefaultTypeAdapter, fields), shape}, nil
+		return &object{Mapper: types.NewStringInterfaceMap(a.undeclared, value), fields: value, adapter: a}
 	}
-	return types.DefaultTypeAdapter.NativeToValue(value), nil
+	return types.DefaultTypeAdapter.NativeToValue(value)
+}
+
+// abort fails the evaluation in the way that CEL's own limits do; the program
+// recovers. An error value would not do, since `in` takes one for a mismatch.
+func abort(err error) {
+	panic(interpreter.EvalCancelledError{Message: err.Error(), Cause: interpreter.ContextCancelled})
+}
+
+func (a *adapter) property(name string) *adapter {
+	if known, ok := a.properties[name]; ok {
+		return known
+	}
+	shape := propertyOf(a.shape, name)
+	if shape == nil {
+		return a.undeclared
+	}
+	a.properties[name] = &adapter{ctx: a.ctx, shape: shape}
+	return a.properties[name]
 }
 
 func itemsOf(shape *schema.Shape) *schema.Shape {
@@ -60,15 +95,21 @@ func propertyOf(shape *schema.Shape, name string) *schema.Shape {
 // keys and the `in` operator still tell what was sent.
 type object struct {
 	traits.Mapper
-	shape *schema.Shape
+	fields  map[string]any
+	adapter *adapter
 }
 
 func (o *object) Find(key ref.Val) (ref.Val, bool) {
-	value, found := o.Mapper.Find(key)
-	if name, ok := key.(types.String); !found && ok && propertyOf(o.shape, string(name)) != nil {
-		return types.NullValue, true
+	name, ok := key.(types.String)
+	if !ok {
+		return o.Mapper.Find(key)
 	}
-	return value, found
+	property := o.adapter.property(string(name))
+	value, sent := o.fields[string(name)]
+	if !sent && property.shape == nil {
+		return nil, false
+	}
+	return property.NativeToValue(value), true
 }
 
 func (o *object) Get(key ref.Val) ref.Val {

@@ -98,6 +98,9 @@ func (b *builder) compile(c manifest.Condition, tools []*draft) test {
 			b.Manifest.Errorf(c.Node, "invalid condition: %v", err)
 			return nil
 		}
+		for _, warning := range compiled.Warnings() {
+			b.Manifest.Warnf(c.Node, "%s", warning)
+		}
 		compiled.node = c.Node
 		b.conditions[c.CEL] = compiled
 	}

@@ -1,0 +1,50 @@
+package rule_test
+
+import (
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func allocatedBy(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestAConditionPaysOnlyForWhatItReads(t *testing.T) {
+	args := `{"count":1,"lines":[` + strings.Repeat(`{"price":1},`, 100_000) + `{}]}`
+	evaluate := evaluator(t, `args.count == 1 && size(args.lines) > 5 && args.lines[7].price == 1`, args)
+	var got string
+	if allocated := allocatedBy(func() { got = evaluate() }); got != "true" || allocated > 100_000 {
+		t.Errorf("got %s after allocating %d bytes", got, allocated)
+	}
+}
+
+// Unbounded, each of these takes hours, or more memory than a machine has.
+func TestCostlyConditionsFail(t *testing.T) {
+	long := strings.Repeat("a", 1_500_000)
+	args := `{"note":"` + long + long[:500_000] + `","size":"` + long + `b","tags":[` + strings.Repeat(`"a",`, 50_000) + `"a"]}`
+	for _, source := range []string{
+		`args.note.matches("[a-z]{1,1000}[a-y]{1,1000}[a-x]{1,1000}@")`,
+		`!matches(args.note, args.size)`,
+		`args.note.indexOf(args.size) < 0`,
+		`args.note.lastIndexOf("b" + args.size) < 0`,
+		`args.note.replace("a", args.size) == ""`,
+		`args.note.split("")[0] == "b"`,
+		`args.tags.join(args.note) == ""`,
+		`args.tags.map(t, args.note).join() == ""`,
+		`"%s".format([args.tags.map(t, {"k": args.note})]) == ""`,
+		`size(args.tags.map(t, args.note + t)) == 0`,
+		`args.tags.all(a, args.tags.all(b, a == b))`,
+		`args.tags.exists(a, (a + "x") in args.tags)`,
+	} {
+		evaluate := evaluator(t, source, args)
+		var got string
+		if allocated := allocatedBy(func() { got = evaluate() }); got != "error" || allocated > 1<<30 {
+			t.Errorf("%s: got %s after allocating %d MB", source, got, allocated>>20)
+		}
+	}
+}
