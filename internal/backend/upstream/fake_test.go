@@ -7,6 +7,9 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
+
+	"go.uber.org/goleak"
 )
 
 // TestMain can play an upstream on stdio that writes its JSON by hand.
@@ -15,7 +18,7 @@ func TestMain(m *testing.M) {
 		playUpstream(mode)
 		return
 	}
-	os.Exit(m.Run())
+	goleak.VerifyTestMain(m)
 }
 
 const exactSchema = `{"type":"object","properties":{"z":{"maximum":9007199254740993},"a":{"default":1.10}}}`
@@ -26,7 +29,8 @@ var pages = map[string]string{
 			"annotations":{"readOnlyHint":true,"idempotentHint":true}},
 		null, {"name":"broken","inputSchema":"none"},
 		{"name":"files/read","title":"Read a file","description":7}]}`,
-	"2": `{"tools":[{"name":"echo"},{"name":"answer"},{"name":"pid"},{"name":"crash"},{"name":"slow"},{"name":"cancelled"}]}`,
+	"2": `{"tools":[{"name":"echo"},{"name":"answer"},{"name":"pid"},{"name":"crash"},{"name":"slow"},{"name":"cancelled"},
+		{"name":"busy"},{"name":"quit"},{"name":"flood"},{"name":"raw"}]}`,
 }
 
 func playUpstream(mode string) {
@@ -37,6 +41,10 @@ func playUpstream(mode string) {
 	}
 	text := func(id string, v any) {
 		reply(id, fmt.Sprintf(`{"content":[{"type":"text","text":%q}]}`, fmt.Sprint(v)))
+	}
+	progress := func(token json.RawMessage, done int, message string) {
+		fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/progress",`+
+			`"params":{"progressToken":%s,"progress":%d,"total":4,"message":%q}}`+"\n", token, done, message)
 	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var req struct {
@@ -49,8 +57,19 @@ func playUpstream(mode string) {
 			}
 		}
 		_ = json.Unmarshal(lines.Bytes(), &req)
+		var args struct {
+			Count, Size int
+			Line        string
+		}
+		_ = json.Unmarshal(req.Params.Arguments, &args)
 		switch id := string(req.ID); req.Method + " " + req.Params.Name {
+		case "ping ":
+			if mode != "ignores pings" {
+				reply(id, `{}`)
+			}
 		case "initialize ":
+			appendTo("starts")
+			waitWhileExists("hold-start")
 			if mode == "dies" {
 				fmt.Fprintln(os.Stderr, "No module named 'mcp'")
 				os.Exit(3)
@@ -70,13 +89,26 @@ func playUpstream(mode string) {
 		case "tools/call pid":
 			text(id, os.Getpid())
 		case "tools/call crash":
-			log, _ := os.OpenFile("crashes", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-			fmt.Fprint(log, "x")
+			appendTo("crashes")
 			fmt.Fprintln(os.Stderr, "out of luck")
 			os.Exit(1)
 		case "tools/call slow":
-			fmt.Printf(`{"jsonrpc":"2.0","method":"notifications/progress","params":{"progressToken":%s,"progress":1,"total":4,"message":"begun"}}`+"\n",
-				req.Params.Meta.ProgressToken)
+			progress(req.Params.Meta.ProgressToken, 1, "begun")
+		case "tools/call busy":
+			progress(req.Params.Meta.ProgressToken, 1, "begun")
+			waitWhileExists("hold-call")
+			text(id, os.Getpid())
+		case "tools/call quit": // Dies once the next message has been written, without having read it.
+			text(id, "bye")
+			_, _ = os.Stdin.Read(make([]byte, 1))
+			os.Exit(0)
+		case "tools/call flood":
+			for i := range args.Count {
+				progress(req.Params.Meta.ProgressToken, i+1, strings.Repeat("x", args.Size))
+			}
+			text(id, "done")
+		case "tools/call raw":
+			fmt.Println(strings.NewReplacer("ID", id, "PAD", strings.Repeat("x", args.Size)).Replace(args.Line))
 		case "notifications/cancelled ":
 			cancelled = true
 		case "tools/call cancelled":
@@ -86,5 +118,20 @@ func playUpstream(mode string) {
 			text(waiting, "yes")
 			waiting = ""
 		}
+	}
+}
+
+func appendTo(name string) {
+	log, _ := os.OpenFile(name, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	defer log.Close()
+	fmt.Fprint(log, "x")
+}
+
+func waitWhileExists(name string) {
+	for {
+		if _, err := os.Stat(name); err != nil {
+			return
+		}
+		time.Sleep(5 * time.Millisecond)
 	}
 }

@@ -2,35 +2,40 @@ package upstream
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
+	"io"
+	"log/slog"
 	"net/http"
 	"net/url"
-	"sync/atomic"
+	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcptools/mcp-tools/internal/backend"
 )
 
-const (
-	versionHeader = "Mcp-Protocol-Version"
-	sessionHeader = "Mcp-Session-Id"
+// goodbyeTimeout bounds the request that ends a session.
+const goodbyeTimeout = time.Second
 
-	// goodbyeTimeout bounds the request that ends a session.
-	goodbyeTimeout = time.Second
-)
-
-// An endpoint is the link to a server over streamable HTTP. It is go-sdk's
-// connection, and also the transport beneath that.
+// An endpoint is the link to a server over streamable HTTP.
+//
+// go-sdk's connection fails every call in flight when one reply is refused,
+// malformed or cut short. So each message gets a connection of its own, which
+// costs no traffic, and the endpoint keeps what they have in common.
 type endpoint struct {
-	mcp.Connection
-	url     *url.URL
-	headers map[string]string
-	version atomic.Pointer[string]
-	// status is that of the latest response.
-	status atomic.Int32
+	headers  map[string]string
+	logger   *slog.Logger
+	incoming chan jsonrpc.Message
+
+	open    context.Context // ends with Close
+	stop    context.CancelFunc
+	closing sync.Once
+
+	mu        sync.Mutex
+	url       *url.URL
+	sessionID string
+	version   string
 }
 
 func openEndpoint(s Settings) (link, error) {
@@ -38,58 +43,139 @@ func openEndpoint(s Settings) (link, error) {
 	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, errors.New("write a url that starts with http:// or https:// and a host")
 	}
-	e := &endpoint{url: u, headers: s.Headers}
+	e := &endpoint{url: u, headers: s.Headers, logger: s.Logger, incoming: make(chan jsonrpc.Message)}
+	e.open, e.stop = context.WithCancel(context.Background())
+	return e, nil
+}
+
+func (e *endpoint) SessionID() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.sessionID
+}
+
+func (e *endpoint) Read(context.Context) (jsonrpc.Message, error) {
+	select {
+	case msg := <-e.incoming:
+		return msg, nil
+	case <-e.open.Done():
+		return nil, io.EOF
+	}
+}
+
+// Write hands a call's failure to Read, as the call's response. The client would
+// take an error of Write for the end of the whole session.
+func (e *endpoint) Write(ctx context.Context, msg jsonrpc.Message) error {
+	if e.open.Err() != nil {
+		return errClosed
+	}
+	req, _ := msg.(*jsonrpc.Request)
+	if req != nil && req.IsCall() {
+		exchangeOf(ctx).sent.Store(true)
+		go func() {
+			err := e.send(ctx, req)
+			if err != nil && ctx.Err() == nil {
+				e.receive(&jsonrpc.Response{ID: req.ID, Error: err})
+			}
+		}()
+		return nil
+	}
+	err := e.send(ctx, msg)
+	if req != nil && req.Method == "notifications/initialized" {
+		return err
+	}
+	if err != nil {
+		e.logger.Debug("the upstream did not take a message", "error", err)
+	}
+	return nil
+}
+
+// send posts one message. For a call, it passes on what comes back, up to the response.
+func (e *endpoint) send(ctx context.Context, msg jsonrpc.Message) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(e.open, cancel)()
+
+	req, _ := msg.(*jsonrpc.Request)
+	carrier := &carrier{endpoint: e}
+	if req != nil {
+		carrier.method = req.Method
+	}
 	transport := mcp.StreamableClientTransport{
-		// go-sdk quotes its endpoint in errors, so it learns no part that may be a secret.
-		Endpoint:             u.Scheme + "://" + u.Host,
-		HTTPClient:           &http.Client{Transport: e},
+		// go-sdk quotes its endpoint in errors, so only the carrier knows the URL, which may hold a secret.
+		Endpoint:             "http://upstream.invalid",
+		HTTPClient:           &http.Client{Transport: carrier},
 		DisableStandaloneSSE: true,
 		MaxEventSize:         maxMessage,
 	}
-	e.Connection, err = transport.Connect(context.Background())
-	return e, err
-}
-
-func (e *endpoint) negotiated(version string) { e.version.Store(&version) }
-
-func (e *endpoint) explain(err error) error {
-	switch status := e.status.Load(); status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		return fmt.Errorf("%w (HTTP %d; check the server's headers)", err, status)
-	case http.StatusNotFound, http.StatusMethodNotAllowed:
-		return fmt.Errorf("%w (HTTP %d; the url must be a streamable HTTP endpoint, which often ends in /mcp)", err, status)
+	conn, err := transport.Connect(ctx)
+	if err != nil {
+		return err
 	}
-	return err
+	defer conn.Close()
+	if err := conn.Write(ctx, msg); err != nil {
+		return carrier.explain(err)
+	}
+	if req == nil || !req.IsCall() {
+		return nil
+	}
+	return e.relay(ctx, conn, req)
 }
 
-// RoundTrip sends go-sdk's request to the real URL, with the manifest's headers.
-func (e *endpoint) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	req.URL = e.url
-	for name, value := range e.headers {
-		if req.Header.Get(name) == "" {
-			req.Header.Set(name, value)
+func (e *endpoint) relay(ctx context.Context, conn mcp.Connection, call *jsonrpc.Request) error {
+	for {
+		msg, err := conn.Read(ctx)
+		if err != nil {
+			return err
+		}
+		resp, _ := msg.(*jsonrpc.Response)
+		last := resp != nil && resp.ID == call.ID
+		if last && call.Method == methodInitialize {
+			e.keepVersion(resp.Result)
+		}
+		e.receive(msg)
+		if last {
+			return nil
 		}
 	}
-	req.Host = req.Header.Get("Host")
-	if version := e.version.Load(); version != nil && req.Header.Get(versionHeader) == "" {
-		req.Header.Set(versionHeader, *version)
-	}
-	client := backend.HTTPClient(false)
-	if req.Method == http.MethodDelete {
-		client.Timeout = goodbyeTimeout
-	}
-	resp, err := client.Do(req)
-	if err != nil {
-		return nil, backend.WithoutURL(err)
-	}
-	e.status.Store(int32(resp.StatusCode))
-	// A restarted server refuses the old session with 404 or, if it is older, 400.
-	// A GET resumes the answer to a call that was delivered.
-	refused := resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest
-	if refused && req.Method == http.MethodPost && req.Header.Get(sessionHeader) != "" {
-		markUndelivered(req.Context())
-	}
-	resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
-	return resp, nil
 }
+
+func (e *endpoint) receive(msg jsonrpc.Message) {
+	select {
+	case e.incoming <- msg:
+	case <-e.open.Done():
+	}
+}
+
+func (e *endpoint) keepVersion(handshake json.RawMessage) {
+	var result struct {
+		ProtocolVersion string `json:"protocolVersion"`
+	}
+	_ = json.Unmarshal(handshake, &result) // The client reports a malformed one.
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.version = result.ProtocolVersion
+}
+
+// Close ends the requests in flight, and then the server's session.
+func (e *endpoint) Close() error {
+	e.closing.Do(func() {
+		e.stop()
+		if e.SessionID() == "" {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), goodbyeTimeout)
+		defer cancel()
+		goodbye := &http.Request{Method: http.MethodDelete, Header: http.Header{}}
+		resp, err := (&carrier{endpoint: e}).RoundTrip(goodbye.WithContext(ctx))
+		if err == nil {
+			_ = resp.Body.Close()
+		}
+	})
+	return nil
+}
+
+// unread is false, because no status proves that the server did not act.
+func (e *endpoint) unread(*exchange) bool { return false }
+
+func (e *endpoint) explain(err error) error { return err }

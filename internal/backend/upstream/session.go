@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcptools/mcp-tools/internal/backend"
-	"github.com/mcptools/mcp-tools/registry"
 )
 
 const (
@@ -23,24 +22,40 @@ const (
 	handshakeVersion = "2025-11-25"
 )
 
-// errNotDelivered marks a call that certainly never reached the server's tool.
-// No other may be sent again.
+const (
+	methodInitialize = "initialize"
+	methodDiscover   = "server/discover"
+	methodCallTool   = "tools/call"
+)
+
+// errNotDelivered marks a call that certainly had no effect, and whose session
+// is of no more use. No other may be sent again.
 var errNotDelivered = errors.New("the call was not delivered")
 
 // A link carries messages to a server.
 type link interface {
 	mcp.Connection
-	// negotiated tells the link the protocol version, before any later request.
-	negotiated(version string)
+	// unread reports whether the server certainly never read a request that was sent, and never will.
+	unread(x *exchange) bool
 	// explain adds what the link knows of a failure's cause.
 	explain(err error) error
 }
 
-// A session is one life of a connection to a server.
+// A session is one life of a connection to a server. It is opened by [dial], and
+// takes calls until its gate shuts: the link ends, or the server forgets the
+// session, moves or hangs. [session.supervise] closes it after its last call.
 type session struct {
-	client  *mcp.ClientSession
-	tap     *tap
-	closing sync.Once
+	settings Settings
+	client   *mcp.ClientSession
+	tap      *tap
+	gate     *gate
+	tokens   atomic.Int64
+	closing  sync.Once
+
+	// unanswered signals that a call has ended with no word from the server.
+	unanswered chan struct{}
+	mu         sync.Mutex
+	busyUntil  time.Time // the latest deadline of such a call
 }
 
 func dial(ctx context.Context, s Settings) (*session, error) {
@@ -64,10 +79,14 @@ func dialVersion(ctx context.Context, s Settings, version string) (*session, err
 	if err != nil {
 		return nil, err
 	}
-	opened := &session{tap: &tap{link: l, exchanges: map[jsonrpc.ID]*exchange{}}}
-	// No capabilities: a server cannot sample, elicit or ask for roots through us.
-	client := mcp.NewClient(&mcp.Implementation{Name: "mcp-tools", Version: "1"},
-		&mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	opened := &session{settings: s, gate: newGate(), unanswered: make(chan struct{}, 1)}
+	opened.tap = newTap(l, opened.gate.shut)
+	client := mcp.NewClient(&mcp.Implementation{Name: "mcp-tools", Version: "1"}, &mcp.ClientOptions{
+		// No capabilities: a server cannot sample, elicit or ask for roots through us.
+		Capabilities: &mcp.ClientCapabilities{},
+		// The client must not send a call again by itself.
+		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
+	})
 	opened.client, err = client.Connect(ctx, opened.tap, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		_ = l.Close()
@@ -76,8 +95,26 @@ func dialVersion(ctx context.Context, s Settings, version string) (*session, err
 	return opened, nil
 }
 
+// supervise watches the session, and closes it when it is spent and idle, or when open ends.
+func (s *session) supervise(open context.Context) {
+	defer s.gate.release()
+	defer s.close()
+	for {
+		select {
+		case <-s.unanswered:
+			s.closeIfHung(open)
+			s.gate.release()
+		case <-s.gate.idle:
+			return
+		case <-open.Done():
+			return
+		}
+	}
+}
+
 func (s *session) close() {
 	s.closing.Do(func() {
+		s.gate.shut()
 		_ = s.tap.Close() // First, because the client waits for the calls in flight.
 		_ = s.client.Close()
 	})
@@ -100,13 +137,50 @@ func (s *session) listTools(ctx context.Context, cursor string) (json.RawMessage
 	})
 }
 
-func (s *session) callTool(ctx context.Context, name string, arguments json.RawMessage) (json.RawMessage, error) {
-	x := &exchange{
-		token:    fmt.Sprint("call-", s.tap.tokens.Add(1)),
-		progress: func(p registry.Progress) { registry.ReportProgress(ctx, p) },
+// callTool sends a call at most once.
+//
+// A server over HTTP can give the same status for a lost session as for a call
+// that ran and failed. So it is asked about the session before a call that may
+// have effects. A call that only reads can ask afterwards, which saves a request.
+func (s *session) callTool(ctx context.Context, tool remoteTool, arguments json.RawMessage) (json.RawMessage, error) {
+	if err := s.gate.enter(ctx); err != nil {
+		return nil, err
 	}
-	params := &mcp.CallToolParams{Name: name, Arguments: arguments}
-	params.SetProgressToken(x.token)
+	defer s.gate.leave()
+	if !tool.readOnly && s.forgotten(ctx) {
+		s.gate.shut()
+		return nil, fmt.Errorf("%w: the server refuses the session", errNotDelivered)
+	}
+	x := &exchange{}
+	result, err := s.sendCall(ctx, x, tool.name, arguments)
+	if err == nil {
+		return result, nil
+	}
+	if refusal := refusedArguments(err); refusal != nil {
+		return nil, refusal
+	}
+	err = s.explain(ctx, err)
+	switch {
+	case ctx.Err() != nil:
+		s.noteUnanswered(ctx)
+	case !x.sent.Load(), s.tap.unread(x), tool.readOnly && refusesSession(err) && s.forgotten(ctx):
+		s.gate.shut()
+		return nil, fmt.Errorf("%w: %w", errNotDelivered, err)
+	case errors.Is(err, errRedirected):
+		s.gate.shut() // The next handshake finds the new address.
+	}
+	return nil, err
+}
+
+func (s *session) sendCall(ctx context.Context, x *exchange, name string, args json.RawMessage) ([]byte, error) {
+	token := fmt.Sprint("call-", s.tokens.Add(1))
+	progress := &progressQueue{call: ctx}
+	defer progress.flush()
+	stopFollowing := s.tap.follow(token, progress)
+	defer stopFollowing()
+
+	params := &mcp.CallToolParams{Name: name, Arguments: args}
+	params.SetProgressToken(token)
 	return s.request(ctx, x, func(ctx context.Context) error {
 		_, err := s.client.CallTool(ctx, params)
 		return err
@@ -116,13 +190,5 @@ func (s *session) callTool(ctx context.Context, name string, arguments json.RawM
 // request makes one request through the client, and returns its result as it was sent.
 func (s *session) request(ctx context.Context, x *exchange, send func(context.Context) error) (json.RawMessage, error) {
 	err := send(context.WithValue(ctx, exchangeKey{}, x))
-	result := s.tap.finish(x)
-	switch {
-	case err == nil:
-		return result, nil
-	case ctx.Err() == nil && !x.delivered.Load():
-		s.tap.ended.Store(true)
-		return nil, fmt.Errorf("%w: %w", errNotDelivered, backend.WithoutURL(err))
-	}
-	return nil, backend.WithoutURL(err)
+	return s.tap.finish(x), err
 }

@@ -23,17 +23,24 @@ import (
 const exitGrace = 500 * time.Millisecond
 
 // A program is the link to a server on a child's stdio. Unlike go-sdk's, it
-// leaves no grandchild behind, and survives a stray print.
+// leaves no grandchild behind, survives a stray print or a reply that cannot be
+// read, and knows which calls a dead child never read.
 type program struct {
 	name    string
 	logger  *slog.Logger
 	process *proc.Process
 	stderr  proc.Tail
+	stdout  *io.PipeReader
+	lines   *bufio.Reader
 
 	stdin   *os.File
-	writing chan struct{} // held while a message is being written
-	stdout  *io.PipeReader
-	lines   *bufio.Scanner
+	writing chan struct{} // held while a message is being written; guards written
+	written int64
+
+	// ended is closed once the child has ended, and consumed is set.
+	ended chan struct{}
+	// consumed is how many bytes of its stdin the child read in its life.
+	consumed int64
 }
 
 func startProgram(s Settings) (link, error) {
@@ -41,13 +48,11 @@ func startProgram(s Settings) (link, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer theirStdin.Close()
 	stdout, theirStdout := io.Pipe()
 	p := &program{
-		name: s.Argv[0], logger: s.Logger,
-		stdin: stdin, writing: make(chan struct{}, 1), stdout: stdout, lines: bufio.NewScanner(stdout),
+		name: s.Argv[0], logger: s.Logger, stdout: stdout, lines: bufio.NewReaderSize(stdout, 64<<10),
+		stdin: stdin, writing: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
-	p.lines.Buffer(nil, maxMessage)
 	logged := redact.NewStream(stderrLog{s.Logger})
 	p.process, err = proc.Start(context.Background(), proc.Program{
 		Argv: s.Argv, Dir: s.Dir, Env: proc.MinimalEnv(s.Env),
@@ -55,33 +60,74 @@ func startProgram(s Settings) (link, error) {
 	})
 	if err != nil {
 		_ = stdin.Close()
+		_ = theirStdin.Close()
 		return nil, fmt.Errorf("start %s: %w", p.name, err)
 	}
 	go func() {
-		_ = p.process.Wait() // Reported by explain.
+		<-p.process.Done()
+		p.countConsumed(theirStdin)
+		close(p.ended)
 		_ = theirStdout.Close()
 		logged.Flush()
 	}()
 	return p, nil
 }
 
+// countConsumed takes what the dead child left in its stdin. That a write
+// succeeded says nothing: the pipe takes it while the child is dying, and for as
+// long as any other process has the pipe open.
+func (p *program) countConsumed(theirStdin *os.File) {
+	defer theirStdin.Close()
+	_ = p.stdin.Close()
+	p.writing <- struct{}{}
+	defer func() { <-p.writing }()
+	left, _ := io.Copy(io.Discard, theirStdin) // What could not be taken counts as read.
+	p.consumed = p.written - left
+}
+
+func (p *program) unread(x *exchange) bool {
+	select {
+	case <-p.ended:
+		return p.consumed < x.end.Load()
+	default:
+		return false
+	}
+}
+
 func (p *program) SessionID() string { return "" }
 
-func (p *program) negotiated(string) {}
-
+// Read turns a response that cannot be read into the failure of its call alone.
 func (p *program) Read(context.Context) (jsonrpc.Message, error) {
-	for p.lines.Scan() {
-		line := bytes.TrimSpace(p.lines.Bytes())
-		// A message keeps parts of its line, and the scanner reuses its buffer.
-		if msg, err := jsonrpc.DecodeMessage(bytes.Clone(line)); err == nil {
+	for {
+		line, tooLong, err := readLine(p.lines)
+		if err != nil && len(line) == 0 {
+			return nil, io.EOF
+		}
+		msg, err := decodeLine(line, tooLong)
+		if err == nil {
 			return msg, nil
 		}
-		p.logger.Debug("upstream stdout is not JSON-RPC", "text", string(line))
+		if id, ok := responseID(line); ok {
+			return &jsonrpc.Response{ID: id, Error: fmt.Errorf("the answer cannot be read: %w", err)}, nil
+		}
+		if tooLong {
+			p.logger.Warn("a line of the upstream's stdout is dropped", "error", err)
+			continue
+		}
+		p.logger.Debug("upstream stdout is not JSON-RPC", "text", string(bytes.TrimSpace(line)))
 	}
-	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		return nil, fmt.Errorf("a message is over %d MiB", maxMessage>>20)
+}
+
+func decodeLine(line []byte, tooLong bool) (jsonrpc.Message, error) {
+	if tooLong {
+		return nil, fmt.Errorf("it is over %d MiB", maxMessage>>20)
 	}
-	return nil, io.EOF
+	msg, err := jsonrpc.DecodeMessage(bytes.TrimSpace(line))
+	if err != nil {
+		// The decoder quotes a piece of the line, which may be a piece of a secret.
+		return nil, errors.New("it is not JSON-RPC")
+	}
+	return msg, nil
 }
 
 // Write stops waiting when ctx ends, but a message that was begun is finished:
@@ -91,29 +137,33 @@ func (p *program) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	// The pipe of a program that has ended can still take a write.
-	select {
-	case <-p.process.Done():
-		markUndelivered(ctx)
-		return io.ErrClosedPipe
-	default:
-	}
 	select {
 	case p.writing <- struct{}{}:
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	written := make(chan error, 1)
+	if ctx.Err() != nil {
+		<-p.writing
+		return ctx.Err()
+	}
+	if req, ok := msg.(*jsonrpc.Request); ok && req.IsCall() {
+		x := exchangeOf(ctx)
+		x.end.Store(p.written + int64(len(data)))
+		x.sent.Store(true)
+	}
+	result := make(chan error, 1)
 	go func() {
-		defer func() { <-p.writing }()
 		n, err := p.stdin.Write(append(data, '\n'))
-		if n < len(data) {
-			markUndelivered(ctx)
+		p.written += int64(n)
+		<-p.writing
+		if err != nil {
+			<-p.ended // Only then is it known how much was read.
+			err = io.EOF
 		}
-		written <- err
+		result <- err
 	}()
 	select {
-	case err := <-written:
+	case err := <-result:
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
@@ -127,7 +177,7 @@ func (p *program) Close() error {
 		_ = p.stdout.Close() // Nobody may be reading any more.
 	})
 	defer impatience.Stop()
-	<-p.process.Done()
+	<-p.ended
 	return nil
 }
 

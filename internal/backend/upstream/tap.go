@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,26 +14,31 @@ import (
 )
 
 // A tap sits between go-sdk's client and a link, and takes results out before
-// the client decodes them. The client would round big integers, reorder a
-// schema's keys, and fail a whole list for one malformed tool.
+// the client decodes them. The client would reorder the keys of schemas and
+// results, round a schema's big integers, and fail a whole list or result for
+// one malformed part.
 type tap struct {
 	link
-	// ended is set once the link is known to be of no more use.
-	ended  atomic.Bool
-	tokens atomic.Int64
+	// onEnd is called when the link has nothing more to read.
+	onEnd func()
 
 	mu        sync.Mutex
 	exchanges map[jsonrpc.ID]*exchange
+	progress  map[string]*progressQueue // by token
+	heard     time.Time                 // of the latest response or progress
+}
+
+func newTap(l link, onEnd func()) *tap {
+	return &tap{link: l, onEnd: onEnd, exchanges: map[jsonrpc.ID]*exchange{}, progress: map[string]*progressQueue{}}
 }
 
 // An exchange is a request whose result the tap takes. It reaches the tap and
 // the link in the request's context.
 type exchange struct {
-	token    string
-	progress func(registry.Progress)
-	// delivered is set when the request is sent, and cleared by a link that
-	// knows that it was not acted on.
-	delivered atomic.Bool
+	// sent is set by the link before any of the request leaves.
+	sent atomic.Bool
+	// end is where the request ends in a program's stdin.
+	end atomic.Int64
 
 	id     jsonrpc.ID // guarded by the tap's mu, like result
 	result json.RawMessage
@@ -40,11 +46,12 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-// markUndelivered records that the server did not act on the request that ctx belongs to.
-func markUndelivered(ctx context.Context) {
+// exchangeOf returns the exchange in ctx, or one that nobody reads.
+func exchangeOf(ctx context.Context) *exchange {
 	if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok {
-		x.delivered.Store(false)
+		return x
 	}
+	return &exchange{}
 }
 
 // Connect makes the tap an [mcp.Transport].
@@ -54,67 +61,82 @@ func (t *tap) Write(ctx context.Context, msg jsonrpc.Message) error {
 	x, tapped := ctx.Value(exchangeKey{}).(*exchange)
 	if req, ok := msg.(*jsonrpc.Request); ok && tapped && req.IsCall() {
 		t.mu.Lock()
-		x.id, t.exchanges[req.ID] = req.ID, x
+		delete(t.exchanges, x.id) // The client may follow a refused call with a listing.
+		x.id = req.ID
+		t.exchanges[req.ID] = x
 		t.mu.Unlock()
-		x.delivered.Store(true)
 	}
 	return t.link.Write(ctx, msg)
 }
 
+// Read never waits for a caller: every call's answer comes through it.
 func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
-	msg, err := t.link.Read(ctx)
-	if err != nil {
-		t.ended.Store(true)
-		return nil, err
-	}
-	switch msg := msg.(type) {
-	case *jsonrpc.Response:
-		t.takeResult(msg)
-	case *jsonrpc.Request:
-		if msg.Method == "notifications/progress" {
-			t.passProgress(msg.Params)
+	for {
+		msg, err := t.link.Read(ctx)
+		if err != nil {
+			t.onEnd()
+			return nil, err
 		}
+		switch msg := msg.(type) {
+		case *jsonrpc.Response:
+			t.takeResult(msg)
+		case *jsonrpc.Request:
+			if msg.Method == "notifications/progress" {
+				t.takeProgress(msg.Params)
+				continue
+			}
+		}
+		return msg, nil
 	}
-	return msg, nil
 }
 
 func (t *tap) takeResult(resp *jsonrpc.Response) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if x := t.exchanges[resp.ID]; x != nil && resp.Error == nil {
-		x.result, resp.Result = resp.Result, json.RawMessage(`{}`)
+	t.heard = time.Now()
+	x := t.exchanges[resp.ID]
+	if x == nil {
 		return
 	}
-	// The client tells the version only to connections of its own package.
-	var handshake struct {
-		ProtocolVersion string `json:"protocolVersion"`
-	}
-	if json.Unmarshal(resp.Result, &handshake) == nil && handshake.ProtocolVersion != "" {
-		t.negotiated(handshake.ProtocolVersion)
+	// The first response counts, here as in the client.
+	delete(t.exchanges, resp.ID)
+	if resp.Error == nil {
+		x.result = resp.Result
+		resp.Result = json.RawMessage(`{}`)
 	}
 }
 
-// passProgress reports from the reading goroutine, so that no report can
-// overtake another, or the result.
-func (t *tap) passProgress(params json.RawMessage) {
+func (t *tap) takeProgress(params json.RawMessage) {
 	var p mcp.ProgressNotificationParams
 	if json.Unmarshal(params, &p) != nil {
 		return
 	}
-	if x := t.withToken(p.ProgressToken); x != nil {
-		x.progress(registry.Progress{Done: p.Progress, Total: p.Total, Message: p.Message})
+	token, _ := p.ProgressToken.(string)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.heard = time.Now()
+	if queue := t.progress[token]; queue != nil {
+		queue.add(registry.Progress{Done: p.Progress, Total: p.Total, Message: p.Message})
 	}
 }
 
-func (t *tap) withToken(token any) *exchange {
+// follow puts the progress that bears token into queue, until stop is called.
+func (t *tap) follow(token string, queue *progressQueue) (stop func()) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for _, x := range t.exchanges {
-		if x.progress != nil && token == x.token {
-			return x
-		}
+	t.progress[token] = queue
+	return func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		delete(t.progress, token)
 	}
-	return nil
+}
+
+// lastHeard returns when the server last showed that it is at work.
+func (t *tap) lastHeard() time.Time {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.heard
 }
 
 // finish forgets x and returns its result, if one came.

@@ -37,10 +37,10 @@ func (s *Server) warnf(format string, args ...any) {
 }
 
 // list reads every page of the server's tools.
-func (s *Server) list(ctx context.Context) (tools []json.RawMessage, err error) {
+func (s *Server) list(ctx context.Context, live *session) (tools []json.RawMessage, err error) {
 	followed := map[string]bool{}
 	for cursor := ""; ; {
-		raw, err := s.session.listTools(ctx, cursor)
+		raw, err := live.listTools(ctx, cursor)
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +99,7 @@ func (s *Server) spec(name string, tool listedTool) registry.Spec {
 			strings.TrimSpace(tool.Annotations.Title), fmt.Sprintf("The %s tool of the %s server.", tool.Name, s.settings.Name)),
 		ReadOnly:   tool.Annotations.ReadOnly,
 		Idempotent: tool.Annotations.Idempotent,
-		Handler:    s.handler(tool.Name),
+		Handler:    s.handler(remoteTool{name: tool.Name, readOnly: tool.Annotations.ReadOnly}),
 	}
 	if present(tool.InputSchema) {
 		spec.InputSchema = tool.InputSchema

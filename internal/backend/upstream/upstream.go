@@ -1,9 +1,14 @@
 // Package upstream is the backend that passes calls on to another MCP server,
 // over stdio or streamable HTTP.
+//
+// A [Server] has the tools. Its keeper opens one session after another. A
+// session is go-sdk's client over a link, which is a program or an endpoint.
 package upstream
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -43,6 +48,9 @@ type Settings struct {
 	Include []string
 	// Logger gets restarts and, at debug level, the program's stderr. It may be nil.
 	Logger *slog.Logger
+
+	// patience replaces defaultPatience in tests.
+	patience time.Duration
 }
 
 // A Server is an upstream server, and its tools as they were when it was connected.
@@ -50,12 +58,7 @@ type Server struct {
 	settings Settings
 	tools    []registry.Spec
 	warnings []string
-
-	open  context.Context // ends with Close
-	close context.CancelFunc
-
-	lock    chan struct{} // guards session; a caller can stop waiting for it
-	session *session
+	keeper   *keeper
 }
 
 // Connect starts or reaches the server and lists its tools. ctx bounds only that.
@@ -67,6 +70,7 @@ func Connect(ctx context.Context, s Settings) (*Server, error) {
 		s.Logger = slog.New(slog.DiscardHandler)
 	}
 	s.Logger = s.Logger.With("server", s.Name)
+	s.patience = cmp.Or(s.patience, defaultPatience)
 	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
 	defer cancel()
 
@@ -74,13 +78,13 @@ func Connect(ctx context.Context, s Settings) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{settings: s, session: first, lock: make(chan struct{}, 1)}
-	listed, err := server.list(ctx)
+	server := &Server{settings: s}
+	listed, err := server.list(ctx, first)
 	if err != nil {
 		first.close()
 		return nil, fmt.Errorf("list the tools: %w", first.explain(ctx, err))
 	}
-	server.open, server.close = context.WithCancel(context.Background())
+	server.keeper = newKeeper(first)
 	server.adopt(listed)
 	return server, nil
 }
@@ -93,19 +97,24 @@ func (s *Server) Warnings() []string { return slices.Clone(s.warnings) }
 
 // Close ends the connection and the server's program. Calls in flight fail.
 func (s *Server) Close() error {
-	s.close()
-	s.lock <- struct{}{}
-	defer func() { <-s.lock }()
-	s.session.close()
+	s.keeper.close()
 	return nil
 }
 
-// handler returns the handler of the tool that the server calls name.
-func (s *Server) handler(name string) registry.Handler {
+// A remoteTool is what a call needs to know of its tool.
+type remoteTool struct {
+	name     string // the server's own
+	readOnly bool
+}
+
+func (s *Server) handler(tool remoteTool) registry.Handler {
 	return func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
-		raw, err := s.call(ctx, name, args)
+		raw, err := s.call(ctx, tool, args.JSON)
 		if errors.Is(err, errNotDelivered) {
-			raw, err = s.call(ctx, name, args)
+			raw, err = s.call(ctx, tool, args.JSON)
+		}
+		if refusal, ok := errors.AsType[*registry.ToolError](err); ok {
+			return registry.Result{}, refusal
 		}
 		if err != nil {
 			return registry.Result{}, fmt.Errorf("server %s: %w", s.settings.Name, err)
@@ -114,41 +123,10 @@ func (s *Server) handler(name string) registry.Handler {
 	}
 }
 
-func (s *Server) call(ctx context.Context, name string, args schema.Arguments) ([]byte, error) {
-	live, err := s.live(ctx)
+func (s *Server) call(ctx context.Context, tool remoteTool, arguments json.RawMessage) (json.RawMessage, error) {
+	live, err := s.keeper.session(ctx)
 	if err != nil {
 		return nil, err
 	}
-	raw, err := live.callTool(ctx, name, args.JSON)
-	if err != nil {
-		return nil, live.explain(ctx, err)
-	}
-	return raw, nil
-}
-
-// live returns the session, after replacing it if it has ended.
-func (s *Server) live(ctx context.Context) (*session, error) {
-	select {
-	case s.lock <- struct{}{}:
-		defer func() { <-s.lock }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if s.open.Err() != nil {
-		return nil, errClosed
-	}
-	if !s.session.tap.ended.Load() {
-		return s.session, nil
-	}
-	s.settings.Logger.Warn("the upstream server went away; connecting again")
-	s.session.close()
-	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
-	defer cancel()
-	defer context.AfterFunc(s.open, cancel)()
-	next, err := dial(ctx, s.settings)
-	if err != nil {
-		return nil, fmt.Errorf("connect again: %w", err)
-	}
-	s.session = next
-	return next, nil
+	return live.callTool(ctx, tool, arguments)
 }

@@ -100,14 +100,14 @@ func TestResults(t *testing.T) {
 	structured := func(s, value string) string { return `{"content":[` + text(s) + `],"structuredContent":` + value + `}` }
 	for raw, want := range map[string]registry.Result{
 		`{"content":[]}`: {},
-		`{"content":[` + text("a") + `,` + text("b") + `]}`:                         {Text: "a\nb"},
-		`{"content":[` + text(`{ "a": 1 }`) + `]}`:                                  {Text: `{ "a": 1 }`},
-		`{"structuredContent":{"z":9007199254740993, "a":1.10}}`:                    {JSON: []byte(`{"z":9007199254740993,"a":1.10}`)},
-		structured("hello", `{"result":"hello"}`):                                   {Text: "hello"},
-		structured("", `{"result":""}`):                                             {},
-		structured("5", `{"result":5}`):                                             {JSON: []byte(`5`)},
-		structured("{\n \"a\": 1\n}", `{"a":1}`):                                    {JSON: []byte(`{"a":1}`)},
-		`{"content":[{"type":"resource_link","uri":"file:///a"},{"type":"later"}]}`: {Text: "file:///a"},
+		`{"content":[` + text("a") + `,` + text("b") + `]}`:        {Text: "a\nb"},
+		`{"content":[` + text(`{ "a": 1 }`) + `]}`:                 {Text: `{ "a": 1 }`},
+		`{"structuredContent":{"z":9007199254740993, "a":1.10}}`:   {JSON: []byte(`{"z":9007199254740993,"a":1.10}`)},
+		structured("hello", `{"result":"hello"}`):                  {Text: "hello"},
+		structured("", `{"result":""}`):                            {},
+		structured("5", `{"result":5}`):                            {JSON: []byte(`5`)},
+		structured("{\n \"a\": 1\n}", `{"a":1}`):                   {JSON: []byte(`{"a":1}`)},
+		`{"content":[{"type":"resource_link","uri":"file:///a"}]}`: {Text: "file:///a"},
 		`{"content":[{"type":"image","mimeType":"image/png","data":"AQ=="},{"type":"resource","resource":{"uri":"u:1","text":"t"}},
 			{"type":"resource","resource":{"uri":"u:2","blob":"Ag=="}}]}`: {
 			Text: "t", Media: []registry.Media{{MIMEType: "image/png", Data: []byte{1}}, {Data: []byte{2}, URI: "u:2"}},
@@ -126,11 +126,12 @@ func TestResults(t *testing.T) {
 func TestProgressAndCancellationArePassedOn(t *testing.T) {
 	server := connect(t, fake(t, "serves"))
 	ctx, cancel := context.WithCancel(t.Context())
-	var got registry.Progress
-	ctx = registry.NewContext(ctx, registry.Call{}, func(p registry.Progress) { got = p; cancel() })
+	reports := make(chan registry.Progress, 1)
+	ctx = registry.NewContext(ctx, registry.Call{}, func(p registry.Progress) { reports <- p; cancel() })
 	if _, err := handlerOf(server, "slow")(ctx, backendtest.Arguments(t, `{}`)); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
+	got := <-reports
 	if want := (registry.Progress{Done: 1, Total: 4, Message: "begun"}); got != want {
 		t.Errorf("got %+v", got)
 	}
@@ -148,11 +149,6 @@ func TestADeadProgramIsRestartedAndNoCallRepeated(t *testing.T) {
 	if crashes, _ := os.ReadFile(filepath.Join(s.Dir, "crashes")); string(crashes) != "x" {
 		t.Errorf("the tool ran %d times", len(crashes))
 	}
-
-	child := server.session.tap.link.(*program).process
-	child.Kill()
-	<-child.Done()
-	backendtest.Expect(t, call(t, server, "echo", `{}`), "echo {}")
 }
 
 func TestCloseFailsTheCallsInFlight(t *testing.T) {
@@ -198,8 +194,13 @@ type httpUpstream struct {
 	onRun   atomic.Pointer[func()]
 }
 
-func (u *httpUpstream) restart() {
+func (u *httpUpstream) restart(t *testing.T) {
 	server := mcp.NewServer(&mcp.Implementation{Name: "sdk"}, nil)
+	t.Cleanup(func() {
+		for session := range server.Sessions() {
+			_ = session.Close()
+		}
+	})
 	server.AddTool(&mcp.Tool{Name: "run", InputSchema: map[string]any{"type": "object"}},
 		func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 			text := fmt.Sprint(u.runs.Add(1), " ", req.Extra.Header.Get("Authorization"), " ", req.Extra.Header.Get(versionHeader))
@@ -218,12 +219,12 @@ func (u *httpUpstream) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestHTTPReconnectsAndRepeatsNoCall(t *testing.T) {
 	for _, options := range []*mcp.StreamableHTTPOptions{{}, {Stateless: true, JSONResponse: true}} {
 		u := &httpUpstream{options: options}
-		u.restart()
+		u.restart(t)
 		listener := httptest.NewServer(u)
 		t.Cleanup(listener.Close)
 		server := connect(t, Settings{URL: listener.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer t"}})
 		backendtest.Expect(t, call(t, server, "run", `{}`), "1 Bearer t "+handshakeVersion)
-		u.restart()
+		u.restart(t)
 		backendtest.Expect(t, call(t, server, "run", `{}`), "2 ...")
 		u.onRun.Store(new(listener.CloseClientConnections))
 		backendtest.Expect(t, call(t, server, "run", `{}`), "failed: ...")
@@ -233,7 +234,7 @@ func TestHTTPReconnectsAndRepeatsNoCall(t *testing.T) {
 
 func TestAServerWithoutTheHandshakeIsReached(t *testing.T) {
 	u := &httpUpstream{options: &mcp.StreamableHTTPOptions{Stateless: true}}
-	u.restart()
+	u.restart(t)
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(versionHeader) > handshakeVersion {
 			u.ServeHTTP(w, r)
