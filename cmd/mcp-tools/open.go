@@ -54,7 +54,8 @@ func (a *app) openStore(ctx context.Context) (*store.Store, error) {
 	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
 	notice := time.AfterFunc(storeNotice, func() {
-		a.logger.Warn("waiting to open the store, which another process may have locked", "at_most", storeTimeout)
+		a.logger.Warn("waiting to open the store, which another process may have locked",
+			"at_most", storeTimeout.String())
 	})
 	defer notice.Stop()
 	return sqlstore.Open(ctx, location)

@@ -62,6 +62,13 @@ func (s *Server) Restart() {
 	s.stopped = false
 }
 
+// BecomeStandby restarts the server as a hot standby, which SELECT pg_promote() ends.
+func (s *Server) BecomeStandby() {
+	s.Stop()
+	must(s.t, os.WriteFile(filepath.Join(s.dir, "data", "standby.signal"), nil, 0o644))
+	s.Restart()
+}
+
 // NewDatabase creates an empty database and returns its URL. Options are those
 // of createdb, such as "--encoding=LATIN1".
 func (s *Server) NewDatabase(t testing.TB, options ...string) string {

@@ -77,6 +77,23 @@ func TestPingFailsWhilePostgreSQLIsReadOnly(t *testing.T) {
 	awaitPing(t, s, true)
 }
 
+func TestAHotStandbyCanBeReadAndIsReadyOncePromoted(t *testing.T) {
+	t.Parallel()
+	server := pgtest.Start(t)
+	_, err := request(t.Context(), open(t, server.URL))
+	check(t, err)
+	execute(t, "pgx", server.URL, "CHECKPOINT")
+	server.BecomeStandby()
+
+	s := open(t, server.URL)
+	if calls, err := s.List(t.Context(), store.Filter{}); len(calls) != 1 {
+		t.Errorf("the standby lists %d requests, want 1 (%v)", len(calls), err)
+	}
+	awaitPing(t, s, false)
+	execute(t, "pgx", server.URL, "SELECT pg_promote()")
+	awaitPing(t, s, true)
+}
+
 func TestFrequentPingsShareAWrite(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)

@@ -148,7 +148,8 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 				w := ledger.NewWorker(s, quiet)
 				defer w.Close()
 				asked := approval.Request{ID: rand.Text(), Caller: anyText}
-				_, err = w.Open(t.Context(), ledger.Proposal{Request: asked, Key: "k", Inbox: true, Keep: time.Hour}, nil)
+				proposal := ledger.Proposal{Request: asked, Key: "k", Inbox: true, Keep: time.Hour}
+				_, err = w.Open(t.Context(), proposal, nil)
 				check(t, err)
 				got, err := s.Get(t.Context(), asked.ID)
 				check(t, err)

@@ -44,7 +44,7 @@ func limitWait(ctx context.Context) (context.Context, waitLimit) {
 	return ctx, waitLimit{
 		cancel: cancel,
 		notice: time.AfterFunc(noticeAfter, func() {
-			slog.Warn("waiting for the store, which another process may have locked", "at_most", limit)
+			slog.Warn("waiting for the store, which another process may have locked", "at_most", limit.String())
 		}),
 		giveUp: time.AfterFunc(limit, func() {
 			cancel(fmt.Errorf("the store did not answer in %s: %w", limit, context.DeadlineExceeded))
