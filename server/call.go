@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -26,15 +25,16 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 			"tool", redact.HeadForLog(params.Name, 200), "caller", p.template.Caller)
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", params.Name)}
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(p.present, func() { cancel(nil) })()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(p.present, cancel)()
 
 	request := p.template
 	request.Tool = params.Name
+	var listed *httpCall
 	if p.cancellable != nil {
 		name := p.callName(req.ID)
-		listed := p.cancellable.add(name, cancel)
+		listed = p.cancellable.add(name, cancel)
 		defer p.cancellable.remove(name, listed)
 		request.StopWaiting = listed.stopWaiting
 	}
@@ -51,7 +51,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 		if reply.Written != nil {
 			reply.Written(false)
 		}
-		if errors.Is(context.Cause(ctx), errCancelledByID) {
+		if listed != nil && listed.named.Load() {
 			return nil, errCancelledByID
 		}
 		return nil, err

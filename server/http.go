@@ -78,13 +78,14 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		h.refuse(w, r, refusal)
 		return
 	}
-	f := &frame{budget: h.server.budget, caller: p.template.Caller, announced: int(min(r.ContentLength, maxDiscard))}
-	defer f.release()
-	body, ok := h.readBody(w, r, f)
+	answer := &httpAnswer{ResponseWriter: w, frame: frame{
+		budget: h.server.budget, caller: p.template.Caller, announced: int(min(r.ContentLength, maxDiscard)),
+	}}
+	defer answer.frame.release()
+	body, ok := h.readBody(w, r, &answer.frame)
 	if !ok {
 		return
 	}
-	answer := &httpAnswer{ResponseWriter: w, frame: f}
 	defer answer.settle()
 	p.carrier = answer
 	for _, id := range cancelledIDs(body) {

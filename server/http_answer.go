@@ -24,7 +24,7 @@ const (
 // calls were written, or why it was refused.
 type httpAnswer struct {
 	http.ResponseWriter
-	frame *frame
+	frame frame
 
 	mu       sync.Mutex
 	receipts []func(bool)
@@ -33,7 +33,7 @@ type httpAnswer struct {
 	refused *httpRefusal
 }
 
-func (a *httpAnswer) frameOf(jsonrpc.ID) *frame { return a.frame }
+func (a *httpAnswer) frameOf(jsonrpc.ID) *frame { return &a.frame }
 
 func (a *httpAnswer) expect(_ jsonrpc.ID, written func(bool)) {
 	a.mu.Lock()

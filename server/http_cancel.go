@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -35,13 +36,14 @@ type httpCalls struct {
 }
 
 type httpCall struct {
-	cancel context.CancelCauseFunc
+	cancel context.CancelFunc
 	// stopWaiting is for [executor.Request.StopWaiting].
 	stopWaiting chan struct{}
-	stopped     bool
+	// named says that a notifications/cancelled has named the call.
+	named atomic.Bool
 }
 
-func (c *httpCalls) add(name callName, cancel context.CancelCauseFunc) *httpCall {
+func (c *httpCalls) add(name callName, cancel context.CancelFunc) *httpCall {
 	call := &httpCall{cancel: cancel, stopWaiting: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -69,13 +71,14 @@ func (c *httpCalls) cancel(name callName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	calls := c.byName[name]
-	if len(calls) == 1 {
-		calls[0].cancel(errCancelledByID)
-		return
-	}
 	for _, call := range calls {
-		if !call.stopped {
-			call.stopped = true
+		if call.named.Load() {
+			continue
+		}
+		call.named.Store(true)
+		if len(calls) == 1 {
+			call.cancel()
+		} else {
 			close(call.stopWaiting)
 		}
 	}
