@@ -136,7 +136,8 @@ func TestTheFirstProcessReapsOrphansAndLeavesToolsTheirStatus(t *testing.T) {
 		orphans = append(orphans, orphan)
 	}
 	// A zombie can still be signalled, and a process that was reaped cannot.
-	script := "for pid in " + strings.Join(orphans, " ") + "; do while kill -0 $pid; do sleep 0.01; done; done; echo gone"
+	const awaitReaping = "for pid in %s; do while kill -0 $pid; do sleep 0.01; done; done; echo gone"
+	script := fmt.Sprintf(awaitReaping, strings.Join(orphans, " "))
 	if answer := server.run(t, script); !strings.Contains(answer, `"gone`) {
 		t.Errorf("got %s", answer)
 	}

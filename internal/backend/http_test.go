@@ -2,28 +2,33 @@ package backend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"golang.org/x/net/http2"
-
 	"github.com/mcptools/mcp-tools/internal/http2test"
 )
 
+// trust gives the test transports of its own, which accept the server's certificate.
+func trust(t *testing.T, server *httptest.Server) {
+	shared, fresh := sharedConnections, freshConnections
+	t.Cleanup(func() { sharedConnections, freshConnections = shared, fresh })
+	sharedConnections, freshConnections = newTransport(true), newTransport(false)
+	config := server.Client().Transport.(*http.Transport).TLSClientConfig
+	sharedConnections.TLSClientConfig, freshConnections.TLSClientConfig = config.Clone(), config.Clone()
+}
+
 func TestAResetHTTP2StreamRepeatsNoRequest(t *testing.T) {
 	server, requests := http2test.NewResettingServer(t)
-	shared, fresh := sharedConnections, freshConnections
-	defer func() { sharedConnections, freshConnections = shared, fresh }()
-	sharedConnections, freshConnections = newTransport(true), newTransport(false)
-	trust := server.Client().Transport.(*http.Transport).TLSClientConfig
-	sharedConnections.TLSClientConfig, freshConnections.TLSClientConfig = trust.Clone(), trust.Clone()
+	trust(t, server)
 
 	for _, c := range []struct {
 		method, body string
@@ -49,25 +54,49 @@ func TestASilentHTTP2ConnectionIsNotKeptForLaterCalls(t *testing.T) {
 		transport.Protocols = new(http.Protocols)
 		transport.Protocols.SetUnencryptedHTTP2(true)
 		var dials atomic.Int32
+		errSecondDial := errors.New("a second connection was wanted")
 		transport.DialContext = func(context.Context, string, string) (net.Conn, error) {
-			ours, theirs := net.Pipe()
-			if dials.Add(1) == 1 {
-				go func() { _, _ = io.Copy(io.Discard, theirs) }()
-				return ours, nil
+			if dials.Add(1) > 1 {
+				return nil, errSecondDial
 			}
-			answer := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "here") })
-			go new(http2.Server).ServeConn(theirs, &http2.ServeConnOpts{Handler: answer})
+			ours, theirs := net.Pipe()
+			go func() { _, _ = io.Copy(io.Discard, theirs) }()
 			return ours, nil
 		}
 		client := &http.Client{Transport: transport, Timeout: 10 * time.Second}
 		for range 6 {
-			resp, err := client.Get("http://service.test")
-			if err == nil {
-				_, _ = io.Copy(io.Discard, resp.Body)
-				_ = resp.Body.Close()
+			if _, err := client.Get("http://service.test"); errors.Is(err, errSecondDial) {
 				return
 			}
 		}
 		t.Error("for a minute, every call went to a connection that never answered")
 	})
+}
+
+func TestARequestsOwnHTTP2ConnectionIsClosedAfterIt(t *testing.T) {
+	closed := make(chan struct{})
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Proto)
+	}))
+	server.EnableHTTP2 = true
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateClosed {
+			close(closed)
+		}
+	}
+	server.StartTLS()
+	defer server.Close()
+	trust(t, server)
+	freshConnections.IdleConnTimeout = 0
+
+	resp, err := HTTPClient(false).Post(server.URL, "application/json", strings.NewReader("{}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	body, _ := io.ReadAll(resp.Body)
+	_ = resp.Body.Close()
+	if string(body) != "HTTP/2.0" {
+		t.Errorf("got %q", body)
+	}
+	<-closed
 }

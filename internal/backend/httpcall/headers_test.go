@@ -20,7 +20,8 @@ func TestAHeaderThatMisnamesTheBodyIsAMistake(t *testing.T) {
 		{"Content-Encoding", "gzip"},
 	} {
 		for _, body := range [][]byte{nil, []byte(`"{{a}}"`)} {
-			s := Settings{Method: "POST", URL: placeholder.Parse("http://h"), Headers: templates(c.name, c.value), Body: body}
+			headers := templates(c.name, c.value)
+			s := Settings{Method: "POST", URL: placeholder.Parse("http://h"), Headers: headers, Body: body}
 			_, err := New(s, backendtest.Params(t, `{"a":{}}`))
 			backendtest.ExpectMistakes(t, err, "headers."+c.name+": ...always JSON...")
 		}
@@ -43,7 +44,8 @@ func TestABodyIsSentOnlyUnderItsOwnType(t *testing.T) {
 		{"POST", "/", "{{a}}", `{"b":1}`, `application/json <{"b":1}>`},
 		{"POST", "/", "{{a}}", `{"a":"` + form + `","b":"&admin=1"}`, "invalid: a: ...JSON..."},
 	} {
-		r := newRunner(t, echo.URL+c.path, Settings{Method: c.method, Headers: templates("Content-Type", c.contentType)})
+		s := Settings{Method: c.method, Headers: templates("Content-Type", c.contentType)}
+		r := newRunner(t, echo.URL+c.path, s)
 		backendtest.Expect(t, backendtest.Call(t.Context(), t, r, c.args), c.want)
 	}
 }

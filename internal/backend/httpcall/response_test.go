@@ -71,7 +71,8 @@ func TestAnErrorsBodyIsReadAsItsTypeSays(t *testing.T) {
 }
 
 func TestAnImageIsMedia(t *testing.T) {
-	r := newRunner(t, replying(t, http.StatusOK, png, "Content-Type", "Image/PNG; charset=latin1"), Settings{MaxOutput: 4})
+	url := replying(t, http.StatusOK, png, "Content-Type", "Image/PNG; charset=latin1")
+	r := newRunner(t, url, Settings{MaxOutput: 4})
 	result, err := r.Handler(t.Context(), backendtest.Arguments(t, `{}`))
 	if err != nil || len(result.Media) != 1 {
 		t.Fatalf("got %+v, %v", result, err)
@@ -81,7 +82,8 @@ func TestAnImageIsMedia(t *testing.T) {
 	}
 	backendtest.Expect(t, result.Text, "HTTP 200 OK: an image (image/png, 16 bytes)")
 
-	r = newRunner(t, replying(t, http.StatusOK, png+strings.Repeat("x", 8<<20), "Content-Type", "image/png"), Settings{})
+	url = replying(t, http.StatusOK, png+strings.Repeat("x", 8<<20), "Content-Type", "image/png")
+	r = newRunner(t, url, Settings{})
 	result, err = r.Handler(t.Context(), backendtest.Arguments(t, `{}`))
 	if err != nil || len(result.Media) != 0 {
 		t.Fatalf("got %d images, %v", len(result.Media), err)
@@ -99,7 +101,8 @@ func TestACompressedBodyIsUnpacked(t *testing.T) {
 		{"gzip", "this is no gzip", "tool-error: ...HTTP 200 OK...could not be read..."},
 		{"br", "\x0b\x01\x80abc\x03", "HTTP 200 OK: binary data (text/plain, compressed with br, 7 bytes)..."},
 	} {
-		url := replying(t, http.StatusOK, c.body, "Content-Encoding", c.coding, "Content-Type", "text/plain; charset=latin1")
+		const latin1 = "text/plain; charset=latin1"
+		url := replying(t, http.StatusOK, c.body, "Content-Encoding", c.coding, "Content-Type", latin1)
 		for _, s := range []Settings{{}, {Headers: templates("accept-encoding", "gzip")}} {
 			backendtest.Expect(t, backendtest.Call(t.Context(), t, newRunner(t, url, s), `{}`), c.want)
 		}
@@ -140,7 +143,8 @@ func TestAnEmptyBodyLeavesTheStatusAndLocation(t *testing.T) {
 		{http.StatusOK, "", ""},
 	} {
 		url := replying(t, c.status, "", "Location", c.location, "Content-Type", "image/png")
-		backendtest.Expect(t, backendtest.Call(t.Context(), t, newRunner(t, url, Settings{Method: "POST"}), `{}`), c.want)
+		r := newRunner(t, url, Settings{Method: "POST"})
+		backendtest.Expect(t, backendtest.Call(t.Context(), t, r, `{}`), c.want)
 	}
 }
 
