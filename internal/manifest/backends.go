@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"unicode/utf8"
 	"time"
+	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/internal/placeholder"
 	"github.com/mcptools/mcp-tools/internal/plainjson"

@@ -45,7 +45,8 @@ func reviewCollection(name string, where place, d *dialect, review *backend.Revi
 	items, _ := shape.Items()
 	switch {
 	case where == wholeList && (soleType(shape) == "object" || onlyCollections(items)):
-		review.Addf(statementPath, "IN (:%s) takes a list of single values; declare an array of strings or numbers", name)
+		review.Addf(statementPath,
+			"IN (:%s) takes a list of single values; declare an array of strings or numbers", name)
 	case where == singleValue:
 		review.Addf(statementPath, ":%s is an array or an object, and stands where a single value belongs; "+
 			"a list goes alone in the parentheses of IN, as in id IN (:%[1]s)", name)

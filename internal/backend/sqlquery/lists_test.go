@@ -95,7 +95,8 @@ func TestACollectionWhereItCanBeMeantLoads(t *testing.T) {
 func TestSQLiteComparesACollectionOnlyWithText(t *testing.T) {
 	db := open(t, "sqlite::memory:", "", script)
 	run(t, db,
-		sqlStep("DELETE FROM people WHERE id <> :ids", `{"ids":[1]}`, "tool-error: ...:ids...column id holds numbers..."),
+		sqlStep("DELETE FROM people WHERE id <> :ids", `{"ids":[1]}`,
+			"tool-error: ...:ids...column id holds numbers..."),
 		sqlStep(`DELETE FROM people AS p WHERE :v != p."ID"`, `{"v":[1]}`, "tool-error: ...:v...holds numbers..."),
 		sqlStep("SELECT id FROM people WHERE id = :v", `{"v":1}`, `[{"id":1}]`),
 		sqlStep("UPDATE people SET name = :ids WHERE id = 2", `{"ids":[1,2]}`, `{"rows_affected":1}`),

@@ -2,12 +2,16 @@ package sqlquery
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net"
 	"net/url"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	"github.com/mcptools/mcp-tools/internal/backend/backendtest"
 	"github.com/mcptools/mcp-tools/internal/pgtest"
 )
 
@@ -38,7 +42,8 @@ func testPostgresTypes(t *testing.T, server *pgtest.Server) {
 		sqlStep(store, `{"i":1,"v":"[1]"}`, `[{"doc":"[1]"}]`),
 		sqlStep(store, `{"i":1,"v":1.10}`, `[{"doc":1.10}]`),
 		sqlStep(store, `{"i":1,"v":true}`, `[{"doc":true}]`),
-		sqlStep("INSERT INTO t (doc, other) VALUES (:i, :n) RETURNING doc, other", `{"i":5}`, `[{"doc":5,"other":null}]`),
+		sqlStep("INSERT INTO t (doc, other) VALUES (:i, :n) RETURNING doc, other", `{"i":5}`,
+			`[{"doc":5,"other":null}]`),
 		sqlStep("INSERT INTO t (other) VALUES (:v) RETURNING other", `{"v":[1,"x"]}`, `[{"other":[1,"x"]}]`),
 		sqlStep(`SELECT jsonb_set('{}', '{k}', :n) AS j`, `{"n":2.5}`, `[{"j":{"k":2.5}}]`),
 		sqlStep("SELECT :v::jsonb[] AS a", `{"v":["x",1,{"k":2}]}`, `[{"a":["x",1,{"k":2}]}]`),
@@ -46,6 +51,10 @@ func testPostgresTypes(t *testing.T, server *pgtest.Server) {
 		sqlStep("INSERT INTO t (doc) VALUES (:s) RETURNING doc", `{"s":"12"}`, `[{"doc":"12"}]`),
 		sqlStep("SELECT :s::jsonb AS j", `{"s":"12"}`, `[{"j":12}]`),
 		sqlStep("SELECT CAST(:s AS jsonb) AS j", `{"s":"hello"}`, `[{"j":"hello"}]`),
+
+		sqlStep("SELECT to_jsonb(:s::text) AS j, convert_to(:s, 'UTF8') AS b", `{"s":"[]"}`, `[{"j":"[]","b":"W10="}]`),
+		sqlStep("SELECT :s::timestamptz AT TIME ZONE 'UTC' AS at", `{"s":"2026-01-02T03:00:00+02:00"}`,
+			`[{"at":"2026-01-02 01:00:00"}]`),
 	)
 }
 
@@ -85,6 +94,26 @@ func testPostgresRefusals(t *testing.T, server *pgtest.Server) {
 		step{huge, `{}`, "tool-error: a row is over 32 MiB..."},
 		sqlStep("SELECT n FROM t", `{}`, `[{"n":1}]`),
 	)
+}
+
+func testPostgresSlowCalls(t *testing.T, server *pgtest.Server) {
+	db := open(t, server.NewDatabase(t), "", "")
+	const sleeping = `SELECT count(*) AS n FROM pg_stat_activity
+		WHERE wait_event = 'PgSleep' AND datname = current_database()`
+	slow, _ := New(Settings{Database: db, Statement: "SELECT pg_sleep(60)"}, backendtest.Params(t, params))
+	quick, _ := New(Settings{Database: db, Statement: sleeping}, backendtest.Params(t, params))
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	var sleepers sync.WaitGroup
+	defer sleepers.Wait()
+	defer cancel()
+	for range 8 {
+		sleepers.Go(func() { backendtest.Call(ctx, t, slow, `{}`) })
+	}
+	for backendtest.Call(ctx, t, quick, `{}`) != `[{"n":8}]` {
+		if ctx.Err() != nil {
+			t.Fatal("no call was answered beside eight slow ones")
+		}
+	}
 }
 
 func testPostgresLostReply(t *testing.T, server *pgtest.Server) {

@@ -228,7 +228,8 @@ func checkComparisons(ctx context.Context, conn *sql.Conn, stmt *statement, coll
 }
 
 func sqliteExecute(
-	ctx context.Context, conn *sql.Conn, stmt *statement, columns []sqlite.ColumnInfo, args schema.Arguments, rows *table,
+	ctx context.Context, conn *sql.Conn, stmt *statement, columns []sqlite.ColumnInfo,
+	args schema.Arguments, rows *table,
 ) error {
 	values := make([]any, len(stmt.bindings))
 	for i, b := range stmt.bindings {

@@ -28,11 +28,24 @@ func TestSQLiteRefusalsReachTheModelAndChangeNothing(t *testing.T) {
 		sqlStep("INSERT INTO t (id) VALUES (:s)", `{"s":"order-17"}`, "tool-error: ...: datatype mismatch"),
 		sqlStep("SELECT json(:s)", `{"s":"{"}`, "tool-error: the database refused the statement: malformed JSON"),
 		sqlStep("SELECT abs(:i)", `{"i":-9223372036854775808}`, "tool-error: ...: integer overflow"),
-		sqlStep("INSERT INTO t (n) VALUES (1) RETURNING zeroblob(40000000)", `{}`, "tool-error: a row is over 32 MiB..."),
+		sqlStep("INSERT INTO t (n) VALUES (1) RETURNING zeroblob(40000000)", `{}`,
+			"tool-error: a row is over 32 MiB..."),
 		sqlStep("SELECT count(*) AS n FROM t", `{}`, `[{"n":0}]`),
+		sqlStep("SELECT unhex(:s) = x'00ff' AS same", `{"s":"00FF"}`, `[{"same":1}]`),
 		sqlStep("VACUUM", `{}`, `{"rows_affected":0}`),
 		sqlStep("SELECT :s AS s WHERE :s IN (:v)", `{"s":"a\u0000b","v":["a\u0000b"]}`, `[{"s":"a\u0000b"}]`),
 	)
+}
+
+func TestSQLiteWriteThatTimesOutLeavesNoTransactionOpen(t *testing.T) {
+	db := open(t, "sqlite::memory:", "", "CREATE TABLE t (x INT)")
+	count := sqlStep("SELECT count(*) AS n FROM t", `{}`, `[{"n":0}]`)
+	run(t, db, count)
+	r, _ := New(Settings{Database: db, Statement: "INSERT INTO t " + endless}, backendtest.Params(t, params))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	backendtest.Expect(t, backendtest.Call(ctx, t, r, `{}`), "failed: context deadline exceeded")
+	run(t, db, count, sqlStep("WITH v(x) AS (VALUES (1)) INSERT INTO t SELECT x FROM v", `{}`, `{"rows_affected":1}`))
 }
 
 func TestSQLiteWritersThatWaitDoNotHoldUpReaders(t *testing.T) {
@@ -49,7 +62,8 @@ func TestSQLiteWritersThatWaitDoNotHoldUpReaders(t *testing.T) {
 	}
 
 	writer, _ := New(Settings{Database: db, Statement: "DELETE FROM pets"}, backendtest.Params(t, params))
-	reader, _ := New(Settings{Database: db, Statement: "SELECT 1 AS n FROM people LIMIT 1"}, backendtest.Params(t, params))
+	const read = "SELECT 1 AS n FROM people LIMIT 1"
+	reader, _ := New(Settings{Database: db, Statement: read}, backendtest.Params(t, params))
 	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
 	var writers sync.WaitGroup
 	for range 20 {

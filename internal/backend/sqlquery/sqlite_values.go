@@ -38,7 +38,8 @@ func sqliteValue(value any) any {
 		}
 		f, err := value.Float64()
 		sent, ok := exact(value)
-		if stored, _ := exact(json.Number(strconv.FormatFloat(f, 'g', -1, 64))); err == nil && ok && sent.Cmp(stored) == 0 {
+		stored, _ := exact(json.Number(strconv.FormatFloat(f, 'g', -1, 64)))
+		if err == nil && ok && sent.Cmp(stored) == 0 {
 			return f
 		}
 	}

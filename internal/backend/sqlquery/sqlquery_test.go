@@ -170,6 +170,7 @@ func TestPostgres(t *testing.T) {
 	t.Run("types", func(t *testing.T) { testPostgresTypes(t, server) })
 	t.Run("encoding", func(t *testing.T) { testPostgresEncoding(t, server) })
 	t.Run("refusals", func(t *testing.T) { testPostgresRefusals(t, server) })
+	t.Run("slow calls leave room", func(t *testing.T) { testPostgresSlowCalls(t, server) })
 	t.Run("a lost reply", func(t *testing.T) { testPostgresLostReply(t, server) })
 	t.Run("a restart costs no call", func(t *testing.T) {
 		db := open(t, server.NewDatabase(t), "", script)
