@@ -29,8 +29,8 @@ var pages = map[string]string{
 			"annotations":{"readOnlyHint":true,"idempotentHint":true}},
 		null, {"name":"broken","inputSchema":"none"},
 		{"name":"files/read","title":"Read a file","description":7}]}`,
-	"2": `{"tools":[{"name":"echo"},{"name":"answer"},{"name":"pid"},{"name":"crash"},{"name":"slow"},{"name":"cancelled"},
-		{"name":"busy"},{"name":"quit"},{"name":"flood"},{"name":"raw"}]}`,
+	"2": `{"tools":[{"name":"echo"},{"name":"answer"},{"name":"pid"},{"name":"crash"},{"name":"slow"},
+		{"name":"cancelled"},{"name":"busy"},{"name":"quit"},{"name":"flood"},{"name":"raw"}]}`,
 }
 
 func playUpstream(mode string) {
