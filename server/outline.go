@@ -29,7 +29,13 @@ type span struct{ start, end int }
 
 // scan reads the next part of the request.
 func (o *outline) scan(p []byte) {
-	for _, b := range p {
+	for len(p) > 0 {
+		if o.inArguments && (o.inString || o.depth > o.paramsDepth()) {
+			p = p[o.skipValue(p):]
+			continue
+		}
+		b := p[0]
+		p = p[1:]
 		depth, quoted := o.depth, o.inString
 		o.track(b)
 		if min(depth, o.depth) <= 1 && len(o.top) < maxTopBytes {
@@ -52,6 +58,37 @@ func (o *outline) scan(p []byte) {
 			o.text = append(o.text, b)
 		}
 	}
+}
+
+// skipValue passes over the inside of a call's arguments, and returns how many bytes
+// of p belong to them. It is track made quick, since even a request that is refused
+// must be read to its end, and that must leave time for the others.
+func (o *outline) skipValue(p []byte) int {
+	depth, deepest, inString, floor := o.depth, o.deepest, o.inString, o.paramsDepth()
+	n := 0
+	if o.escaped {
+		n = 1
+	}
+	for ; n < len(p) && (inString || depth > floor); n++ {
+		switch b := p[n]; {
+		case b == '"':
+			inString = !inString
+		case inString:
+			if b == '\\' {
+				n++
+			}
+		case b == '{' || b == '[':
+			depth++
+			deepest = max(deepest, depth)
+		case b == '}' || b == ']':
+			depth--
+		}
+	}
+	o.escaped = n > len(p)
+	n = min(n, len(p))
+	o.depth, o.deepest, o.inString = depth, deepest, inString
+	o.offset += n
+	return n
 }
 
 // track follows the structure of the text through one byte.

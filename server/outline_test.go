@@ -3,6 +3,8 @@ package server
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,10 +52,16 @@ func TestTheArgumentsOfALargeRequestArriveAsTheyAre(t *testing.T) {
 		}
 
 		f := &frame{budget: newBudget(0)}
-		cut := rapid.IntRange(0, len(request)).Draw(t, "cut")
-		_, _ = f.Write([]byte(request[:cut]))
-		_, _ = f.Write([]byte(request[cut:]))
+		_, _ = f.Write([]byte(request))
 		text, refusal := f.finish()
+		// A request for which there is no room is scanned in parts, as it arrives.
+		var inParts outline
+		for part := range slices.Chunk([]byte(request), rapid.IntRange(1, 7).Draw(t, "part")) {
+			inParts.scan(part)
+		}
+		if !reflect.DeepEqual(inParts, f.outline) {
+			t.Fatalf("scanned in parts: %+v\nwhole: %+v", inParts, f.outline)
+		}
 		if len(calls) == 1 {
 			text = []byte("[" + string(text) + "]")
 		}
