@@ -251,21 +251,21 @@ func (w *walker) arrayRules(b *normal.Branch, v *jsonvalue.Value) (found faults)
 func (w *walker) repeatedItem(v *jsonvalue.Value) *fault {
 	const stepsPerItem = 8
 	seed := maphash.MakeSeed()
-	indexByHash := map[uint64]int{}
+	indexByHash := map[uint32]int32{}
 	for i, element := range v.Members {
 		if !w.inTime(stepsPerItem) {
 			return abandoned
 		}
-		hash := maphash.Comparable(seed, element.Value.Key())
+		hash := uint32(maphash.Comparable(seed, element.Value.Key()))
 		first, taken := indexByHash[hash]
 		for taken && !jsonvalue.Equal(v.Members[first].Value, element.Value) {
 			hash++ // Two different items have one hash.
 			first, taken = indexByHash[hash]
 		}
 		if taken {
-			return repeats(first).at(i)
+			return repeats(int(first)).at(i)
 		}
-		indexByHash[hash] = i
+		indexByHash[hash] = int32(i)
 	}
 	return nil
 }

@@ -121,6 +121,22 @@ func TestDefaultsThatPassTheLimitAreRefusedCheaply(t *testing.T) {
 	}
 }
 
+// So many items include different ones with equal hashes.
+func TestUniqueItemsInALongList(t *testing.T) {
+	s := compile(t, param(`{"type":"array","uniqueItems":true}`))
+	items := numbered("%d", 300_000)
+	arguments := []byte(`{"v":[` + items + `]}`)
+	var err error
+	ratio := int(allocatedBy(func() { _, err = s.Prepare(arguments) })) / len(arguments)
+	if err != nil || ratio > 30 {
+		t.Errorf("allocated %d bytes for each one (%v)", ratio, err)
+	}
+	_, err = s.Prepare([]byte(`{"v":[` + items + `,2.5e5]}`))
+	if want := "v[300000]: repeats item [250000], and items must be unique"; err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func TestOrdinaryArgumentsShareNoMaps(t *testing.T) {
 	s, arguments := largeCalls["objects"].build(t, 512<<10)
 	prepared, err := s.Prepare(arguments)
