@@ -40,6 +40,7 @@ tools:
   - {<<: *tool, name: e, http: {method: POST, url: "https://example.com", headers: {A: Bearer $API_TOKEN}}}
   - {<<: *tool, name: f, sql: {database: db, statement: "SELECT :n, ':id'"}}
   - {<<: *tool, name: g, command: [sh, -c, 'wc "$1"', sh, "{{id}}"]}
+rules: [{tools: [g], block: args.id.startsWith("/etc")}]
 `)
 	set := open(t, path)
 	contain(t, set.Warnings,
@@ -49,6 +50,7 @@ tools:
 		`:7: the parameter "id" is passed nowhere; write {{id}}`,
 		":8: $API_TOKEN stays as it is; for the variable, write ${API_TOKEN}",
 		`:9: the parameter "id" is passed nowhere; write :id`,
+		`:11: startsWith does not see a path leave its folder by ".."; write args.id.under("/etc")`,
 	)
 	contain(t, set.Probe(t.Context()), "misspelt.db; check the path")
 	if _, err := os.Stat(filepath.Join(filepath.Dir(path), "misspelt.db")); err == nil {

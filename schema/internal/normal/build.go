@@ -264,7 +264,9 @@ func (b *builder) branch(parts []*node, pointer string) *Branch {
 	}
 	branch := &Branch{Constraints: unconstrained(), Pointer: pointer}
 	var hinted Types
+	namesTypes := false
 	for _, n := range parts {
+		namesTypes = namesTypes || n.namesTypes
 		branch.intersect(&n.Constraints)
 		branch.Pointer = n.pointer
 		if n.Enum != nil {
@@ -283,7 +285,7 @@ func (b *builder) branch(parts []*node, pointer string) *Branch {
 		branch.Closed = branch.Types != Any && !slices.ContainsFunc(parts, (*node).expectsKeys)
 		branch.Types &= Object
 		branch.Meant = branch.Types
-	} else if branch.Types == Any && hinted != 0 {
+	} else if branch.Types == Any && hinted != 0 && !namesTypes {
 		branch.Meant = hinted
 	}
 	b.branches[id], b.pending = branch, append(b.pending, merged{branch, parts})

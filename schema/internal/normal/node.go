@@ -26,6 +26,8 @@ type node struct {
 	// constrains is false if the node only annotates or combines other nodes.
 	constrains bool
 	isRoot     bool
+	// namesTypes is true if the node has a type, even a list of them all.
+	namesTypes bool
 
 	allOf      []*node // and references
 	unions     []*union

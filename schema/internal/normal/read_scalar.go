@@ -14,6 +14,7 @@ func (r *reader) scalarKeyword(n *node, k keyword) bool {
 	switch k.name {
 	case "type":
 		n.Types &= r.types(k)
+		n.namesTypes = len(k.value.Members) > 0 || k.value.Is(jsonvalue.String)
 	case "const":
 		n.restrict([]*jsonvalue.Value{k.value})
 	case "enum":
