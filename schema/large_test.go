@@ -46,7 +46,8 @@ var largeCalls = map[string]largeCall{
 	"ids":            {member: `{"type":"integer"}`, fill: `%d`, budget: 25},
 	"keys":           {member: `{"type":"integer"}`, fill: `"%d":0`, keyed: true, budget: 25},
 	"records": {
-		member: `{"properties":{"id":{},"name":{},"paid":{}}}`, fill: `{"id":%[1]d,"name":"Customer %[1]d","paid":true}`,
+		member: `{"properties":{"id":{},"name":{},"paid":{}}}`,
+		fill:   `{"id":%[1]d,"name":"Customer %[1]d","paid":true}`,
 		budget: 25,
 	},
 
@@ -161,7 +162,8 @@ func TestLongArgumentsArePreparedLikeShortOnes(t *testing.T) {
 			short, shortErr := s.Prepare([]byte(send))
 			long, longErr := s.Prepare([]byte(send + padding))
 			if !reflect.DeepEqual(short, long) || !reflect.DeepEqual(shortErr, longErr) {
-				t.Fatalf("%s under %s: %s (%v), but padded %s (%v)", send, s.Declared(), short.JSON, shortErr, long.JSON, longErr)
+				t.Fatalf("%s under %s: %s (%v), but padded %s (%v)",
+					send, s.Declared(), short.JSON, shortErr, long.JSON, longErr)
 			}
 		}
 	})
@@ -170,10 +172,11 @@ func TestLongArgumentsArePreparedLikeShortOnes(t *testing.T) {
 // Stored keys are hashes of these bytes.
 func TestCanonicalKeepsItsBytes(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"b":[1.0,1e2,-0,0.10,1e21,1E-22],"a":{"y":null,"x":true}}`: `{"a":{"x":true,"y":null},"b":[1,100,0,0.1,1e21,1e-22]}`,
-		`{"😀":"\u0041\/<\u2028","ﬁ":"\u001F\n"}`:                     `{"ﬁ":"\u001f\n","😀":"A/<` + "\u2028" + `"}`,
-		`{"n":1000000000000000000000}`:                               `{"n":1e21}`,
-		`{"a":1.0, "a":2}`:                                           `{"a":1.0, "a":2}`,
+		`[1.0,1e2,-0,0.10,1e21,1E-22]`:           `[1,100,0,0.1,1e21,1e-22]`,
+		`{"b":1,"a":{"y":null,"x":true}}`:        `{"a":{"x":true,"y":null},"b":1}`,
+		`{"😀":"\u0041\/<\u2028","ﬁ":"\u001F\n"}`: `{"ﬁ":"\u001f\n","😀":"A/<` + "\u2028" + `"}`,
+		`{"n":1000000000000000000000}`:           `{"n":1e21}`,
+		`{"a":1.0, "a":2}`:                       `{"a":1.0, "a":2}`,
 	} {
 		if got := (schema.Arguments{JSON: []byte(text)}).Canonical(); string(got) != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)

@@ -46,7 +46,7 @@ func agree(t *rapid.T, ours, theirs any) {
 		got, err := s.Prepare(send)
 		unchanged := err == nil && reflect.DeepEqual(got.Values, decode(t, send))
 		if want := other.Validate(decode(t, send)); unchanged != (want == nil) {
-			t.Fatalf("under %s\n%s became %s (%v), and the other validator says %v", declared, send, got.JSON, err, want)
+			t.Fatalf("under %s\n%s became %s (%v), but the oracle says %v", declared, send, got.JSON, err, want)
 		}
 	}
 }
@@ -109,8 +109,9 @@ func drawImplied(t *rapid.T, depth int) (implied, stated object) {
 	second, secondStated := drawImplied(t, depth-1)
 	switch keyword := oneOf(t, "properties", "items", "anyOf"); keyword {
 	case "properties":
-		return object{keyword: object{"a": first, "b": second}},
-			object{keyword: object{"a": firstStated, "b": secondStated}, "type": "object", "additionalProperties": false}
+		stated = object{"type": "object", "additionalProperties": false}
+		stated[keyword] = object{"a": firstStated, "b": secondStated}
+		return object{keyword: object{"a": first, "b": second}}, stated
 	case "items":
 		return object{keyword: first}, object{keyword: firstStated, "type": "array"}
 	default:

@@ -192,7 +192,7 @@ func (m *match) run(frame *interpreter.ExecutionFrame, subject, pattern ref.Val)
 	text, isText := subject.(types.String)
 	source, isPattern := pattern.(types.String)
 	if !isText || !isPattern {
-		return types.NewErr("matches takes strings, not %s and %s", subject.Type().TypeName(), pattern.Type().TypeName())
+		return types.NewErr("matches takes two strings")
 	}
 	compiled := m.literal
 	if compiled == nil {

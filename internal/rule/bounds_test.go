@@ -26,7 +26,8 @@ func TestAConditionPaysOnlyForWhatItReads(t *testing.T) {
 // Unbounded, each of these takes hours, or more memory than a machine has.
 func TestCostlyConditionsFail(t *testing.T) {
 	long := strings.Repeat("a", 1_500_000)
-	args := `{"note":"` + long + long[:500_000] + `","size":"` + long + `b","tags":[` + strings.Repeat(`"a",`, 50_000) + `"a"]}`
+	tags := strings.Repeat(`"a",`, 50_000) + `"a"`
+	args := `{"note":"` + long + long[:500_000] + `","size":"` + long + `b","tags":[` + tags + `]}`
 	for _, source := range []string{
 		`args.note.matches("[a-z]{1,1000}[a-y]{1,1000}[a-x]{1,1000}@")`,
 		`!matches(args.note, args.size)`,

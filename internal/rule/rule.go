@@ -130,7 +130,8 @@ func (c *Condition) Eval(call registry.Call, shape schema.Shape) (bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
 	defer cancel()
 	root := &adapter{ctx: ctx, shape: &shape}
-	args := func() ref.Val { return root.NativeToValue(call.Arguments.Values) } // CEL calls it, and recovers from abort.
+	// This is a function so that it runs inside the program, which recovers from abort.
+	args := func() ref.Val { return root.NativeToValue(call.Arguments.Values) }
 	value, _, err := c.program.ContextEval(ctx, map[string]any{"args": args, "tool": call.Tool, "caller": call.Caller})
 	if err != nil {
 		return false, err

@@ -51,7 +51,7 @@ func isUnder(fileText, folderText string) (bool, error) {
 	case file.absolute != folder.absolute:
 		return false, errors.New("one path is absolute and the other is relative")
 	case file.parents != folder.parents:
-		return false, errors.New("the paths start in different folders, because of a leading ..")
+		return false, errors.New("a leading .. makes the paths start in different folders")
 	case len(file.names) < len(folder.names):
 		return false, nil
 	}
@@ -132,8 +132,8 @@ func (c *Condition) Warnings() []string {
 	var warnings []string
 	for _, test := range c.uses.prefixTests {
 		if test.isOnAPath() {
-			warnings = append(warnings, fmt.Sprintf(
-				"startsWith does not see a path leave its folder by \"..\"; write %s.under(%q)", test.field, test.prefix))
+			const advice = `startsWith does not see a path leave its folder by ".."; write %s.under(%q)`
+			warnings = append(warnings, fmt.Sprintf(advice, test.field, test.prefix))
 		}
 	}
 	return warnings

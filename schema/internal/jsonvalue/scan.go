@@ -27,6 +27,10 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return e.Message }
 
+func syntaxErrorf(format string, args ...any) *SyntaxError {
+	return &SyntaxError{Message: fmt.Sprintf(format, args...)}
+}
+
 // under places the error inside a container's member.
 func (e *SyntaxError) under(step any) *SyntaxError {
 	e.Path = append([]any{step}, e.Path...)
@@ -66,7 +70,7 @@ func (s *scanner) finish() *SyntaxError {
 		return nil
 	}
 	at := len(s.text) - len(rest)
-	return &SyntaxError{Message: fmt.Sprintf("is not valid JSON: expected the end of the text at byte %d", at)}
+	return syntaxErrorf("is not valid JSON: expected the end of the text at byte %d", at)
 }
 
 // atContainer reports whether an array or an object is next.
@@ -82,7 +86,7 @@ func (s *scanner) open() (Kind, *SyntaxError) {
 	case err != nil:
 		return 0, s.explain(err)
 	case s.decoder.StackDepth() > s.maxDepth:
-		return 0, &SyntaxError{Message: fmt.Sprintf("is nested more than %d levels deep", s.maxDepth)}
+		return 0, syntaxErrorf("is nested more than %d levels deep", s.maxDepth)
 	case bracket.Kind() == '{':
 		return Object, nil
 	}
@@ -127,11 +131,11 @@ func (s *scanner) explain(err error) *SyntaxError {
 	syntactic, located := errors.AsType[*jsontext.SyntacticError](err)
 	switch {
 	case !located || errors.Is(err, io.ErrUnexpectedEOF):
-		return &SyntaxError{Message: fmt.Sprintf("is not valid JSON: it ends too soon, at byte %d", len(s.text))}
+		return syntaxErrorf("is not valid JSON: it ends too soon, at byte %d", len(s.text))
 	case errors.Is(err, jsontext.ErrDuplicateName):
 		return &SyntaxError{Path: []any{syntactic.JSONPointer.LastToken()}, Message: "is a duplicate key: give it once"}
 	}
-	return &SyntaxError{Message: fmt.Sprintf("is not valid JSON: unexpected character at byte %d", syntactic.ByteOffset)}
+	return syntaxErrorf("is not valid JSON: unexpected character at byte %d", syntactic.ByteOffset)
 }
 
 // scalarOf returns the value of a literal that the decoder has accepted.
@@ -163,11 +167,11 @@ func checkNumber(literal string) *SyntaxError {
 	if e := strings.IndexAny(literal, "eE"); e >= 0 {
 		exponent, err := strconv.Atoi(literal[e+1:])
 		if err != nil || exponent > maxExponent || exponent < -maxExponent {
-			return &SyntaxError{Message: fmt.Sprintf("is a number whose exponent is past the limit of ±%d", maxExponent)}
+			return syntaxErrorf("is a number whose exponent is past the limit of ±%d", maxExponent)
 		}
 	}
 	if len(literal) > maxNumberLength {
-		return &SyntaxError{Message: fmt.Sprintf("is a number of more than %d characters", maxNumberLength)}
+		return syntaxErrorf("is a number of more than %d characters", maxNumberLength)
 	}
 	return nil
 }
