@@ -2,6 +2,7 @@ package backend
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -47,29 +49,33 @@ func TestAResetHTTP2StreamRepeatsNoRequest(t *testing.T) {
 }
 
 func TestASilentHTTP2ConnectionIsNotKeptForLaterCalls(t *testing.T) {
+	// Only its certificate is used. The connections are pipes, so that the clock can be a fake one.
+	server, _ := http2test.NewResettingServer(t)
 	synctest.Test(t, func(t *testing.T) {
 		transport := newTransport(true)
 		defer transport.CloseIdleConnections()
 		transport.Proxy = nil
-		transport.Protocols = new(http.Protocols)
-		transport.Protocols.SetUnencryptedHTTP2(true)
+		transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
 		var dials atomic.Int32
-		errSecondDial := errors.New("a second connection was wanted")
 		transport.DialContext = func(context.Context, string, string) (net.Conn, error) {
 			if dials.Add(1) > 1 {
-				return nil, errSecondDial
+				return nil, errors.New("refused")
 			}
 			ours, theirs := net.Pipe()
-			go func() { _, _ = io.Copy(io.Discard, theirs) }()
+			go func() { _, _ = io.Copy(io.Discard, tls.Server(theirs, server.TLS)) }()
 			return ours, nil
 		}
-		client := &http.Client{Transport: transport, Timeout: 10 * time.Second}
-		for range 6 {
-			if _, err := client.Get("http://service.test"); errors.Is(err, errSecondDial) {
-				return
-			}
+		// The calls overlap, as on a busy server. An idle connection would be dropped anyway.
+		client := &http.Client{Transport: transport, Timeout: 25 * time.Second}
+		var calls sync.WaitGroup
+		defer calls.Wait()
+		for range 9 {
+			calls.Go(func() { _, _ = client.Get(server.URL) })
+			time.Sleep(7 * time.Second)
 		}
-		t.Error("for a minute, every call went to a connection that never answered")
+		if dials.Load() == 1 {
+			t.Error("for a minute, every call went to a connection that never answered")
+		}
 	})
 }
 
