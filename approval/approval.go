@@ -34,6 +34,9 @@ type Request struct {
 	CreatedAt time.Time       `json:"created_at"`
 	// Previous is the latest identical call that started, if there was one.
 	Previous *Previous `json:"previous"`
+	// Twins are the ids of identical requests that other invocations had open at the same time.
+	// Each one that is approved runs the tool once more.
+	Twins []string `json:"twins,omitempty"`
 }
 
 // Previous describes an earlier call, identical to the one being decided.

@@ -7,102 +7,108 @@ import (
 	"github.com/mcptools/mcp-tools/internal/ledger"
 )
 
-// resume waits for the call that a token names.
-func (c *call) resume(ctx context.Context) Reply {
-	step, cancel := c.storeContext(ctx)
-	defer cancel()
-	open, err := c.e.worker.Resume(step, c.req.Resume, c.Caller, c.plan.definition)
-	switch {
-	case errors.Is(err, ledger.ErrNotFound):
-		return Reply{Err: newError(OutcomeUnknown, "There is no record of that call of %s any more. Check whether it took effect before you call it again.", c.Tool)}
-	case err != nil:
-		return Reply{Err: c.storeError(ctx, err)}
+// await waits for the stored call that a search came up with, until the call ends or the caller
+// must be answered. err is the search's error.
+func (c *call) await(ctx context.Context, open *ledger.Call, err error) Reply {
+	counted := err == nil
+	if err != nil {
+		var answer *Error
+		open, answer = c.salvage(ctx, err)
+		if answer != nil {
+			return Reply{Err: answer}
+		}
 	}
-	return c.await(ctx, open)
-}
+	c.open = open
+	if open.Damaged {
+		return Reply{Err: c.damagedError()}
+	}
+	c.ID = open.CallID
+	counted = counted && open.Live() && !open.Blocks()
 
-// locate returns the stored call that find comes up with. One whose outcome is on
-// its way to a caller is no answer yet: if the outcome arrives, this is a new call.
-// If there is no time to learn that, the outcome is given twice, which is safe.
-func (c *call) locate(ctx context.Context, find func(context.Context) (*ledger.Call, error)) (*ledger.Call, error) {
-	ctx, cancel := c.storeContext(ctx)
-	defer cancel()
-	for {
-		open, err := find(ctx)
-		if err != nil || open.State.Open() || !open.Leased() {
-			return open, err
-		}
-		watch := c.e.worker.Watch(open, ledger.Observer)
-		select {
-		case <-watch.C:
-		case <-ctx.Done():
-		}
-		watch.Stop()
-		if ctx.Err() != nil {
-			return open, nil
-		}
-	}
-}
-
-// await counts the caller as waiting for a stored call, until the call ends or
-// the caller must be answered.
-func (c *call) await(ctx context.Context, open *ledger.Call) Reply {
-	e := c.e
-	c.ID, c.open = open.CallID, open
-	if !open.State.Open() {
-		return c.collect(ctx)
-	}
-	step, cancel := c.storeContext(ctx)
-	joined, err := e.worker.Join(step, open.ID)
-	cancel()
-	switch {
-	case err == nil:
-		c.open = joined
-	case open.State != ledger.Running: // A tool that runs already is worth waiting for uncounted.
-		return Reply{Err: c.storeError(ctx, err)}
-	}
 	interruption := c.follow(ctx)
+	var reply Reply
 	if interruption == nil {
-		return c.collect(ctx)
+		reply = c.collect(ctx)
+	} else {
+		reply.Err = interruption
+		c.logged = interruption.Kind == Cancelled
 	}
-	gaveUp := interruption.Kind == Cancelled
-	c.logged = gaveUp
-	if err == nil {
-		e.work.Go(func() { e.leave(open.ID, gaveUp) })
+	// A delivery ends the wait by itself.
+	if counted && reply.Written == nil {
+		c.leave(reply.Err)
 	}
-	return Reply{Err: interruption}
+	return reply
 }
 
-func (e *Executor) leave(id string, gaveUp bool) {
-	ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
-	defer cancel()
-	// If this fails, the wait lapses with its lease.
-	_ = e.worker.Leave(ctx, id, gaveUp)
+// salvage returns a call that is worth following although the search for it failed, or else the answer.
+func (c *call) salvage(ctx context.Context, err error) (*ledger.Call, *Error) {
+	if ctx.Err() != nil {
+		return nil, c.cancelled()
+	}
+	if uncounted, ok := errors.AsType[*ledger.UncountedError](err); ok {
+		if !uncounted.Call.State.Open() || uncounted.Call.State == ledger.Running {
+			return uncounted.Call, nil
+		}
+	}
+	undecided, ok := errors.AsType[*ledger.UndecidedError](err)
+	if !ok {
+		return nil, c.storeError(ctx, err)
+	}
+	if !undecided.Call.State.Open() && undecided.Call.BelongsTo(c.req.Invocation) {
+		// Whether the outcome has arrived is not known. Giving it twice is safe, and a new call is not.
+		return undecided.Call, nil
+	}
+	return nil, c.undecidedError(undecided.Call)
+}
+
+// leave tells the store that the caller no longer waits. answer is what the caller is told.
+func (c *call) leave(answer *Error) {
+	id, leaving := c.open.ID, ledger.GivesUp
+	switch {
+	case answer == nil:
+	case answer.Kind == Cancelled:
+		leaving = ledger.Cancels
+	case answer.Kind.CallAgain():
+		leaving = c.leaving(answer.GivenUp)
+	}
+	c.work.Go(func() {
+		ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
+		defer cancel()
+		// If this fails, the wait lapses with its lease.
+		_ = c.e.worker.Leave(ctx, id, c.req.Invocation, leaving)
+	})
 }
 
 // follow moves an open call forward whenever it is a waiting caller's turn. It
 // returns nil once the call has ended, or else what to tell the caller.
 func (c *call) follow(ctx context.Context) *Error {
+	if !c.open.State.Open() {
+		return nil
+	}
 	e := c.e
 	watch := e.worker.Watch(c.open, ledger.Waiter)
 	defer watch.Stop()
 	deadline, stop := c.deadline()
 	defer stop()
 
-	draining := e.draining.Done()
-	for c.open.State.Open() {
-		was := c.open.State
+	for c.open.State.Open() && c.open.BelongsTo(c.req.Invocation) {
 		open, err := c.advance(ctx)
 		switch {
 		case overtaken(err) != nil:
 			open = overtaken(err)
+		case errors.Is(err, errStartUnconfirmed):
+			return c.callAgain(open)
 		case err != nil:
 			return c.storeError(ctx, err)
-		case was == ledger.Approved && open.State == ledger.Running:
-			draining = nil // A shutdown waits for this tool, so its caller may too.
 		}
-		if c.open = open; !open.State.Open() {
+		c.open = open
+		if !open.State.Open() || !open.BelongsTo(c.req.Invocation) {
 			break
+		}
+		// A shutdown waits for a tool that runs here, so its caller may too.
+		draining := e.draining.Done()
+		if e.worker.Runs(open) {
+			draining = nil
 		}
 		var parting <-chan struct{}
 		if open.Inbox && open.State == ledger.Pending {
@@ -120,18 +126,22 @@ func (c *call) follow(ctx context.Context) *Error {
 		}
 		return c.callAgain(open)
 	}
+	if !c.open.Damaged && !c.open.BelongsTo(c.req.Invocation) {
+		return c.takenOverError(c.open)
+	}
 	return nil
 }
 
 // advance takes the step that the open call is ready for, if any.
 func (c *call) advance(ctx context.Context) (*ledger.Call, error) {
-	select {
-	case <-c.req.StopWaiting:
-		return c.open, nil
-	default:
-	}
 	switch open := c.open; {
-	case c.e.draining.Err() != nil:
+	case open.Damaged:
+		return nil, ledger.ErrDamaged
+	case open.State == ledger.Running:
+	case !c.plan.validity.Covers(open):
+		return c.refuse(ctx, newError(ApprovalDenied, "%s has changed since request %s was made, so nothing ran. "+
+			"Check the tool's definition, and call it again if the call is still right.", c.Tool, open.ID))
+	case c.e.draining.Err() != nil || isClosed(c.req.StopWaiting):
 	case open.State == ledger.Pending && !open.Inbox && !open.Leased():
 		return c.ask(ctx)
 	case open.State == ledger.Approved:
@@ -146,7 +156,7 @@ func (c *call) supervise(stop context.Context, f *flight, running *ledger.Call) 
 	e := c.e
 	watch := e.worker.Watch(running, ledger.Holder)
 	e.inFlight.Add(1)
-	e.work.Go(func() {
+	c.work.Go(func() {
 		defer e.inFlight.Add(-1)
 		defer watch.Stop()
 		defer context.AfterFunc(stop, f.cancel)()
@@ -173,19 +183,23 @@ func (c *call) collect(ctx context.Context) Reply {
 	if ctx.Err() != nil { // The outcome is kept for a caller that will read it.
 		return Reply{Err: c.cancelled()}
 	}
+	if ended.Damaged {
+		return Reply{Err: c.damagedError()}
+	}
 	reply := c.present(ended)
-	// An unknown effect stays in the way until a reviewer has looked into it.
-	if !ended.Live() || (ended.State == ledger.Unknown && ended.Reviewed()) {
+	if !ended.Live() || ended.Blocks() {
 		return reply
 	}
 	step, cancel := context.WithTimeout(ctx, briefStep)
 	defer cancel()
-	// Without the note, an identical call may get this outcome too, which is safe.
-	_ = e.worker.Handover(step, ended.ID)
-	e.work.Add(1)
+	// After any other failure an identical call may get this outcome too, which is safe.
+	if errors.Is(e.worker.Handover(step, ended.ID, c.req.Invocation), ledger.ErrTakenOver) {
+		return Reply{Err: c.takenOverError(ended)}
+	}
+	c.work.Add(1)
 	reply.Written = func(ok bool) {
 		go func() {
-			defer e.work.Done()
+			defer c.work.Done()
 			e.persist("a delivery", ended.ID, func(ctx context.Context) error { return e.worker.Delivered(ctx, ended.ID, ok) })
 		}()
 	}

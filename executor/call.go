@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,9 +31,16 @@ type Request struct {
 	// scopes limits, but not approvals, which outlive it. With neither, a run is
 	// the caller's current hour.
 	Session string
+	// Invocation is a random id that stays the same for the resumes of one
+	// invocation. Two invocations never share an effect, however alike they are.
+	// Without it, identical calls join one another.
+	Invocation string
 	// Resume, from an earlier [Error], asks for that call's state and never
 	// starts another. Arguments are then ignored.
 	Resume string
+	// GiveUpAt, unless zero, is when the caller stops waiting for good. It is
+	// answered by then, and the next identical call may take over at once.
+	GiveUpAt time.Time
 	// Progress, if set, gets the tool's reports until the call is answered.
 	Progress func(registry.Progress)
 	// Parting is closed when the caller has said its last, as at the end of
@@ -76,11 +84,12 @@ func (e *Executor) Call(ctx context.Context, req Request) (registry.Result, erro
 func (e *Executor) Serve(ctx context.Context, req Request) Reply {
 	c := e.newCall(req)
 	var reply Reply
-	if e.enter() {
-		defer e.work.Done()
-		reply = c.pipeline(ctx)
+	c.work = e.enter()
+	if c.work == nil {
+		reply.Err = c.unreachable("the server is shutting down", nil)
 	} else {
-		reply.Err = c.failure(InternalError, "cannot be called: the server is shutting down, so this call started nothing; call again", nil)
+		defer c.work.Done()
+		reply = c.pipeline(ctx)
 	}
 	c.answered.Store(true)
 	reply.CallID = c.ID
@@ -98,6 +107,8 @@ type call struct {
 	req      Request
 	plan     *plan
 	received time.Time
+	// work is what a shutdown waits for on this request's behalf.
+	work *sync.WaitGroup
 	// open is the latest snapshot of the stored call, if the request joined one.
 	open *ledger.Call
 	// logged says that the store logs this call's end.
@@ -123,20 +134,38 @@ func (c *call) pipeline(ctx context.Context) Reply {
 	if c.plan == nil {
 		return Reply{Err: newError(UnknownTool, "unknown tool %.64q", c.Tool)}
 	}
-	defer c.e.inFlight.Add(-1)
-	if n, most := c.e.inFlight.Add(1), c.e.opts.MaxInFlight; most > 0 && n > int64(most) {
-		return Reply{Err: newError(RunLimitExceeded, "The server is at its limit of %d calls in flight. Call again in a moment.", most)}
-	}
 	if c.req.Resume != "" {
 		return c.resume(ctx)
+	}
+	noRoom := c.takeSlot()
+	if noRoom == nil {
+		defer c.e.inFlight.Add(-1)
 	}
 	if err := c.admit(ctx, &c.Call, c.req.Arguments); err != nil {
 		return Reply{Err: err}
 	}
-	if c.needsApproval() {
+	reviewed := c.needsApproval()
+	switch {
+	case noRoom != nil:
+		return c.joinOrRefuse(ctx, reviewed, noRoom)
+	case reviewed:
 		return c.confirm(ctx)
 	}
 	return c.direct(ctx)
+}
+
+// takeSlot counts the call as in flight, or says why the server takes no new call.
+func (c *call) takeSlot() *Error {
+	e := c.e
+	if c.work == &e.lateWork {
+		return c.failure(InternalError, "did not run: the server is shutting down; call again", nil)
+	}
+	inFlight, most := e.inFlight.Add(1), e.opts.MaxInFlight
+	if most > 0 && inFlight > int64(most) {
+		e.inFlight.Add(-1)
+		return newError(RunLimitExceeded, "The server is at its limit of %d calls in flight. Call again in a moment.", most)
+	}
+	return nil
 }
 
 // log reports a reply to the logger, the observer and the call log.
@@ -186,26 +215,69 @@ func (c *call) storeError(ctx context.Context, err error) *Error {
 	switch {
 	case errors.Is(err, ledger.ErrTooManyOpen):
 		return newError(RunLimitExceeded, "You have %d requests waiting for approval, which is the limit. Wait until some are decided.", ledger.MaxOpenRequests)
+	case errors.Is(err, ledger.ErrDamaged):
+		return c.damagedError()
 	case ctx.Err() != nil:
 		return c.cancelled()
 	}
-	return c.failure(InternalError, "cannot be called: the store is unavailable, so this call started nothing; the server's log says why", fmt.Errorf("store: %w", err))
+	return c.unreachable("the store is unavailable, and the server's log says why", fmt.Errorf("store: %w", err))
+}
+
+// unreachable is the answer when the stored calls cannot be looked at. The request may be the retry
+// of one of them, so nothing can be said of that call.
+func (c *call) unreachable(why string, cause error) *Error {
+	err := c.failure(InternalError, "cannot be called: "+why, cause)
+	err.Message += " This request started nothing, but an earlier call with the same arguments may have run." +
+		" Call again with the same arguments to find out."
+	err.Resume = c.req.Resume
+	if c.open != nil {
+		err.Resume = c.open.ID
+	}
+	return err
 }
 
 func (c *call) cancelled() *Error { return c.failure(Cancelled, "was cancelled by its caller", nil) }
 
 // deadline fires when the caller must be answered. Call stop when done with it.
 func (c *call) deadline() (fired <-chan time.Time, stop func() bool) {
-	if c.e.opts.AnswerWithin < 0 {
+	due := c.req.GiveUpAt
+	if within := c.e.opts.AnswerWithin; within >= 0 {
+		latest := c.received.Add(within)
+		if due.IsZero() || latest.Before(due) {
+			due = latest
+		}
+	}
+	if due.IsZero() {
 		return nil, func() bool { return false }
 	}
-	timer := time.NewTimer(c.e.opts.AnswerWithin - time.Since(c.received))
+	timer := time.NewTimer(time.Until(due))
 	return timer.C, timer.Stop
 }
 
-// storeContext bounds a step in the store, so that a stuck database cannot hold
+func (c *call) outOfTime() bool {
+	return !c.req.GiveUpAt.IsZero() && !time.Now().Before(c.req.GiveUpAt)
+}
+
+// leaving says whether a caller that is told to call again will come back.
+func (c *call) leaving(givenUp bool) ledger.Leaving {
+	if givenUp || isClosed(c.req.Parting) {
+		return ledger.GivesUp
+	}
+	return ledger.WillResume
+}
+
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+// stepContext bounds validation or a step in the store, so that neither can hold
 // the answer up for long.
-func (c *call) storeContext(ctx context.Context) (context.Context, context.CancelFunc) {
+func (c *call) stepContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	left := DefaultAnswerWithin
 	if c.e.opts.AnswerWithin >= 0 {
 		left = max(briefStep, c.e.opts.AnswerWithin-time.Since(c.received))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -18,25 +19,39 @@ func (c *call) confirm(ctx context.Context) Reply {
 	if e.opts.Port == nil {
 		return Reply{Err: newError(ApprovalDenied, "%s needs approval, and no approval port is configured, so it did not run. Tell the user.", c.Tool)}
 	}
-	proposal := ledger.Proposal{
-		Request: approval.Request{
-			ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
-			Arguments: c.Arguments.JSON, Schema: c.plan.Input.Declared(),
-		},
-		Name: e.opts.Name, Definition: c.plan.definition, Inbox: e.inbox, Keep: e.opts.Expires,
-		Key: digest("confirm", c.plan.definition, c.Caller, c.req.RunID, string(c.Arguments.Canonical())),
+	proposal := c.proposal(true)
+	open, err := c.locate(ctx, proposal, func(ctx context.Context, p ledger.Proposal) (*ledger.Call, error) {
+		return e.worker.Open(ctx, p, c.meters())
+	})
+	created := open != nil && open.ID == proposal.ID
+	switch {
+	case created && err == nil:
+		c.reportRequest(open)
+	case created && errors.Is(err, storage.ErrCommitUnknown):
+		c.work.Go(func() { c.releaseIfSaved(open) })
 	}
-	open, err := c.locate(ctx, func(ctx context.Context) (*ledger.Call, error) { return e.worker.Open(ctx, proposal, c.meters()) })
-	if err != nil {
-		return Reply{Err: c.storeError(ctx, err)}
+	return c.await(ctx, open, err)
+}
+
+// reportRequest tells the log and the inbox of a new request.
+func (c *call) reportRequest(open *ledger.Call) {
+	e := c.e
+	e.opts.Logger.Info("approval requested", "request_id", open.ID, "tool", c.Tool, "caller", c.Caller)
+	if e.inbox {
+		c.work.Go(func() { e.announce(open.Request) })
 	}
-	if open.ID == proposal.ID {
-		e.opts.Logger.Info("approval requested", "request_id", open.ID, "tool", c.Tool, "caller", c.Caller)
-		if e.inbox {
-			e.work.Go(func() { e.announce(open.Request) })
+}
+
+// releaseIfSaved handles a new request that the store did not confirm. If it is there after all,
+// reviewers must hear of it, and the caller's retry must be able to take it over.
+func (c *call) releaseIfSaved(open *ledger.Call) {
+	c.e.persist("a request", open.ID, func(ctx context.Context) error {
+		err := c.e.worker.Leave(ctx, open.ID, c.req.Invocation, ledger.GivesUp)
+		if err == nil {
+			c.reportRequest(open)
 		}
-	}
-	return c.await(ctx, open)
+		return err
+	})
 }
 
 func (e *Executor) announce(req approval.Request) {
@@ -47,11 +62,11 @@ func (e *Executor) announce(req approval.Request) {
 
 // ask puts a pending request to the port, unless another worker gets there first.
 func (c *call) ask(ctx context.Context) (*ledger.Call, error) {
-	step, cancel := c.storeContext(ctx)
+	step, cancel := c.stepContext(ctx)
 	defer cancel()
 	open, err := c.e.worker.Ask(step, c.open.ID)
 	if err == nil {
-		c.e.work.Go(func() { c.consult(open) })
+		c.work.Go(func() { c.consult(open) })
 	}
 	return open, err
 }
@@ -134,24 +149,51 @@ func (c *call) record(ctx context.Context, open *ledger.Call, v verdict) error {
 // start spends an approval and launches the tool, unless another caller gets there first.
 func (c *call) start(ctx context.Context) (*ledger.Call, error) {
 	e, approved := c.e, c.open
-	arguments := approved.Arguments
-	if approved.Edited() {
-		arguments = approved.Decision.EditedArguments
+	step, cancel := c.stepContext(ctx)
+	arguments, err := e.worker.ArgumentsToRun(step, approved)
+	cancel()
+	if err != nil {
+		return nil, err
 	}
 	what := c.Call
 	what.RunID = approved.RunID
 	// The guards have not seen an edit, and may have changed since the request.
 	refusal := c.admit(ctx, &what, arguments)
-
-	step, cancel := c.storeContext(ctx)
-	defer cancel()
-	if refusal != nil {
-		return approved, e.worker.Refuse(step, approved.ID, ledger.Approved, c.refusal(refusal))
+	switch {
+	case refusal == nil:
+	case refusal.Kind == Cancelled || refusal.Message == tooSlowToCheck:
+		return approved, nil // The approval is kept for a request with more time.
+	default:
+		return c.refuse(ctx, refusal)
 	}
-	running, err := e.worker.Start(step, approved.ID, c.meters())
+
+	step, cancel = c.stepContext(ctx)
+	defer cancel()
+	attempt := ledger.Start{ID: newID(), Invocation: c.req.Invocation, Meters: c.meters()}
+	running, err := e.worker.Start(step, approved.ID, attempt)
+	if errors.Is(err, storage.ErrCommitUnknown) {
+		// Nothing is launched, so the approval is still good, whatever the store has made of it.
+		e.opts.Logger.Warn("a start was not confirmed, and is being undone", "request_id", approved.ID, "error", err)
+		c.work.Go(func() {
+			e.persist("that a tool did not start", approved.ID, func(ctx context.Context) error {
+				return e.worker.UndoStart(ctx, approved.ID, attempt.ID)
+			})
+		})
+		return approved, errStartUnconfirmed
+	}
 	if err != nil {
 		return nil, err
 	}
+	e.hasStored.Store(true)
 	c.supervise(e.aborted, c.launch(ctx, what), running)
 	return running, nil
+}
+
+var errStartUnconfirmed = errors.New("the store did not confirm the start")
+
+// refuse ends the open call, which nobody denied but which cannot run.
+func (c *call) refuse(ctx context.Context, why *Error) (*ledger.Call, error) {
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	return c.open, c.e.worker.Refuse(step, c.open.ID, c.open.State, c.refusal(why))
 }

@@ -85,6 +85,12 @@ func TestEdit(t *testing.T) {
 		equal(t, "questions", len(asked()), 1)
 		r.ran(`{"amount":4}`)
 	})
+	scenario(t, "counts even if it only reorders a free-form object", func(_ *testing.T, r *rig) {
+		r.Spec.InputSchema = json.RawMessage(`{"properties":{"sort":{"type":"object"}}}`)
+		r.port(0, edit(`{"sort":{"b":1,"a":1}}`))
+		r.call(r.start(), pay(`{"sort":{"a":1,"b":1}}`))
+		r.ran(`{"sort":{"b":1,"a":1}}`)
+	})
 	scenario(t, "is validated", func(_ *testing.T, r *rig) {
 		r.port(0, edit(`{"to":"acme"}`))
 		r.call(r.start(), pay(five)).fails(executor.ToolArgsInvalid, "reviewer edited", "amount")

@@ -1,13 +1,11 @@
 package executor
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"runtime"
 	"time"
 
-	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/ledger"
 )
 
@@ -17,11 +15,9 @@ const keepDirect = 5 * time.Minute
 // direct runs a call that needs no approval. It enters the store only if it is
 // still running when the caller must be answered.
 func (c *call) direct(ctx context.Context) Reply {
-	switch open, err := c.findAdopted(ctx); {
-	case err == nil:
-		return c.await(ctx, open)
-	case !errors.Is(err, ledger.ErrNotFound): // It may be running already.
-		return Reply{Err: c.storeError(ctx, err)}
+	open, err := c.findAdopted(ctx)
+	if !errors.Is(err, ledger.ErrNotFound) { // After a failure too, since it may be running already.
+		return c.await(ctx, open, err)
 	}
 	if err := c.takeLimits(ctx); err != nil {
 		return Reply{Err: err}
@@ -69,39 +65,31 @@ func (c *call) lastMoment() context.Context {
 // findAdopted returns the identical call that an earlier caller left running, or [ledger.ErrNotFound].
 func (c *call) findAdopted(ctx context.Context) (*ledger.Call, error) {
 	// Most calls are spared the look: in a store or a run that no other process
-	// can reach, there is only what this executor has adopted.
-	if !c.e.adopted.Load() && (c.privateRun() || !c.e.shared) {
+	// can reach, there is only what this executor has stored.
+	if !c.e.hasStored.Load() && (c.privateRun() || !c.e.shared) {
 		return nil, ledger.ErrNotFound
 	}
-	key := c.directKey()
-	find := func(ctx context.Context) (*ledger.Call, error) { return c.e.worker.Find(ctx, key) }
 	if !c.plan.ReadOnly && !c.plan.Idempotent {
-		return c.locate(ctx, find)
+		return c.locate(ctx, c.proposal(false), c.e.worker.Join)
 	}
 	// A tool that is safe to repeat can do without the store.
 	ctx, cancel := context.WithTimeout(ctx, briefStep)
 	defer cancel()
-	if open, err := c.locate(ctx, find); err == nil {
-		return open, nil
+	open, err := c.locate(ctx, c.proposal(false), c.e.worker.Join)
+	if err != nil && !isUncounted(err) {
+		return nil, ledger.ErrNotFound
 	}
-	return nil, ledger.ErrNotFound
-}
-
-// directKey leaves out a run that is only the hour, which could turn between a call and its retry.
-func (c *call) directKey() string {
-	return digest("direct", c.plan.definition, c.Caller, cmp.Or(c.req.RunID, c.req.Session), string(c.Arguments.Canonical()))
+	return open, err
 }
 
 // adopt puts a running call in the store, where the caller's retry will find it.
 func (c *call) adopt(ctx context.Context, f *flight) Reply {
 	e := c.e
-	e.adopted.Store(true)
-	step, cancel := c.storeContext(context.WithoutCancel(ctx))
+	e.hasStored.Store(true)
+	step, cancel := c.stepContext(context.WithoutCancel(ctx))
 	defer cancel()
-	open, err := e.worker.Adopt(step, ledger.Proposal{
-		Request: approval.Request{ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool},
-		Name:    e.opts.Name, Key: c.directKey(), Definition: c.plan.definition, Keep: keepDirect,
-	}, time.Since(c.received))
+	givenUp := c.outOfTime()
+	open, err := e.worker.Adopt(step, c.proposal(false), time.Since(c.received), c.leaving(givenUp))
 	if err != nil {
 		select {
 		case <-f.landed:
@@ -115,5 +103,7 @@ func (c *call) adopt(ctx context.Context, f *flight) Reply {
 		return Reply{Err: unknown}
 	}
 	c.supervise(c.lastMoment(), f, open)
-	return Reply{Err: c.callAgain(open)}
+	answer := c.callAgain(open)
+	answer.GivenUp = givenUp
+	return Reply{Err: answer}
 }

@@ -47,8 +47,12 @@ type Error struct {
 	Kind Kind
 	// Message is safe to show to a model, and tells it what to do next.
 	Message string
-	// Resume comes with the call-again kinds; see [Request.Resume].
+	// Resume comes with the call-again kinds, and with an [InternalError] after
+	// which the call may still be open; see [Request.Resume].
 	Resume string
+	// GivenUp says that [Request.GiveUpAt] has passed, so the open call is no
+	// longer kept for this invocation.
+	GivenUp bool
 
 	// cause is for the log alone.
 	cause error

@@ -48,17 +48,20 @@ type Executor struct {
 	inbox    bool
 	// shared says that the store came from outside, so others may be using it.
 	shared bool
-	// adopted says that a slow call of this executor has been put in the store.
-	adopted  atomic.Bool
-	plans    sync.Map // tool name → *plan
-	inFlight atomic.Int64
+	// hasStored says that this executor has put a started call in the store.
+	hasStored atomic.Bool
+	plans     sync.Map // tool name → *plan
+	inFlight  atomic.Int64
 
 	// A shutdown goes through these three in order.
 	draining, graceOver, aborted phase
 
-	mu     sync.RWMutex
-	closed bool
-	work   sync.WaitGroup
+	mu sync.RWMutex
+	// admitted is where a new request counts: in work, in lateWork once Close has
+	// begun, and nowhere once work is done.
+	admitted *sync.WaitGroup
+	// lateWork is for requests that may only wait for a call that exists.
+	work, lateWork sync.WaitGroup
 }
 
 // A phase is a context that is done once the phase has begun.
@@ -93,6 +96,7 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 
 	e.opts, e.worker = opts, ledger.NewWorker(opts.Store, opts.Logger)
 	_, e.inbox = opts.Port.(*approval.Inbox)
+	e.admitted = &e.work
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)
 	e.draining = newPhase(e.graceOver)
@@ -124,15 +128,22 @@ func (e *Executor) Drain() {
 }
 
 // Close drains the executor, waits until every started tool has ended and been
-// recorded, and refuses later calls. If ctx ends first, the tools are cancelled.
+// recorded, and refuses new calls. Meanwhile a caller may still resume or retry a
+// call that exists. If ctx ends first, the tools are cancelled.
 func (e *Executor) Close(ctx context.Context) error {
 	e.mu.Lock()
-	e.closed = true
+	if e.admitted != nil {
+		e.admitted = &e.lateWork
+	}
 	e.mu.Unlock()
 	e.Drain()
 
 	stop := context.AfterFunc(ctx, e.aborted.begin)
 	e.work.Wait()
+	e.mu.Lock()
+	e.admitted = nil
+	e.mu.Unlock()
+	e.lateWork.Wait()
 	inTime := stop()
 	e.aborted.begin()
 	e.worker.Close()
@@ -142,14 +153,14 @@ func (e *Executor) Close(ctx context.Context) error {
 	return nil
 }
 
-// enter adds to the work that Close waits for, unless it is too late.
-func (e *Executor) enter() bool {
+// enter adds to the work that Close waits for. It returns nil if it is too late.
+func (e *Executor) enter() *sync.WaitGroup {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	if !e.closed {
-		e.work.Add(1)
+	if e.admitted != nil {
+		e.admitted.Add(1)
 	}
-	return !e.closed
+	return e.admitted
 }
 
 // persist takes a step in the store on nobody's behalf, and keeps trying through
@@ -160,7 +171,7 @@ func (e *Executor) persist(what, id string, step func(context.Context) error) {
 		ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 		err := step(ctx)
 		cancel()
-		if err == nil || overtaken(err) != nil || errors.Is(err, ledger.ErrNotFound) {
+		if err == nil || overtaken(err) != nil || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ledger.ErrDamaged) {
 			return
 		}
 		if time.Now().After(giveUp) || !sleep(e.graceOver, pause) {

@@ -158,7 +158,7 @@ func writeReleasedStore(t *testing.T, path string) {
 	start := func(req executor.Request) {
 		id := r.pending(e, req)
 		r.review(id, yes)
-		_, err := dead.Start(t.Context(), id, nil)
+		_, err := dead.Start(t.Context(), id, ledger.Start{})
 		check(t, err)
 	}
 	start(payTo(store.Unknown))

@@ -10,12 +10,23 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
+const tooSlowToCheck = "The arguments could not be checked in the time allowed, so this request started nothing. " +
+	"Send less, or shorter text."
+
 // admit repairs, validates and guards arguments, and puts them in target.
 func (c *call) admit(ctx context.Context, target *registry.Call, arguments json.RawMessage) *Error {
-	var err error
-	if target.Arguments, err = c.plan.Input.Prepare(arguments); err != nil {
+	step, cancel := c.stepContext(ctx)
+	prepared, err := c.plan.Input.PrepareContext(step, arguments)
+	cancel()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return c.cancelled()
+	case errors.Is(err, context.DeadlineExceeded):
+		return &Error{Kind: ToolArgsInvalid, Message: tooSlowToCheck}
+	case err != nil:
 		return &Error{Kind: ToolArgsInvalid, Message: err.Error()}
 	}
+	target.Arguments = prepared
 	if check := c.plan.Check; check != nil {
 		err := protect(func() error { return check(target.Arguments) })
 		if _, panicked := errors.AsType[*panicError](err); panicked {

@@ -17,7 +17,7 @@ func (p *plan) addLimit(l Limit) {
 	}
 	add := func(quotas []ledger.Quota, most int, window time.Duration) []ledger.Quota {
 		// Named for what it says, a quota is shared by every process that has it.
-		q := ledger.Quota{Name: fmt.Sprintf("%.12s %d/%s", digest(l.Tools...), most, window), Max: most, Window: window}
+		q := ledger.Quota{Name: fmt.Sprintf("%.12s %d/%s", ledger.Digest(l.Tools...), most, window), Max: most, Window: window}
 		if most == 0 || slices.Contains(quotas, q) {
 			return quotas
 		}
@@ -51,7 +51,7 @@ func (c *call) takeLimits(ctx context.Context) *Error {
 		return nil
 	case !c.e.shared: // Memory never stalls, and a timer would cost more than the count.
 	case hasQuota:
-		step, cancel = c.storeContext(ctx)
+		step, cancel = c.stepContext(ctx)
 	default: // The call only keeps its run alive.
 		step, cancel = context.WithTimeout(ctx, briefStep)
 	}

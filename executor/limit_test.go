@@ -116,7 +116,6 @@ func TestCaps(t *testing.T) {
 		r.call(s, ping).fails(executor.RunLimitExceeded, "in flight")
 		(<-first).fails(executor.ToolRunning)
 		r.call(s, ping).fails(executor.RunLimitExceeded)
-		time.Sleep(5 * time.Second)
 		r.call(s, pay(five)).is(five)
 	})
 }

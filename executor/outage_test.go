@@ -1,10 +1,14 @@
 package executor_test
 
 import (
+	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -60,14 +64,16 @@ func TestStoreFailsAfterTheStart(t *testing.T) {
 			equal(t, "kept for another caller", r.latest().Live(), false)
 		})
 	}
-	scenario(t, "a retry is not told that a running tool never started", func(_ *testing.T, r *rig) {
+	scenario(t, "a retry is not told that a running tool never started", func(t *testing.T, r *rig) {
 		r.port(0, yes)
 		r.Takes = 12 * time.Second
 		s := r.start()
-		r.call(s, pay(five)).fails(executor.ToolRunning)
+		id := r.call(s, pay(five)).fails(executor.ToolRunning).err.Resume
 		r.requests()
 		r.db.set(down)
-		r.call(s, pay(five)).fails(executor.InternalError).hides("not started")
+		r.call(s, pay(five)).fails(executor.InternalError, "an earlier call with the same arguments may have run")
+		resumed := r.call(s, resuming(id, pay(five))).fails(executor.InternalError, "may have run")
+		equal(t, "token", resumed.err.Resume, id)
 		r.db.set(full)
 		r.call(s, pay(five)).is(five)
 	})
@@ -79,4 +85,35 @@ func TestStoreFailsAfterTheStart(t *testing.T) {
 		r.ran(five)
 		equal(t, "stopped", r.stopped.Load(), 1)
 	})
+}
+
+func TestACommitIsNotConfirmed(t *testing.T) {
+	// loseFirst makes the first commit that writes a call in the state end in doubt.
+	loseFirst := func(s server, state store.State, saved bool) {
+		var done atomic.Bool
+		s.link.loseCommit = func(c storage.Call) (bool, bool) {
+			return c.State == string(state) && !done.Swap(true), saved
+		}
+	}
+	for name, saved := range map[string]bool{"saved": true, "lost": false} {
+		inboxScenario(t, "a start that was "+name+" leaves the approval for the retry", func(_ *testing.T, r *rig) {
+			s := r.start()
+			loseFirst(s, store.Running, saved)
+			r.review(r.pending(s, pay(five)), yes)
+			r.call(s, pay(five)).fails(executor.ApprovalPending, "has not started")
+			r.ran()
+			r.call(s, pay(five)).is(five)
+			r.ran(five)
+		})
+		inboxScenario(t, "a request that was "+name+" is made and announced once", func(t *testing.T, r *rig) {
+			var announced atomic.Int32
+			r.Port = &approval.Inbox{Notify: func(context.Context, approval.Request) { announced.Add(1) }}
+			s := r.start()
+			loseFirst(s, store.Pending, saved)
+			r.call(s, as("1")).fails(executor.InternalError, "started nothing")
+			r.pending(s, as("2"))
+			equal(t, "requests", len(r.requests()), 1)
+			equal(t, "announcements", announced.Load(), 1)
+		})
+	}
 }

@@ -55,12 +55,41 @@ func (c *call) unknownError() *Error {
 
 func (c *call) callAgain(open *ledger.Call) *Error {
 	err := newError(ApprovalPending, "Request %s is waiting for approval, and %s has not run.", open.ID, c.Tool)
-	if open.State == ledger.Running {
+	switch open.State {
+	case ledger.Approved:
+		err = newError(ApprovalPending, "Request %s is approved, but %s has not started yet.", open.ID, c.Tool)
+	case ledger.Running:
 		err = newError(ToolRunning, "%s is still running.", c.Tool)
 	}
 	err.Message += " Call it again with the same arguments to keep waiting; it will not run twice."
-	err.Resume = open.ID
+	err.Resume, err.GivenUp = open.ID, c.outOfTime()
 	return err
+}
+
+// undecidedError has no token, since the stored call may be another invocation's.
+func (c *call) undecidedError(identical *ledger.Call) *Error {
+	kind := ToolRunning
+	if identical.StartedAt.IsZero() {
+		kind = ApprovalPending
+	}
+	return newError(kind, "An identical call of %s is in progress, and this request started nothing. "+
+		"Call it again with the same arguments to keep waiting.", c.Tool)
+}
+
+// takenOverError tells an invocation that fell silent that its call is now another's.
+func (c *call) takenOverError(taken *ledger.Call) *Error {
+	if taken.StartedAt.IsZero() {
+		return newError(ApprovalDenied, "An identical call of %s has taken over request %s, so nothing ran for this one. "+
+			"Call again only if it is to happen twice.", c.Tool, taken.ID)
+	}
+	return newError(OutcomeUnknown, "An identical call of %s has taken over request %s, which started once, and gets "+
+		"its outcome. Check what happened, and call again only if it is to happen twice.", c.Tool, taken.ID)
+}
+
+func (c *call) damagedError() *Error {
+	what := fmt.Sprintf("cannot be called with these arguments: the store's record of request %s is damaged, "+
+		"so whether it ran is not known. Tell the user; a reviewer can revoke the request", c.open.ID)
+	return c.failure(InternalError, what, ledger.ErrDamaged)
 }
 
 // sentences joins the parts that are not empty, with a full stop where one lacks its own.

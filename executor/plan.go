@@ -1,9 +1,6 @@
 package executor
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,8 +19,7 @@ type plan struct {
 	// tool has one per run, so that this tool's calls must keep the run alive.
 	perRun, perCaller []ledger.Quota
 	countsRuns        bool
-	// definition changes whenever an approval of the tool should not carry over.
-	definition string
+	validity          ledger.Validity
 }
 
 // plan returns nil for a tool that is unknown or off target.
@@ -52,20 +48,12 @@ func (e *Executor) plan(name string) *plan {
 	case e.opts.Port == nil:
 		port = "none"
 	}
-	p.definition = digest(e.opts.Name, port, name, tool.Description, string(tool.Input.Declared()), tool.Destination)
+	p.validity = ledger.Definition{
+		Name: e.opts.Name, Tool: name, Description: tool.Description,
+		Schema: string(tool.Input.Declared()), Destination: tool.Destination, Port: port,
+	}.Validity()
 	e.plans.Store(name, p)
 	return p
-}
-
-// digest names a list of strings. Stored calls are found by such names, so it
-// must give the same answer in every release.
-func digest(parts ...string) string {
-	h := sha256.New()
-	for _, part := range parts {
-		h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
-		h.Write([]byte(part))
-	}
-	return hex.EncodeToString(h.Sum(nil))
 }
 
 func matches(patterns []string, name string) bool {

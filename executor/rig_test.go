@@ -255,6 +255,9 @@ func (r *rig) log() (outcomes string, entries []store.Entry) {
 type flakyDB struct {
 	storage.DB
 	health atomic.Int32
+	// loseCommit, if set, is asked about each call that is written. On a yes the
+	// transaction ends in doubt, having been saved or not as the second value says.
+	loseCommit func(storage.Call) (lose, saved bool)
 }
 
 const (
@@ -283,12 +286,35 @@ func (db *flakyDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) 
 	if err := db.fault(ctx, down); err != nil {
 		return err
 	}
-	return db.DB.Write(ctx, durable, func(tx storage.Tx) error {
+	doubtful := &doubtfulTx{loseCommit: db.loseCommit}
+	err := db.DB.Write(ctx, durable, func(tx storage.Tx) error {
 		if db.health.Load() == full {
 			tx = fullTx{tx}
 		}
-		return fn(tx)
+		doubtful.Tx = tx
+		return fn(doubtful)
 	})
+	if doubtful.lost {
+		return storage.ErrCommitUnknown
+	}
+	return err
+}
+
+type doubtfulTx struct {
+	storage.Tx
+	loseCommit func(storage.Call) (lose, saved bool)
+	lost       bool
+}
+
+func (tx *doubtfulTx) PutCall(c storage.Call) error {
+	if tx.loseCommit != nil {
+		var saved bool
+		tx.lost, saved = tx.loseCommit(c)
+		if tx.lost && !saved {
+			return errDisk
+		}
+	}
+	return tx.Tx.PutCall(c)
 }
 
 func (db *flakyDB) Renew(ctx context.Context, held, awaited []string, d time.Duration) error {

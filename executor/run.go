@@ -44,7 +44,7 @@ type flight struct {
 func (c *call) launch(ctx context.Context, what registry.Call) *flight {
 	f := &flight{c: c, call: what, landed: make(chan struct{})}
 	f.values = registry.NewContext(context.WithoutCancel(ctx), what, c.progress())
-	c.e.work.Add(1)
+	c.work.Add(1)
 	first := f.nextLeg(c.plan.Timeout) // Here, or the new goroutine's stack would grow for it.
 	go func() {
 		returned := false
@@ -104,7 +104,7 @@ func (f *flight) land(result registry.Result, err *Error) {
 		f.mu.Unlock()
 		f.result, f.err = result, err
 		close(f.landed)
-		f.c.e.work.Done()
+		f.c.work.Done()
 	})
 }
 

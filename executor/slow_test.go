@@ -79,7 +79,6 @@ func TestIdenticalCallsJoin(t *testing.T) {
 		"run":         func(_ *rig, req *executor.Request) { req.RunID = "other" },
 		"name":        func(r *rig, _ *executor.Request) { r.Name = "production" },
 		"destination": func(r *rig, _ *executor.Request) { r.Spec.Destination = "production" },
-		"description": func(r *rig, _ *executor.Request) { r.Spec.Description = "Pay twice." },
 		"schema": func(r *rig, _ *executor.Request) {
 			r.Spec.InputSchema = json.RawMessage(`{"properties":{"amount":{}}}`)
 		},

@@ -12,12 +12,8 @@ import (
 	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
-// CallMetaKey is the key in _meta of a call-again answer's token. A request
-// that sends it back gets that call's state, and never starts another call.
-const CallMetaKey = "mcp-tools/call"
-
 // call answers tools/call. Of what the client sent, it reads the name, the
-// arguments and two tokens; elicitation answers and the like mean nothing here.
+// arguments and a few keys of _meta; elicitation answers and the like mean nothing here.
 func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	p, params := peerFrom(ctx), req.Params
 	if !p.mayUse(params.Name) {
@@ -38,11 +34,9 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 		defer p.cancellable.remove(name, listed)
 		request.StopWaiting = listed.stopWaiting
 	}
-	if token := params.Meta[CallMetaKey]; token != nil {
-		// A garbled token must not pass for no token, which would start a new call.
-		if request.Resume, _ = token.(string); request.Resume == "" {
-			request.Resume = "garbled"
-		}
+	request.Received = p.carrier.frameOf(req.ID).received
+	if err := readMeta(params.Meta, &request); err != nil {
+		return nil, err
 	}
 
 	reply := s.serve(ctx, req, request)
@@ -68,7 +62,6 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 // serve gives a call to the executor, once the budget has room for its arguments.
 func (s *Server) serve(ctx context.Context, req *mcp.CallToolRequest, request executor.Request) executor.Reply {
 	f := peerFrom(ctx).carrier.frameOf(req.ID)
-	request.Received = f.received
 	if request.Resume != "" {
 		f.forgoArguments() // Those of a resume are never read, so it needs no room.
 	} else {

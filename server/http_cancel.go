@@ -19,7 +19,7 @@ var errCancelledByID = &jsonrpc.Error{
 	Code: jsonrpc.CodeInternalError,
 	Message: "A client of this caller cancelled the request with this id. " +
 		"The tool may have started, so check whether it took effect before you call it again.",
-	Data: kindData(executor.Cancelled),
+	Data: errorData(executor.Cancelled, ""),
 }
 
 // A callName is all that tells one call from another in stateless HTTP.

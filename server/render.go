@@ -50,15 +50,25 @@ func renderError(err *executor.Error) (*mcp.CallToolResult, error) {
 	case err.Kind == executor.UnknownTool:
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Message}
 	case err.Kind.Raised():
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Message, Data: kindData(err.Kind)}
+		data := errorData(err.Kind, err.Resume)
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Message, Data: data}
 	}
 	result := &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: string(err.JSON())}}}
 	if err.Resume != "" {
 		result.Meta = mcp.Meta{CallMetaKey: err.Resume}
+		if err.GivenUp {
+			result.Meta[TimeoutMetaKey] = 0
+		}
 	}
 	return result, nil
 }
 
-func kindData(kind executor.Kind) json.RawMessage {
-	return json.RawMessage(`{"kind":"` + kind + `"}`)
+// errorData is the data of a raised error. resume, unless empty, is the token of a call that may still be open.
+func errorData(kind executor.Kind, resume string) json.RawMessage {
+	fields := map[string]string{"kind": string(kind)}
+	if resume != "" {
+		fields[CallMetaKey] = resume
+	}
+	data, _ := json.Marshal(fields) // Strings always marshal.
+	return data
 }

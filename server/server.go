@@ -78,7 +78,7 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 		defer func() {
 			if value := recover(); value != nil {
 				s.opts.Logger.Error("request failed", "method", method, "cause", fmt.Sprintf("panic: %v\n%s", value, debug.Stack()))
-				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "internal error", Data: kindData(executor.InternalError)}
+				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "internal error", Data: errorData(executor.InternalError, "")}
 			}
 		}()
 		if strings.HasPrefix(method, "prompts/") {

@@ -75,4 +75,6 @@ var (
 	ErrAmbiguous = ledger.ErrAmbiguous
 	// ErrNotInbox means that a request is for another port to decide.
 	ErrNotInbox = ledger.ErrNotInbox
+	// ErrDamaged means that a request's stored record cannot be read, so that it can only be revoked.
+	ErrDamaged = ledger.ErrDamaged
 )

@@ -37,8 +37,9 @@ func (a *app) listCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List open requests, newest first",
 		Long: `List open requests, and unknown outcomes that nobody has cleared, newest first.
-In NOTES, "waiting" means that the agent is waiting at this moment, and "repeat"
-that an identical call already ran. Long arguments are cut: show prints them all.`,
+In NOTES, "waiting" means that the agent is waiting at this moment, "repeat" that
+an identical call already ran, and "twin" that another invocation asked for the
+same call at the same time. Long arguments are cut: show prints them all.`,
 		Example: `  mcp-tools approvals list
   mcp-tools approvals list --all --limit 20
   mcp-tools approvals list --json | jq -r '.[].id'`,

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -44,7 +46,7 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 			}
 			req := executor.Request{
 				Tool: args[0], Arguments: arguments, Caller: a.caller, RunID: a.runID,
-				Session: "call-" + strings.ToLower(rand.Text()[:16]),
+				Session: "call-" + strings.ToLower(rand.Text()[:16]), Invocation: rand.Text(),
 			}
 			return a.withTools(cmd.Context(), func(set *toolset.Set) error {
 				if _, err := selectTools(a.onTarget(set), args[:1]); err != nil {
@@ -53,8 +55,6 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 				if err := a.notifyReviewers(set, publicURL); err != nil {
 					return err
 				}
-				// An early first answer tells the user what the wait is for.
-				set.Options.AnswerWithin = time.Second
 				return a.withExecutor(set, func(exec *executor.Executor) error {
 					return callToEnd(cmd, exec, req, set.Manifest.Approval.Inbox)
 				})
@@ -77,15 +77,18 @@ func callArgs(_ *cobra.Command, args []string) error {
 
 func callToEnd(cmd *cobra.Command, exec *executor.Executor, req executor.Request, inbox bool) error {
 	ctx, stdout, stderr := cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	// An early first answer tells the user what the wait is for.
+	soon, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	req.StopWaiting = soon.Done()
 	reply := exec.Serve(ctx, req)
-	if reply.Err != nil && reply.Err.Kind == executor.ApprovalPending {
-		fmt.Fprintf(stderr, "Waiting for approval of request %s.\n", reply.Err.Resume)
-		if inbox {
-			fmt.Fprintf(stderr, "To give it, on the same store: mcp-tools approvals approve %s\n", reply.Err.Resume)
-		}
-	}
 	for reply.Err != nil && reply.Err.Kind.CallAgain() {
-		req.Resume = reply.Err.Resume
+		if req.Resume == "" && reply.Err.Resume != "" {
+			req.Resume, req.StopWaiting = reply.Err.Resume, nil
+			if reply.Err.Kind == executor.ApprovalPending {
+				explainWait(stderr, req.Resume, inbox)
+			}
+		}
 		reply = exec.Serve(ctx, req)
 	}
 	text := reply.Result.String()
@@ -100,4 +103,11 @@ func callToEnd(cmd *cobra.Command, exec *executor.Executor, req executor.Request
 		return errReported
 	}
 	return err
+}
+
+func explainWait(stderr io.Writer, request string, inbox bool) {
+	fmt.Fprintf(stderr, "Waiting for approval of request %s.\n", request)
+	if inbox {
+		fmt.Fprintf(stderr, "To give it, on the same store: mcp-tools approvals approve %s\n", request)
+	}
 }

@@ -83,11 +83,12 @@ func (f *fixture) ask(id, caller, arguments string) {
 	f.t.Helper()
 	w := ledger.NewWorker(f.Store, f.Logger)
 	defer w.Close()
-	_, err := w.Open(f.t.Context(), ledger.Proposal{Key: id, Inbox: true, Keep: time.Hour, Request: approval.Request{
+	_, err := w.Open(f.t.Context(), ledger.Proposal{Identity: ledger.Identity{Arguments: id}, Reviewed: true, Inbox: true, Keep: time.Hour, Request: approval.Request{
 		ID: id, Tool: "pay", Caller: caller, Arguments: json.RawMessage(arguments),
 		Schema: json.RawMessage(`{"type":"object","properties":{"amount":{"type":"number","minimum":0},"note":{"type":"string"}}}`),
 	}}, nil)
 	f.check(err)
+	f.check(w.Leave(f.t.Context(), id, "", ledger.GivesUp))
 }
 
 func (f *fixture) want(id string, state store.State) *store.Call {

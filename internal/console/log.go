@@ -25,32 +25,45 @@ func (c *Console) Log(ctx context.Context, f store.LogFilter, follow bool) error
 	if f.Oldest {
 		f.Limit = logBatch
 	}
-	entries, err := c.Store.Log(ctx, f)
-	switch {
-	case err != nil:
-		return err
-	case c.JSON:
-	case len(entries) == 0 && !follow:
-		return c.print("No entries.\n")
-	default:
-		err = c.print(fmt.Sprintf(logLine+"\n", "TIME", "CALL", "CALLER", "TOOL", "OUTCOME", "TOOK", "DETAIL"))
+	printed := 0
+	if follow && !c.JSON {
+		if err := c.printLogHeader(); err != nil {
+			return err
+		}
 	}
-	for err == nil {
-		if err = c.printEntries(entries); err != nil {
-			break
+	for round := 0; ; round++ {
+		var readErr error
+		inBatch := 0
+		for entry, err := range c.Store.Entries(ctx, f) {
+			if err != nil {
+				readErr = err
+				break
+			}
+			if err := c.printEntry(entry, printed == 0 && !follow); err != nil {
+				return err
+			}
+			printed++
+			inBatch++
+			f.After = entry.Seq
 		}
-		if len(entries) > 0 {
-			f.After = entries[len(entries)-1].Seq
+		if readErr != nil && (!follow || round == 0) {
+			return readErr
 		}
-		if caughtUp := !f.Oldest || len(entries) < logBatch; caughtUp && (!follow || !sleep(ctx, pollInterval)) {
+		c.polled(ctx, readErr)
+		caughtUp := !f.Oldest || inBatch < logBatch
+		if caughtUp && (!follow || !sleep(ctx, pollInterval)) {
 			break
 		}
 		f.Limit, f.Oldest = logBatch, true
-		if entries, err = c.Store.Log(ctx, f); follow && !c.polled(ctx, err) {
-			err = nil
-		}
 	}
-	return err
+	if printed == 0 && !follow && !c.JSON {
+		return c.print("No entries.\n")
+	}
+	return nil
+}
+
+func (c *Console) printLogHeader() error {
+	return c.print(fmt.Sprintf(logLine+"\n", "TIME", "CALL", "CALLER", "TOOL", "OUTCOME", "TOOK", "DETAIL"))
 }
 
 // sleep reports whether d passed before ctx ended.
@@ -63,19 +76,17 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-func (c *Console) printEntries(entries []store.Entry) (err error) {
-	for _, e := range entries {
-		if c.JSON {
-			err = c.printJSON(e, visible.JSON)
-		} else {
-			line := fmt.Sprintf(logLine, clock(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome, took(e.DurationMS), detail(e))
-			err = c.print(visible.Text(strings.TrimRight(line, " ")) + "\n")
-		}
-		if err != nil {
+func (c *Console) printEntry(e store.Entry, withHeader bool) error {
+	if c.JSON {
+		return c.printJSON(e, visible.JSON)
+	}
+	if withHeader {
+		if err := c.printLogHeader(); err != nil {
 			return err
 		}
 	}
-	return nil
+	line := fmt.Sprintf(logLine, clock(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome, took(e.DurationMS), detail(e))
+	return c.print(visible.Text(strings.TrimRight(line, " ")) + "\n")
 }
 
 func took(ms float64) string {
@@ -94,6 +105,12 @@ func detail(e store.Entry) string {
 		if value != "" {
 			parts = append(parts, label+value)
 		}
+	}
+	if e.Damaged {
+		parts = append(parts, "the stored entry is damaged")
+	}
+	if e.Callers > 0 {
+		parts = append(parts, fmt.Sprintf("answered %d callers", e.Callers))
 	}
 	add(string(e.Decision), by(e.DecidedBy))
 	add("reason: ", e.Reason)

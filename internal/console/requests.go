@@ -14,6 +14,7 @@ const argumentsColumn = 60
 
 // List prints requests, newest first.
 func (c *Console) List(ctx context.Context, f store.Filter) error {
+	f.Brief = !c.JSON // The table holds one request's arguments at a time.
 	calls, err := c.Store.List(ctx, f)
 	switch {
 	case err != nil:
@@ -27,7 +28,11 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 	}
 	table := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tSTATE\tTOOL\tCALLER\tAGE\tLEFT\tNOTES\tARGUMENTS")
-	for _, call := range calls {
+	for _, listed := range calls {
+		call, err := c.Store.Get(ctx, listed.ID)
+		if err != nil {
+			return err
+		}
 		left, arguments := "-", call.Arguments
 		if lapses(call) {
 			left = span(call.ExpiresAt.Sub(call.ReadAt))
@@ -53,6 +58,12 @@ func notes(call *store.Call) string {
 	}
 	if call.Previous != nil {
 		all = append(all, "repeat")
+	}
+	if len(call.Twins) > 0 {
+		all = append(all, "twin")
+	}
+	if call.Damaged {
+		all = append(all, "damaged")
 	}
 	if call.Edited() {
 		all = append(all, "edited")
@@ -96,6 +107,10 @@ func describe(call *store.Call) string {
 		f.text("WARNING", fmt.Sprintf("an identical call already ran at %s, with outcome %s: request %s",
 			moment(p.Time, call.ReadAt), p.Outcome, p.ID))
 	}
+	if len(call.Twins) > 0 {
+		f.text("WARNING", "other invocations asked for the same call at the same time, and each approval runs it once more: "+
+			strings.Join(call.Twins, ", "))
+	}
 	if d := call.Decision; d != nil {
 		verdict := store.Denied
 		if d.Approved {
@@ -118,6 +133,8 @@ func describe(call *store.Call) string {
 // standing is a request's state, with what that means for its reviewer.
 func standing(call *store.Call) string {
 	switch state := call.State; {
+	case call.Damaged:
+		return string(state) + "; its stored record is damaged, so it cannot run, and can only be revoked"
 	case state == store.Pending && !call.Inbox:
 		return "pending; its server's approval port decides it"
 	case state.Open() && call.Waiting:
@@ -149,4 +166,6 @@ func (c *Console) Complete(ctx context.Context, prefix string, keep func(*store.
 }
 
 // Decidable reports whether a person can approve or deny the request.
-func Decidable(call *store.Call) bool { return call.Inbox && call.State == store.Pending }
+func Decidable(call *store.Call) bool {
+	return call.Inbox && call.State == store.Pending && !call.Damaged
+}

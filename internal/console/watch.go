@@ -54,12 +54,9 @@ func (w *watcher) say(format string, args ...any) { fmt.Fprintf(w.Out, format, a
 // next waits for a request to ask about.
 func (w *watcher) next(ctx context.Context) (*store.Call, error) {
 	for idle := false; ; idle = true {
-		calls, err := w.Store.List(ctx, store.Filter{Name: w.name})
-		w.polled(ctx, err)
-		for _, call := range slices.Backward(calls) {
-			if Decidable(call) && !w.skipped[call.ID] {
-				return call, nil
-			}
+		call, err := w.oldestUndecided(ctx)
+		if w.polled(ctx, err) && call != nil {
+			return call, nil
 		}
 		if !idle {
 			w.say("\nWaiting for requests. Ctrl-C stops.\n")
@@ -68,6 +65,21 @@ func (w *watcher) next(ctx context.Context) (*store.Call, error) {
 			return nil, err
 		}
 	}
+}
+
+// oldestUndecided returns nil if there is no request to ask about.
+func (w *watcher) oldestUndecided(ctx context.Context) (*store.Call, error) {
+	calls, err := w.Store.List(ctx, store.Filter{Name: w.name, Brief: true})
+	for _, listed := range slices.Backward(calls) {
+		if !Decidable(listed) || w.skipped[listed.ID] {
+			continue
+		}
+		call, err := w.Store.Get(ctx, listed.ID)
+		if err != nil || Decidable(call) {
+			return call, err
+		}
+	}
+	return nil, err
 }
 
 // idle waits one interval. What a person types while nothing is asked answers

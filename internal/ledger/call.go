@@ -17,7 +17,8 @@ import (
 //	denied, revoked, expired    unknown ───┘
 //	                            └──▶ revoked
 //
-// Nothing leads back to approved, so an approval is spent at most once.
+// Once its tool has been launched, nothing leads a call back to approved, so an
+// approval is spent at most once.
 type State string
 
 // The states. The first three are open.
@@ -46,6 +47,8 @@ type Call struct {
 	Inbox bool `json:"inbox"`
 	// Waiting says that an agent is waiting for the call at this moment.
 	Waiting bool `json:"waiting"`
+	// Damaged says that the stored call cannot be read whole. It never runs, and can only be revoked.
+	Damaged bool `json:"damaged,omitempty"`
 	// ExpiresAt is when the request, its approval or its outcome lapses.
 	ExpiresAt time.Time `json:"expires_at"`
 
@@ -59,20 +62,12 @@ type Call struct {
 	// ReadAt is the store's time when the snapshot was taken.
 	ReadAt time.Time `json:"-"`
 
-	row   storage.Call
-	books books
-	// trail holds the log entries of the steps taken since the call was read.
-	trail []Entry
-}
-
-// books are the parts of a call that only workers care about.
-type books struct {
-	Definition string `json:"definition"`
-	// Keep is how long an outcome waits to be collected.
-	Keep time.Duration `json:"keep"`
-	// Owner is the worker that holds, or last held, the lease.
-	Owner   string `json:"owner,omitempty"`
-	Waiters int    `json:"waiters,omitempty"`
+	row    storage.Call
+	record record
+	// recordUnread says that record is a stand-in for a damaged one.
+	recordUnread bool
+	// pendingEntries are the log entries of the steps taken since the call was read.
+	pendingEntries []Entry
 }
 
 // An Outcome is how a call ended, as the model is told.
@@ -111,16 +106,16 @@ func (c *Call) Live() bool { return c.row.Live }
 
 // Leased reports whether a worker is at this moment asking the port, running
 // the tool, or writing the outcome to a caller.
-func (c *Call) Leased() bool { return c.books.Owner != "" && c.row.LeaseUntil.After(c.ReadAt) }
+func (c *Call) Leased() bool { return c.record.Owner != "" && c.row.LeaseUntil.After(c.ReadAt) }
 
 // Edited reports whether the reviewer replaced the arguments.
 func (c *Call) Edited() bool { return c.Decision != nil && c.Decision.EditedArguments != nil }
 
-// settle takes the steps that time alone takes.
-func (c *Call) settle() {
+// applyClock takes the steps that time alone takes.
+func (c *Call) applyClock() {
 	now := statusOf(c.row)
 	if now.state == Unknown && c.State == Running {
-		c.ExpiresAt = c.row.LeaseUntil.Add(c.books.Keep)
+		c.ExpiresAt = c.row.LeaseUntil.Add(c.record.Keep)
 		now.live = c.row.Live && c.ExpiresAt.After(c.ReadAt)
 	}
 	c.row.Live = now.live
@@ -128,7 +123,7 @@ func (c *Call) settle() {
 		c.enter(now.state)
 	}
 	if !c.row.WaitingUntil.After(c.ReadAt) {
-		c.books.Waiters = 0 // Their workers died.
+		c.record.Waiters = 0 // Their workers died.
 	}
 	c.addWaiters(0)
 }
@@ -160,7 +155,7 @@ func (c *Call) decide(d approval.Decision) error {
 	if c.State != Pending {
 		return &StateError{c}
 	}
-	c.Decision, c.DecidedAt = &d, c.ReadAt
+	c.addEvent(event{Kind: eventDecided, Decision: &d})
 	c.release()
 	if d.Approved {
 		c.enter(Approved)
@@ -179,14 +174,24 @@ func (c *Call) refuse(o Outcome) error {
 	return nil
 }
 
-func (c *Call) start(owner string) error {
+func (c *Call) start(owner, startID string) error {
 	if c.State != Approved {
 		return &StateError{c}
 	}
-	c.StartedAt, c.ExpiresAt = c.ReadAt, c.ReadAt.Add(c.books.Keep)
+	c.addEvent(event{Kind: eventStarted})
+	c.record.StartID = startID
+	c.ExpiresAt = c.ReadAt.Add(c.record.Keep)
 	c.lease(owner, leaseTime)
 	c.enter(Running)
 	return nil
+}
+
+// undoStart gives back the approval of a call whose tool was never launched.
+func (c *Call) undoStart() {
+	c.addEvent(event{Kind: eventStartUndone})
+	c.ExpiresAt = c.CreatedAt.Add(c.record.Keep)
+	c.release()
+	c.enter(Approved)
 }
 
 // finish also accepts a call that was given up as unknown: the truth is worth
@@ -200,10 +205,12 @@ func (c *Call) finish(o Outcome) error {
 }
 
 func (c *Call) revoke(by string) error {
-	if c.State != Pending && c.State != Approved && c.State != Unknown {
+	// A damaged outcome can never be collected, so it would stay in the way.
+	uncollectable := c.Damaged && c.Live() && c.State != Running
+	if c.State != Pending && c.State != Approved && c.State != Unknown && !uncollectable {
 		return &StateError{c}
 	}
-	c.RevokedBy = by
+	c.addEvent(event{Kind: eventRevoked, By: by})
 	c.withdraw()
 	return nil
 }
@@ -215,7 +222,8 @@ func (c *Call) withdraw() {
 }
 
 func (c *Call) end(state State, o *Outcome) {
-	c.Outcome, c.FinishedAt, c.ExpiresAt = o, c.ReadAt, c.ReadAt.Add(c.books.Keep)
+	c.addEvent(event{Kind: eventEnded})
+	c.Outcome, c.ExpiresAt = o, c.ReadAt.Add(c.record.Keep)
 	c.release()
 	c.enter(state)
 }
@@ -225,24 +233,24 @@ func (c *Call) enter(state State) {
 	c.row.Revision++
 	c.addWaiters(0)
 	if state != Running {
-		c.trail = append(c.trail, c.Entry())
+		c.pendingEntries = append(c.pendingEntries, c.Entry())
 	}
 }
 
 func (c *Call) lease(owner string, d time.Duration) {
-	c.books.Owner, c.row.LeaseUntil = owner, c.ReadAt.Add(d)
+	c.record.Owner, c.row.LeaseUntil = owner, c.ReadAt.Add(d)
 	c.row.Revision++
 }
 
 func (c *Call) release() {
-	c.books.Owner, c.row.LeaseUntil = "", time.Time{}
+	c.record.Owner, c.row.LeaseUntil = "", time.Time{}
 	c.row.Revision++
 }
 
 func (c *Call) addWaiters(n int) {
-	c.books.Waiters = max(0, c.books.Waiters+n)
+	c.record.Waiters = max(0, c.record.Waiters+n)
 	if n > 0 {
 		c.row.WaitingUntil = c.ReadAt.Add(leaseTime)
 	}
-	c.Waiting = c.books.Waiters > 0 && c.State.Open()
+	c.Waiting = c.record.Waiters > 0 && c.State.Open()
 }

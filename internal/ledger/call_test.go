@@ -2,7 +2,9 @@ package ledger_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -17,7 +19,7 @@ import (
 func approvedCallRunsOnce(t *testing.T, s *site) {
 	c := s.in(ledger.Approved, "k")
 	starts := s.race(12, func(_ int, w *ledger.Worker) bool {
-		_, err := w.Start(ctx, c.ID, nil)
+		_, err := w.Start(ctx, c.ID, ledger.Start{})
 		if err != nil {
 			isA[*ledger.StateError](t, err)
 		}
@@ -48,7 +50,7 @@ func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 		{"approve", []ledger.State{ledger.Pending}, ledger.Approved, func(c *ledger.Call) error { return errorOf(s.Review(ctx, c.ID, yes)) }},
 		{"deny", []ledger.State{ledger.Pending}, ledger.Denied, func(c *ledger.Call) error { return s.w.Decide(ctx, c.ID, no) }},
 		{"ask", []ledger.State{ledger.Pending}, ledger.Pending, func(c *ledger.Call) error { return errorOf(s.w.Ask(ctx, c.ID)) }},
-		{"start", []ledger.State{ledger.Approved}, ledger.Running, func(c *ledger.Call) error { return errorOf(s.w.Start(ctx, c.ID, nil)) }},
+		{"start", []ledger.State{ledger.Approved}, ledger.Running, func(c *ledger.Call) error { return errorOf(s.w.Start(ctx, c.ID, ledger.Start{})) }},
 		{"finish", []ledger.State{ledger.Running}, ledger.Done, func(c *ledger.Call) error { return s.w.Finish(ctx, c, paid) }},
 		{"revoke", []ledger.State{ledger.Pending, ledger.Approved}, ledger.Revoked, func(c *ledger.Call) error { return errorOf(s.Revoke(ctx, c.ID, "ops")) }},
 		{"refuse", []ledger.State{ledger.Approved}, ledger.Denied, func(c *ledger.Call) error {
@@ -104,7 +106,7 @@ func editsAreChecked(t *testing.T, s *site) {
 	}
 	for given, stored := range map[string]string{
 		`{ "amount": "7.50" }`: `{"amount":7.50}`,
-		`{"amount":5.0}`:       "", // The same arguments are no edit.
+		`{ "amount": 5 }`:      "", // The same arguments are no edit.
 		`null`:                 "",
 	} {
 		id := must(edit(s.in(ledger.Pending, given).ID, given)).ID
@@ -136,8 +138,8 @@ func identicalCallsJoin(t *testing.T, s *site) {
 
 func outcomeIsKeptUntilDelivered(t *testing.T, s *site) {
 	done := s.in(ledger.Done, "k")
-	check(t, s.w.Handover(ctx, done.ID))
-	equal(t, "leased during a handover", s.open(proposal("k")).Leased(), true)
+	check(t, s.w.Handover(ctx, done.ID, ""))
+	isA[*ledger.UndecidedError](t, errorOf(s.w.Open(ctx, proposal("k"), nil)))
 	check(t, s.w.Delivered(ctx, done.ID, false))
 	kept := s.open(proposal("k"))
 	equal(t, "id", kept.ID, done.ID)
@@ -167,7 +169,7 @@ func openRequestsAreCapped(t *testing.T, s *site) {
 func listAndGet(t *testing.T, s *site) {
 	open := func(id, name string, keep time.Duration) {
 		p := proposal(id)
-		p.ID, p.Name, p.Keep = id, name, keep
+		p.ID, p.Identity.Name, p.Keep = id, name, keep
 		s.open(p)
 	}
 	open("ab1", "billing", time.Hour)
@@ -177,7 +179,7 @@ func listAndGet(t *testing.T, s *site) {
 	open("expired", "billing", -time.Second)
 	must(s.Review(ctx, "ab2", yes))
 	must(s.Review(ctx, "c", no))
-	must(s.w.Adopt(ctx, proposal("unreviewed"), 0))
+	must(s.w.Adopt(ctx, slow("unreviewed"), 0, ledger.WillResume))
 
 	for filter, want := range map[ledger.Filter]string{
 		{}:                    "d ab2 ab1",
@@ -204,25 +206,79 @@ func listAndGet(t *testing.T, s *site) {
 
 func resumeIsForItsCaller(t *testing.T, s *site) {
 	c := s.in(ledger.Revoked, "k")
-	equal(t, "state", must(s.w.Resume(ctx, c.ID, "bot", "pay v1")).State, ledger.Revoked)
-	is(t, errorOf(s.w.Resume(ctx, c.ID, "other", "pay v1")), ledger.ErrNotFound)
-	is(t, errorOf(s.w.Resume(ctx, c.ID, "bot", "pay v2")), ledger.ErrNotFound)
-	is(t, errorOf(s.w.Resume(ctx, "\x00", "bot", "pay v1")), ledger.ErrNotFound)
+	equal(t, "state", must(s.w.Resume(ctx, c.ID, proposal(""))).State, ledger.Revoked)
+	for _, differ := range []func(*ledger.Proposal){
+		func(p *ledger.Proposal) { p.Caller = "other" },
+		func(p *ledger.Proposal) { p.Tool = "other" },
+		func(p *ledger.Proposal) { p.Identity.Name = "other" },
+		func(p *ledger.Proposal) { p.Identity.Run = p.RunID },
+	} {
+		p := proposal("")
+		differ(&p)
+		is(t, errorOf(s.w.Resume(ctx, c.ID, p)), ledger.ErrNotFound)
+	}
+	is(t, errorOf(s.w.Resume(ctx, "\x00", proposal(""))), ledger.ErrNotFound)
 }
 
 func slowCallsAreAdopted(t *testing.T, s *site) {
-	is(t, errorOf(s.w.Find(ctx, "k")), ledger.ErrNotFound)
-	older := must(s.w.Adopt(ctx, proposal("k"), 8*time.Second))
-	newer := must(s.w.Adopt(ctx, proposal("k"), 8*time.Second))
-	equal(t, "found", must(s.w.Find(ctx, "k")).ID, older.ID)
+	is(t, errorOf(s.w.Join(ctx, slow("k"))), ledger.ErrNotFound)
+	older := must(s.w.Adopt(ctx, slow("k"), 8*time.Second, ledger.WillResume))
+	newer := must(s.w.Adopt(ctx, slow("k"), 8*time.Second, ledger.WillResume))
+	join := func() string { return must(s.w.Join(ctx, slow("k"))).ID }
+	cancel := func() { check(t, s.w.Leave(ctx, older.ID, "", ledger.Cancels)) }
 
-	must(s.w.Join(ctx, older.ID))
-	must(s.w.Join(ctx, older.ID))
-	check(t, s.w.Leave(ctx, older.ID, true))
-	equal(t, "found while one caller is left", must(s.w.Find(ctx, "k")).ID, older.ID)
-	check(t, s.w.Leave(ctx, older.ID, true))
-	equal(t, "found after the last gave up", must(s.w.Find(ctx, "k")).ID, newer.ID)
+	equal(t, "found", []string{join(), join()}, []string{older.ID, older.ID})
+	cancel()
+	equal(t, "found while one caller is left", join(), older.ID)
+	cancel()
+	cancel()
+	equal(t, "found after the last gave up", join(), newer.ID)
 	equal(t, "log", s.outcomes(ledger.LogFilter{}), ledger.Cancelled)
+}
+
+// openAs makes a call as an invocation that will resume, and asks again while the store is undecided.
+func openAs(w *ledger.Worker, invocation string) *ledger.Call {
+	p := proposal("k")
+	p.Invocation = invocation
+	for {
+		c, err := w.Open(ctx, p, nil)
+		if _, undecided := errors.AsType[*ledger.UndecidedError](err); !undecided {
+			must(c, err)
+			must(c, w.Leave(ctx, c.ID, invocation, ledger.WillResume))
+			return c
+		}
+		runtime.Gosched()
+	}
+}
+
+func racingInvocationsEachGetARequest(t *testing.T, s *site) {
+	s.race(6, func(i int, w *ledger.Worker) bool { return openAs(w, fmt.Sprint(i)) != nil })
+	requests := must(s.List(ctx, ledger.Filter{}))
+	equal(t, "requests", len(requests), 6)
+	for _, c := range requests {
+		equal(t, "twins", len(c.Twins), 5)
+		equal(t, "its own twin", slices.Contains(c.Twins, c.ID), false)
+	}
+}
+
+func oneInvocationTakesOver(t *testing.T, s *site) {
+	left := s.in(ledger.Approved, "k")
+	takers := s.race(6, func(i int, w *ledger.Worker) bool { return openAs(w, fmt.Sprint(i)).ID == left.ID })
+	equal(t, "invocations that took the approval over", takers, 1)
+	isA[*ledger.StateError](t, errorOf(s.w.Start(ctx, left.ID, ledger.Start{})))
+	is(t, errorOf(s.w.Resume(ctx, left.ID, proposal(""))), ledger.ErrTakenOver)
+}
+
+func anUnlaunchedStartIsUndone(t *testing.T, s *site) {
+	c, once := s.in(ledger.Approved, "k"), meter("run", 1, 0)
+	must(s.w.Start(ctx, c.ID, ledger.Start{ID: "lost", Meters: once}))
+	check(t, s.w.UndoStart(ctx, c.ID, "lost"))
+	equal(t, "started", s.want(c.ID, ledger.Approved).StartedAt.IsZero(), true)
+
+	// The call is not counted a second time, and the first attempt cannot undo the second.
+	must(s.w.Start(ctx, c.ID, ledger.Start{ID: "launched", Meters: once}))
+	check(t, s.w.UndoStart(ctx, c.ID, "lost"))
+	s.want(c.ID, ledger.Running)
 }
 
 func watchHearsOthers(t *testing.T, s *site) {
@@ -257,12 +313,12 @@ func hostileTextSurvives(t *testing.T, s *site) {
 	}
 	for i, text := range []string{"a\x00b", `'); DROP TABLE mcp_tools_calls; --`, "$1 %s ? \\ \u2028 \x1b[2J 𝄞"} {
 		p := proposal(fmt.Sprint(i))
-		p.Name, p.Caller, p.RunID = text, text, text+long
+		p.Identity.Name, p.Caller, p.RunID = text, text, text+long
 		p.Arguments = must(json.Marshal(map[string]string{"note": text}))
 		meters := []ledger.Meter{{Name: p.RunID, Quotas: []ledger.Quota{{Name: text, Max: 1}}}}
 		must(s.w.Open(ctx, p, meters))
 		must(s.Review(ctx, p.ID, approval.Decision{Approved: true, Reason: text, DecidedBy: text}))
-		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, meters)), ledger.Outcome{Kind: ledger.OK, Result: registry.Text(text)}))
+		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, ledger.Start{Meters: meters})), ledger.Outcome{Kind: ledger.OK, Result: registry.Text(text)}))
 		isA[*ledger.QuotaError](t, s.w.Take(ctx, meters))
 
 		c := must(s.List(ctx, ledger.Filter{Name: text, All: true}))[0]

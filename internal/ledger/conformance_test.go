@@ -29,7 +29,8 @@ var (
 	quickCases = []func(*testing.T, *site){
 		approvedCallRunsOnce, stepsOutOfTurnAreRefused, firstDecisionWins, editsAreChecked, onlyTheInboxIsReviewed,
 		identicalCallsJoin, outcomeIsKeptUntilDelivered, openRequestsAreCapped, listAndGet, resumeIsForItsCaller,
-		slowCallsAreAdopted, watchHearsOthers, expiredRequestsCannotRun, hostileTextSurvives,
+		slowCallsAreAdopted, racingInvocationsEachGetARequest, oneInvocationTakesOver,
+		anUnlaunchedStartIsUndone, largeLogsAreReadInParts, watchHearsOthers, expiredRequestsCannotRun, hostileTextSurvives,
 		quotasHoldUnderRaces, racingCallsCountOnceEach, leavingFailsNoOtherCall, refusalCountsNothing, startTakesQuotaOrLeavesApproval,
 		decisionsAreLogged, logFilters, followingTheLogMissesNothing, pruning,
 	}
@@ -146,7 +147,8 @@ func proposal(key string) ledger.Proposal {
 			Arguments: json.RawMessage(`{"amount":5}`),
 			Schema:    json.RawMessage(`{"type":"object","properties":{"amount":{"type":"number"}},"required":["amount"]}`),
 		},
-		Name: "billing", Key: key, Definition: "pay v1", Inbox: true, Keep: time.Hour,
+		Identity: ledger.Identity{Name: "billing", Arguments: key},
+		Reviewed: true, Inbox: true, Keep: time.Hour,
 	}
 }
 
@@ -156,7 +158,19 @@ var (
 	paid = ledger.Outcome{Kind: ledger.OK}
 )
 
-func (s *site) open(p ledger.Proposal) *ledger.Call { return must(s.w.Open(ctx, p, nil)) }
+// slow describes a call that needs no approval.
+func slow(key string) ledger.Proposal {
+	p := proposal(key)
+	p.Reviewed, p.Inbox = false, false
+	return p
+}
+
+// open makes a call, and does not wait for it.
+func (s *site) open(p ledger.Proposal) *ledger.Call {
+	c := must(s.w.Open(ctx, p, nil))
+	check(s.t, s.w.Leave(ctx, c.ID, p.Invocation, ledger.GivesUp))
+	return c
+}
 
 // in returns a new call that has been taken as far as state.
 func (s *site) in(state ledger.State, key string) *ledger.Call {
@@ -171,7 +185,7 @@ func (s *site) in(state ledger.State, key string) *ledger.Call {
 		c = must(s.Review(ctx, c.ID, yes))
 	}
 	if c.State != state {
-		c = must(s.w.Start(ctx, c.ID, nil))
+		c = must(s.w.Start(ctx, c.ID, ledger.Start{}))
 	}
 	if c.State != state {
 		check(s.t, s.w.Finish(ctx, c, paid))

@@ -16,7 +16,7 @@ func deadRunnerLeavesUnknown(t *testing.T, s *site) {
 	s.want(cleared.ID, ledger.Unknown)
 	equal(t, "listed", len(must(s.List(ctx, ledger.Filter{}))), 2)
 	equal(t, "joined", s.open(proposal("cleared")).ID, cleared.ID)
-	isA[*ledger.StateError](t, errorOf(s.w.Start(ctx, cleared.ID, nil)))
+	isA[*ledger.StateError](t, errorOf(s.w.Start(ctx, cleared.ID, ledger.Start{})))
 	isA[*ledger.StateError](t, errorOf(s.Review(ctx, cleared.ID, yes)))
 
 	check(t, s.Prune(ctx))
@@ -32,7 +32,7 @@ func deadRunnerLeavesUnknown(t *testing.T, s *site) {
 func deadAskerFreesTheRequest(t *testing.T, s *site) {
 	c, other := s.in(ledger.Pending, "k"), s.worker()
 	must(s.w.Ask(ctx, c.ID))
-	must(s.w.Join(ctx, c.ID))
+	must(s.w.Resume(ctx, c.ID, proposal("")))
 	check(t, other.Release(ctx, c.ID)) // The lease is not its own.
 	isA[*ledger.StateError](t, errorOf(other.Ask(ctx, c.ID)))
 	equal(t, "waiting", s.want(c.ID, ledger.Pending).Waiting, true)
@@ -43,13 +43,13 @@ func deadAskerFreesTheRequest(t *testing.T, s *site) {
 }
 
 func liveWorkerKeepsItsLeases(t *testing.T, s *site) {
-	running, awaited := s.in(ledger.Running, "running"), must(s.w.Join(ctx, s.in(ledger.Pending, "awaited").ID))
+	running, awaited := s.in(ledger.Running, "running"), must(s.w.Open(ctx, proposal("awaited"), nil))
 	defer s.w.Watch(running, ledger.Holder).Stop()
 	defer s.w.Watch(awaited, ledger.Waiter).Stop()
 	time.Sleep(pastLease)
 
 	s.want(running.ID, ledger.Running)
 	equal(t, "waiting", s.want(awaited.ID, ledger.Pending).Waiting, true)
-	check(t, s.w.Leave(ctx, awaited.ID, true))
+	check(t, s.w.Leave(ctx, awaited.ID, "", ledger.Cancels))
 	equal(t, "waiting", s.want(awaited.ID, ledger.Pending).Waiting, false)
 }

@@ -43,7 +43,7 @@ func (s *Store) Ping(ctx context.Context) error { return s.db.Ping(ctx) }
 // Prune records the expiries and lapsed leases that nobody has noticed, and
 // deletes what is past its retention. A running executor does so every minute.
 func (s *Store) Prune(ctx context.Context) error {
-	rows, err := s.db.Calls(ctx, storage.Query{Live: true, Bare: true})
+	rows, err := s.db.Calls(ctx, storage.Query{Live: true, Detail: storage.ColumnsOnly})
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ const (
 func (s *Store) update(ctx context.Context, id string, sync bool, change func(*Call, storage.Tx) error) (*Call, error) {
 	var call *Call
 	err := s.db.Write(ctx, sync, func(tx storage.Tx) (err error) {
-		if call, err = first(tx.Calls(storage.Query{IDs: []string{id}})); err != nil {
+		if call, err = first(tx.Calls(storage.Query{IDs: []string{id}, Lock: true})); err != nil {
 			return err
 		}
 		if err := change(call, tx); err != nil {
@@ -80,4 +80,8 @@ func (s *Store) update(ctx context.Context, id string, sync bool, change func(*C
 		return put(tx, call)
 	})
 	return call, err
+}
+
+func (s *Store) reader(ctx context.Context) reader {
+	return func(q storage.Query) ([]storage.Call, error) { return s.db.Calls(ctx, q) }
 }

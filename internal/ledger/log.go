@@ -3,7 +3,7 @@ package ledger
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"iter"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/plainjson"
@@ -32,6 +32,11 @@ type Entry struct {
 	// DurationMS leaves out the wait for a decision.
 	DurationMS float64 `json:"duration_ms"`
 	Cause      string  `json:"cause,omitempty"`
+	// Callers is how many joined callers were waiting, and so were all answered with this one
+	// outcome. It is zero unless there were several.
+	Callers int `json:"callers,omitempty"`
+	// Damaged says that the stored entry cannot be read, so that only the fields above Cause are known.
+	Damaged bool `json:"damaged,omitempty"`
 
 	// The rest is set for reviewed calls alone.
 	RequestID string          `json:"request_id,omitempty"`
@@ -59,6 +64,9 @@ func (c *Call) Entry() Entry {
 	}
 	if c.State == Done {
 		e.DurationMS = float64(c.FinishedAt.Sub(c.StartedAt).Microseconds()) / 1000
+	}
+	if !c.State.Open() && c.record.Waiters > 1 {
+		e.Callers = c.record.Waiters
 	}
 	if !c.Reviewed() {
 		return e
@@ -89,6 +97,8 @@ type LogFilter struct {
 	// Limit keeps that many of the newest entries, or of the oldest when Oldest is set.
 	Limit  int
 	Oldest bool
+	// Brief reads only Seq, Time and the fields that can be selected by, and so never a large entry.
+	Brief bool
 }
 
 // Log returns entries of the call log, oldest first.
@@ -99,12 +109,53 @@ func (s *Store) Log(ctx context.Context, f LogFilter) ([]Entry, error) {
 	}
 	entries := make([]Entry, len(rows))
 	for i, row := range rows {
-		if err := json.Unmarshal(row.Body, &entries[i]); err != nil {
-			return nil, fmt.Errorf("log entry %d is damaged: %w", row.Seq, err)
-		}
-		entries[i].Seq = row.Seq
+		entries[i] = decodeEntry(row, f.Brief)
 	}
 	return entries, nil
+}
+
+// logChunkBytes is about the most of the log that [Store.Entries] holds at once.
+const logChunkBytes = 4 << 20
+
+// Entries is [Store.Log] for entries that may be too large to hold all at once. An error is the
+// last thing that it yields.
+func (s *Store) Entries(ctx context.Context, f LogFilter) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		indexQuery := storage.LogQuery(f)
+		indexQuery.Brief = true
+		index, err := s.db.Log(ctx, indexQuery)
+		for err == nil && len(index) > 0 {
+			count, size := 0, 0
+			for count < len(index) && size < logChunkBytes {
+				size += index[count].Size
+				count++
+			}
+			f.After, f.Before = index[0].Seq-1, index[count-1].Seq+1
+			index = index[count:]
+			var entries []Entry
+			entries, err = s.Log(ctx, f)
+			for _, e := range entries {
+				if !yield(e, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+func decodeEntry(row storage.Entry, brief bool) Entry {
+	var e Entry
+	if brief || json.Unmarshal(row.Body, &e) != nil {
+		e = Entry{
+			Time: row.Time.UTC(), Name: row.Name, CallID: row.CallID, RunID: row.RunID,
+			Caller: row.Caller, Tool: row.Tool, Outcome: row.Outcome, Damaged: !brief,
+		}
+	}
+	e.Seq = row.Seq
+	return e
 }
 
 func encodeEntries(entries []Entry) ([]storage.Entry, error) {

@@ -3,6 +3,8 @@ package ledger_test
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,7 +26,7 @@ func decisionsAreLogged(t *testing.T, s *site) {
 	c := s.in(ledger.Pending, "k")
 	edit := json.RawMessage(`{"amount":4}`)
 	must(s.Review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less", EditedArguments: edit}))
-	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, nil)), ledger.Outcome{Kind: "tool-failed", Cause: "no route"}))
+	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, ledger.Start{})), ledger.Outcome{Kind: "tool-failed", Cause: "no route"}))
 	s.in(ledger.Denied, "denied")
 	s.in(ledger.Revoked, "revoked")
 	equal(t, "log", s.outcomes(ledger.LogFilter{}), "approved tool-failed approval-denied revoked")
@@ -103,7 +105,8 @@ func pruning(t *testing.T, s *site) {
 	old, recent, open := expired(ledger.RequestRetention+time.Minute), expired(ledger.RequestRetention-time.Minute), s.in(ledger.Pending, "k")
 	overdue := proposal("overdue")
 	overdue.Keep = -time.Hour
-	must(s.w.Adopt(ctx, overdue, 0))
+	overdue.Reviewed = false
+	must(s.w.Adopt(ctx, overdue, 0, ledger.WillResume))
 	check(t, s.w.Take(ctx, meter("run", 1, 0)))
 	entries := []ledger.Entry{{Time: time.Now().Add(time.Minute - ledger.LogRetention), Outcome: "kept"}}
 	for range 2001 { // More than one batch.
@@ -115,7 +118,24 @@ func pruning(t *testing.T, s *site) {
 	is(t, errorOf(s.Get(ctx, old)), ledger.ErrNotFound)
 	s.want(recent, ledger.Expired)
 	s.want(open.ID, ledger.Pending)
-	equal(t, "a call that still runs", must(s.w.Find(ctx, "overdue")).State, ledger.Running)
+	equal(t, "a call that still runs", must(s.w.Join(ctx, overdue)).State, ledger.Running)
 	isA[*ledger.QuotaError](t, s.w.Take(ctx, meter("run", 1, 0)))
 	equal(t, "log", s.outcomes(ledger.LogFilter{}), "kept expired expired")
+}
+
+func largeLogsAreReadInParts(t *testing.T, s *site) {
+	w := s.worker()
+	for i := range 9 {
+		w.Append(ledger.Entry{Time: time.Now(), Tool: fmt.Sprint("tool", i%2), Cause: strings.Repeat("x", 3<<20/(1+i))})
+	}
+	w.Close()
+	for _, f := range []ledger.LogFilter{{}, {Limit: 7}, {Limit: 7, Oldest: true}, {Tool: "tool0"}} {
+		var streamed []ledger.Entry
+		for e, err := range s.Entries(ctx, f) {
+			streamed = append(streamed, must(e, err))
+		}
+		if whole := must(s.Log(ctx, f)); len(whole) < 5 || !reflect.DeepEqual(streamed, whole) {
+			t.Errorf("%+v: Entries gives %d entries, and Log %d", f, len(streamed), len(whole))
+		}
+	}
 }

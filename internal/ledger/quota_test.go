@@ -62,7 +62,7 @@ func refusalCountsNothing(t *testing.T, s *site) {
 func startTakesQuotaOrLeavesApproval(t *testing.T, s *site) {
 	calls := []*ledger.Call{s.in(ledger.Approved, "a"), s.in(ledger.Approved, "b"), s.in(ledger.Approved, "c")}
 	s.race(9, func(i int, w *ledger.Worker) bool {
-		return errorOf(w.Start(ctx, calls[i/3].ID, meter("run", 2, 0))) == nil
+		return errorOf(w.Start(ctx, calls[i/3].ID, ledger.Start{Meters: meter("run", 2, 0)})) == nil
 	})
 	equal(t, "counts", must(s.Count(ctx, "billing")), map[ledger.State]int{ledger.Pending: 0, ledger.Approved: 1, ledger.Running: 2})
 }

@@ -29,35 +29,49 @@ type Filter struct {
 	All bool
 	// Limit, unless zero, keeps only that many of the newest.
 	Limit int
+	// Brief leaves out each request's arguments and schema, which may be large.
+	Brief bool
 }
 
-// List returns requests, newest first.
+// List returns requests, newest first. It reads no more of the store than it returns.
 func (s *Store) List(ctx context.Context, f Filter) ([]*Call, error) {
 	q := storage.Query{Scope: f.Name, Reviewed: true, Limit: f.Limit}
 	if !f.All {
-		// Rows that have lapsed unnoticed must not use up the limit.
-		q.Live, q.States, q.Limit = true, []string{string(Pending), string(Approved), string(Running), string(Unknown)}, 0
+		ids, err := s.needingAttention(ctx, f)
+		if len(ids) == 0 {
+			return nil, err
+		}
+		q = storage.Query{IDs: ids}
 	}
-	rows, err := s.db.Calls(ctx, q)
+	if !f.Brief {
+		q.Detail = storage.WithPayload
+	}
+	calls, err := all(s.db.Calls(ctx, q))
 	if err != nil {
 		return nil, err
 	}
-	calls := make([]*Call, len(rows))
-	for i, row := range rows {
-		if calls[i], err = decode(row); err != nil {
-			return nil, err
+	return slices.DeleteFunc(calls, func(c *Call) bool { return !f.All && !c.Live() }), nil
+}
+
+// needingAttention returns the ids of the open requests and unknown outcomes. It applies the limit
+// itself, so that rows which have lapsed unnoticed do not use it up.
+func (s *Store) needingAttention(ctx context.Context, f Filter) ([]string, error) {
+	rows, err := s.db.Calls(ctx, storage.Query{
+		Scope: f.Name, Reviewed: true, Live: true, Detail: storage.ColumnsOnly,
+		States: []string{string(Pending), string(Approved), string(Running), string(Unknown)},
+	})
+	var ids []string
+	for _, row := range rows {
+		if statusOf(row).live && (f.Limit <= 0 || len(ids) < f.Limit) {
+			ids = append(ids, row.ID)
 		}
 	}
-	calls = slices.DeleteFunc(calls, func(c *Call) bool { return !f.All && !c.Live() })
-	if f.Limit > 0 && len(calls) > f.Limit {
-		calls = calls[:f.Limit]
-	}
-	return calls, nil
+	return ids, err
 }
 
 // Count returns the number of the named manifest's requests in each open state.
 func (s *Store) Count(ctx context.Context, name string) (map[State]int, error) {
-	rows, err := s.db.Calls(ctx, storage.Query{Scope: name, Reviewed: true, Live: true, Bare: true})
+	rows, err := s.db.Calls(ctx, storage.Query{Scope: name, Reviewed: true, Live: true, Detail: storage.ColumnsOnly})
 	return countOpen(rows), err
 }
 
@@ -76,7 +90,12 @@ func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
 	if prefix == "" {
 		return nil, ErrNotFound
 	}
-	rows, err := s.db.Calls(ctx, storage.Query{IDPrefix: prefix, Reviewed: true, Limit: 2})
+	// A whole id is found by its index.
+	c, err := first(s.db.Calls(ctx, storage.Query{IDs: []string{prefix}, Reviewed: true, Detail: storage.WithPayload}))
+	if !errors.Is(err, ErrNotFound) {
+		return c, err
+	}
+	rows, err := s.db.Calls(ctx, storage.Query{IDPrefix: prefix, Reviewed: true, Limit: 2, Detail: storage.WithPayload})
 	if len(rows) > 1 {
 		return nil, ErrAmbiguous
 	}
@@ -89,11 +108,11 @@ func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
 //
 // When Review returns nil, the decision and its log entry are durable.
 func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Call, error) {
-	return s.update(ctx, id, durable, func(c *Call, _ storage.Tx) error {
-		if !c.Inbox {
+	return s.update(ctx, id, durable, func(c *Call, tx storage.Tx) error {
+		if !c.Inbox && !c.Damaged {
 			return ErrNotInbox
 		}
-		return c.decideChecked(d)
+		return c.decideChecked(tx, d)
 	})
 }
 
@@ -104,7 +123,10 @@ func (s *Store) Revoke(ctx context.Context, id, by string) (*Call, error) {
 }
 
 // decideChecked decides the call, with any edit in the form that the tool will get.
-func (c *Call) decideChecked(d approval.Decision) error {
+func (c *Call) decideChecked(tx storage.Tx, d approval.Decision) error {
+	if err := c.needPayload(tx.Calls); err != nil {
+		return err
+	}
 	edit := bytes.TrimSpace(d.EditedArguments)
 	d.EditedArguments = nil
 	if c.State != Pending || !d.Approved || len(edit) == 0 || string(edit) == "null" {
@@ -118,7 +140,8 @@ func (c *Call) decideChecked(d approval.Decision) error {
 	if err != nil {
 		return err
 	}
-	if asked, err := input.Prepare(c.Arguments); err != nil || !bytes.Equal(asked.Canonical(), edited.Canonical()) {
+	// Any difference counts, since the tool would see it: even the order of a free-form object's keys.
+	if !bytes.Equal(c.Arguments, edited.JSON) {
 		d.EditedArguments = edited.JSON
 	}
 	return c.decide(d)

@@ -70,6 +70,13 @@ func (watch *Watch) Stop() {
 	}
 }
 
+// hasWaiter reports whether a caller of this worker is waiting for the call.
+func (w *Worker) hasWaiter(id string) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.ContainsFunc(w.watches[id], func(watch *Watch) bool { return watch.role == Waiter })
+}
+
 // news reports whether row says something that the watch has not seen. Rows
 // can arrive out of order, and an end is never taken back.
 func (watch *Watch) news(row storage.Call) bool {
@@ -116,7 +123,7 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 		case <-ctx.Done():
 		}
 	}()
-	rows, _ := w.store.db.Calls(ctx, storage.Query{IDs: ids, Bare: true})
+	rows, _ := w.store.db.Calls(ctx, storage.Query{IDs: ids, Detail: storage.ColumnsOnly})
 
 	var changed []string
 	w.mu.Lock()
@@ -132,9 +139,7 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 
 	rows, _ = w.store.db.Calls(ctx, storage.Query{IDs: changed})
 	for _, row := range rows {
-		if c, err := decode(row); err == nil {
-			w.publish(c)
-		}
+		w.publish(decode(row))
 	}
 	return true
 }

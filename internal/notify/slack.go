@@ -33,6 +33,10 @@ func slackMessage(m notice) any {
 		blocks = append(blocks, plainSection(fmt.Sprintf(
 			"Warning: an identical call already ran at %s (outcome: %s).", p.Time.UTC().Format(time.RFC3339), p.Outcome)))
 	}
+	if len(m.Twins) > 0 {
+		blocks = append(blocks, plainSection(fmt.Sprintf(
+			"Warning: this is one of %d identical requests. Each approval runs the call once more.", len(m.Twins)+1)))
+	}
 	way := "Run `" + m.Command + "`"
 	if m.Link != "" {
 		way = "<" + slackEscaper.Replace(m.Link) + "|Review the request>, or run `" + m.Command + "`"

@@ -2,15 +2,11 @@ package review
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -67,7 +63,7 @@ func (a *api) handler(e endpoint) http.Handler {
 		}
 		value, err := e(ctx, exchange{r, reviewer, w})
 		if err == nil {
-			err = send(w, r, value)
+			err = a.send(w, r, value)
 		}
 		if err != nil {
 			a.fail(w, r, err)
@@ -110,29 +106,4 @@ func crossOrigin(r *http.Request) bool {
 
 func (a *api) me(_ context.Context, x exchange) (any, error) {
 	return map[string]string{"reviewer": x.reviewer, "manifest": a.Name}, nil
-}
-
-// send writes value, or 304 to a poller that already has it.
-func send(w http.ResponseWriter, r *http.Request, value any) error {
-	body, err := plainjson.Marshal(value)
-	if err != nil {
-		return err
-	}
-	if r.Method == http.MethodGet {
-		tag := fmt.Sprintf(`"%.16x"`, sha256.Sum256(body))
-		w.Header().Set("ETag", tag)
-		// A proxy that compresses makes the tag weak.
-		if strings.TrimPrefix(r.Header.Get("If-None-Match"), "W/") == tag {
-			w.WriteHeader(http.StatusNotModified)
-			return nil
-		}
-	}
-	writeJSON(w, http.StatusOK, body)
-	return nil
-}
-
-func writeJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n'))
 }

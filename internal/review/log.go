@@ -27,9 +27,22 @@ func (a *api) log(ctx context.Context, x exchange) (any, error) {
 	}
 	f.Limit = cmp.Or(f.Limit, defaultLogPage)
 	f.Oldest = x.URL.Query().Has("after") // A follower must miss nothing.
-	entries, err := a.store.Log(ctx, f)
-	if err != nil {
-		return nil, err
+	f.Brief = true
+	outline, err := a.store.Log(ctx, f)
+	if len(outline) == 0 {
+		return []store.Entry{}, err
 	}
-	return append([]store.Entry{}, entries...), nil
+	f.Brief = false
+	f.After, f.Before = outline[0].Seq-1, outline[len(outline)-1].Seq+1
+	return longList{outline: outline, items: func(ctx context.Context, send func(any) error) error {
+		for entry, err := range a.store.Entries(ctx, f) {
+			if err != nil {
+				return err
+			}
+			if err := send(entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, nil
 }

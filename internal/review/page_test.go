@@ -89,14 +89,16 @@ func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
 	defer w.Close()
 	const id = "3f9a"
 	request := approval.Request{ID: id, Tool: "send_invoice", Arguments: []byte(`{}`)}
-	_, err := w.Open(t.Context(), ledger.Proposal{Request: request, Name: "billing", Key: id, Keep: time.Hour}, nil)
+	_, err := w.Open(t.Context(), ledger.Proposal{
+		Request: request, Identity: ledger.Identity{Name: "billing"}, Reviewed: true, Keep: time.Hour,
+	}, nil)
 	check(t, err)
 	p := f.signIn(browser)
 	p.see("article", "approval port decides")
 	p.see("article button:disabled", "Approve")
 
 	check(t, w.Decide(t.Context(), id, approval.Decision{Approved: true}))
-	_, err = w.Start(t.Context(), id, nil)
+	_, err = w.Start(t.Context(), id, ledger.Start{})
 	check(t, err)
 	check(t, db.Renew(t.Context(), []string{id}, nil, -time.Second)) // As if its server had died.
 	p.see("article", "its end was never recorded")

@@ -65,6 +65,8 @@ func refusalFor(err error) *refusal {
 		return refuse(http.StatusConflict, "too-late", "%v", err)
 	case errors.Is(err, store.ErrNotInbox):
 		return refuse(http.StatusConflict, "not-inbox", "%v", err)
+	case errors.Is(err, store.ErrDamaged):
+		return refuse(http.StatusConflict, "damaged", "%v", err)
 	case errors.Is(err, store.ErrNotFound):
 		return refuse(http.StatusNotFound, "not-found", "%v", err)
 	case errors.Is(err, store.ErrAmbiguous):

@@ -16,8 +16,9 @@ import (
 const maxBodyBytes = 4 << 20
 
 func (a *api) list(ctx context.Context, x exchange) (any, error) {
-	f := store.Filter{Name: a.Name}
-	err := readQuery(x.URL, parameters{"all": boolean(&f.All), "limit": count(&f.Limit)})
+	f := store.Filter{Name: a.Name, Brief: true}
+	var brief bool
+	err := readQuery(x.URL, parameters{"all": boolean(&f.All), "limit": count(&f.Limit), "brief": boolean(&brief)})
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +27,34 @@ func (a *api) list(ctx context.Context, x exchange) (any, error) {
 		return []*store.Call{}, err
 	}
 	x.tellTime(calls[0])
-	return calls, nil
+	if brief {
+		return calls, nil
+	}
+	return longList{outline: calls, items: func(ctx context.Context, send func(any) error) error {
+		for _, c := range calls {
+			whole, err := a.withArguments(ctx, *c)
+			if errors.Is(err, store.ErrNotFound) {
+				continue // It has just passed its retention.
+			}
+			if err != nil {
+				return err
+			}
+			if err := send(whole); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, nil
+}
+
+// withArguments completes a brief request, and leaves its state as it was listed.
+func (a *api) withArguments(ctx context.Context, listed store.Call) (*store.Call, error) {
+	stored, err := a.store.Get(ctx, listed.ID)
+	if err != nil {
+		return nil, err
+	}
+	listed.Arguments, listed.Schema, listed.Damaged = stored.Arguments, stored.Schema, stored.Damaged
+	return &listed, nil
 }
 
 func (a *api) show(ctx context.Context, x exchange) (any, error) {

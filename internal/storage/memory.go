@@ -134,8 +134,12 @@ func (m *Memory) candidates(q Query) []*memoryCall {
 	switch {
 	case q.IDs != nil:
 		return m.byID(q.IDs)
-	case q.Key != "":
-		return slices.Clone(m.byKey[q.Key])
+	case q.Keys != nil:
+		var found []*memoryCall
+		for _, key := range q.Keys {
+			found = append(found, m.byKey[key]...)
+		}
+		return found
 	case q.Live:
 		return slices.Collect(maps.Values(m.live))
 	default:
@@ -152,7 +156,7 @@ func (tx *memoryTx) Lock(string) (time.Time, error) { return time.Now(), nil }
 
 func (tx *memoryTx) Calls(q Query) ([]Call, error) {
 	found := slices.DeleteFunc((*Memory)(tx).candidates(q), func(c *memoryCall) bool {
-		match := is(q.Key, c.Key) && is(q.Scope, c.Scope) && is(q.Caller, c.Caller) &&
+		match := (q.Keys == nil || slices.Contains(q.Keys, c.Key)) && is(q.Scope, c.Scope) && is(q.Caller, c.Caller) &&
 			strings.HasPrefix(c.ID, q.IDPrefix) && (c.Reviewed || !q.Reviewed) && (c.Live || !q.Live) &&
 			(q.States == nil || slices.Contains(q.States, c.State))
 		return !match
@@ -165,6 +169,11 @@ func (tx *memoryTx) Calls(q Query) ([]Call, error) {
 	for i, c := range found {
 		calls[i] = c.Call
 		calls[i].ReadAt = now
+		if q.Detail != WithPayload {
+			calls[i].Payload = nil
+		} else if c.Payload == nil {
+			calls[i].Payload = []byte{}
+		}
 	}
 	return calls, nil
 }
@@ -176,6 +185,9 @@ func (tx *memoryTx) PutCall(c Call) error {
 		stored = &memoryCall{seq: tx.seq}
 		tx.calls[c.ID] = stored
 		tx.byKey[c.Key] = append(tx.byKey[c.Key], stored)
+	}
+	if c.Payload == nil {
+		c.Payload = stored.Payload
 	}
 	stored.Call = c
 	if c.Live {
@@ -196,7 +208,7 @@ func (tx *memoryTx) PutMeter(name string, m Meter) error {
 func (tx *memoryTx) Append(entries []Entry) error {
 	for _, e := range entries {
 		tx.seq++
-		e.Seq = tx.seq
+		e.Seq, e.Size = tx.seq, len(e.Body)
 		tx.log = append(tx.log, e)
 	}
 	if len(tx.log) > 2*memoryLogSize {

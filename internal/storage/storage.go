@@ -39,12 +39,13 @@ type DB interface {
 }
 
 // A Tx is a transaction. To rule out deadlock, its users lock in this order:
-// a caller, calls, meters by name, the log.
+// a caller, calls from the newest to the oldest, meters by name, the log.
 type Tx interface {
 	// Lock holds name until the transaction ends, and returns the database's time.
 	Lock(name string) (time.Time, error)
-	// Calls is [DB.Calls], and locks the rows unless the query is bare.
+	// Calls is [DB.Calls], and can lock the rows.
 	Calls(q Query) ([]Call, error)
+	// PutCall writes a call's row, and its Payload if that is set.
 	PutCall(c Call) error
 	// Meter returns the named meter, or a zero one.
 	Meter(name string) (Meter, error)
@@ -62,19 +63,33 @@ type Call struct {
 	ExpiresAt, LeaseUntil, WaitingUntil, KeepUntil time.Time
 
 	Body []byte
+	// Payload is kept apart from the row, since it may be large and never changes. A query for it
+	// never leaves it nil.
+	Payload []byte
 	// ReadAt is the database's time when the row was read.
 	ReadAt time.Time
 }
 
 // A Query selects calls. A zero field selects all.
 type Query struct {
-	IDs, States                  []string
-	IDPrefix, Key, Scope, Caller string
-	Reviewed, Live               bool
-	Limit                        int
-	// Bare leaves the bodies out.
-	Bare bool
+	IDs, Keys, States       []string
+	IDPrefix, Scope, Caller string
+	Reviewed, Live          bool
+	Limit                   int
+	Detail                  Detail
+	// Lock holds the rows until the transaction ends.
+	Lock bool
 }
+
+// Detail is how much of each call a query reads.
+type Detail int
+
+// The details. Only the payload can be large.
+const (
+	WithBody Detail = iota
+	ColumnsOnly
+	WithPayload
+)
 
 // A Meter counts uses, by the name of a limit.
 type Meter struct {
@@ -95,6 +110,8 @@ type Entry struct {
 	Time                                       time.Time
 	Name, CallID, RunID, Caller, Tool, Outcome string
 	Body                                       []byte
+	// Size is the length of the stored Body, even if that was not read.
+	Size int
 }
 
 // A LogQuery selects entries. A zero field selects all.
@@ -106,4 +123,6 @@ type LogQuery struct {
 	// Limit keeps the newest entries, or the oldest when Oldest is set.
 	Limit  int
 	Oldest bool
+	// Brief leaves the bodies out.
+	Brief bool
 }

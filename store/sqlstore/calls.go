@@ -4,12 +4,13 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/storage"
 )
 
-const callColumns = "id, call_key, scope, caller, state, reviewed, live, revision, expires_at, lease_until, waiting_until, keep_until"
+const callColumns = "id, identity_key, scope, caller, state, reviewed, live, revision, expires_at, lease_until, waiting_until, keep_until"
 
 func (db *database) Calls(ctx context.Context, q storage.Query) (calls []storage.Call, err error) {
 	query, args := db.selectCalls(q)
@@ -22,7 +23,7 @@ func (db *database) Calls(ctx context.Context, q storage.Query) (calls []storage
 
 func (t *transaction) Calls(q storage.Query) ([]storage.Call, error) {
 	query, args := t.db.selectCalls(q)
-	if !q.Bare {
+	if q.Lock {
 		query += t.db.forUpdate
 	}
 	return collect(t.ctx, t.tx, query, args, scanCall)
@@ -30,17 +31,11 @@ func (t *transaction) Calls(q storage.Query) ([]storage.Call, error) {
 
 func (db *database) selectCalls(q storage.Query) (string, []any) {
 	var where conditions
-	where.equal("call_key", q.Key)
 	where.equal("scope", q.Scope)
 	where.equal("caller", q.Caller)
-	if len(q.IDs) == 1 {
-		where.add("id = %s", text(q.IDs[0]))
-	} else if q.IDs != nil {
-		where.add("id IN ("+db.each+")", list(q.IDs))
-	}
-	if q.States != nil {
-		where.add("state IN ("+db.each+")", list(q.States))
-	}
+	db.oneOf(&where, "id", q.IDs)
+	db.oneOf(&where, "identity_key", q.Keys)
+	db.oneOf(&where, "state", q.States)
 	if q.IDPrefix != "" {
 		where.add("substr(id, 1, length(CAST(%[1]s AS TEXT))) = %[1]s", text(q.IDPrefix))
 	}
@@ -50,42 +45,74 @@ func (db *database) selectCalls(q storage.Query) (string, []any) {
 	if q.Live {
 		where.terms = append(where.terms, "live = 1")
 	}
-	body := "body"
-	if q.Bare {
-		body = "''"
-	}
-	return "SELECT " + callColumns + ", " + body + ", " + db.now + " FROM mcp_tools_calls" +
+	return "SELECT " + callColumns + ", " + detailColumns[q.Detail] + ", " + db.now + " FROM mcp_tools_calls" +
 		where.String() + " ORDER BY seq DESC" + limit(q.Limit), where.args
+}
+
+// detailColumns select a call's body and its payload.
+var detailColumns = map[storage.Detail]string{
+	storage.ColumnsOnly: "'', NULL",
+	storage.WithBody:    "body, NULL",
+	storage.WithPayload: "body, coalesce((SELECT p.body FROM mcp_tools_payloads p WHERE p.id = mcp_tools_calls.id), '{}')",
+}
+
+// oneOf selects the rows whose column has one of the values, unless those are nil.
+func (db *database) oneOf(where *conditions, column string, values []string) {
+	switch {
+	case len(values) == 1:
+		where.add(column+" = %s", text(values[0]))
+	case values != nil:
+		where.add(column+" IN ("+db.each+")", list(values))
+	}
 }
 
 func scanCall(rows *sql.Rows) (c storage.Call, err error) {
 	var expires, lease, waiting, keep, now int64
 	err = rows.Scan(&c.ID, &c.Key, &c.Scope, &c.Caller, &c.State, &c.Reviewed, &c.Live, &c.Revision,
-		&expires, &lease, &waiting, &keep, &c.Body, &now)
+		&expires, &lease, &waiting, &keep, &c.Body, &c.Payload, &now)
 	c.ExpiresAt, c.LeaseUntil, c.WaitingUntil = time.UnixMicro(expires), time.UnixMicro(lease), time.UnixMicro(waiting)
 	c.KeepUntil, c.ReadAt = time.UnixMicro(keep), time.UnixMicro(now)
 	return c, err
 }
 
 func (t *transaction) PutCall(c storage.Call) error {
-	return t.exec(`INSERT INTO mcp_tools_calls (`+callColumns+`, body)
+	err := t.exec(`INSERT INTO mcp_tools_calls (`+callColumns+`, body)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		ON CONFLICT (id) DO UPDATE SET state = $5, live = $7, revision = $8, expires_at = $9,
+		ON CONFLICT (id) DO UPDATE SET identity_key = $2, state = $5, live = $7, revision = $8, expires_at = $9,
 			lease_until = $10, waiting_until = $11, keep_until = $12, body = excluded.body`,
 		c.ID, c.Key, text(c.Scope), text(c.Caller), c.State, flag(c.Reviewed), flag(c.Live), c.Revision,
 		micros(c.ExpiresAt), micros(c.LeaseUntil), micros(c.WaitingUntil), micros(c.KeepUntil), text(string(c.Body)))
+	if err != nil || c.Payload == nil {
+		return err
+	}
+	return t.exec("INSERT INTO mcp_tools_payloads (id, body) VALUES ($1, $2)", c.ID, text(string(c.Payload)))
 }
 
 func (db *database) Renew(ctx context.Context, held, awaited []string, d time.Duration) error {
 	return db.write(ctx, false, func(t *transaction) error {
-		// Replicas that renew the same calls take turns, or they could deadlock.
 		now, err := t.Lock("renewals")
-		for column, ids := range map[string][]string{"lease_until": held, "waiting_until": awaited} {
-			if err == nil && len(ids) > 0 {
-				err = t.exec("UPDATE mcp_tools_calls SET "+column+" = $1 WHERE id IN ("+fmt.Sprintf(db.each, "$2")+")",
-					micros(now.Add(d)), list(ids))
+		if err != nil {
+			return err
+		}
+		if db.forUpdate != "" {
+			// An UPDATE locks its rows in any order, and so could deadlock with another transaction.
+			inOrder := storage.Query{IDs: slices.Concat(held, awaited), Detail: storage.ColumnsOnly, Lock: true}
+			if len(inOrder.IDs) == 0 {
+				return nil
+			}
+			if _, err := t.Calls(inOrder); err != nil {
+				return err
 			}
 		}
-		return err
+		for column, ids := range map[string][]string{"lease_until": held, "waiting_until": awaited} {
+			if len(ids) == 0 {
+				continue
+			}
+			update := "UPDATE mcp_tools_calls SET " + column + " = $1 WHERE id IN (" + fmt.Sprintf(db.each, "$2") + ")"
+			if err := t.exec(update, micros(now.Add(d)), list(ids)); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mcptools/mcp-tools/internal/storage"
 )
@@ -55,16 +56,26 @@ func (db *database) Log(ctx context.Context, q storage.LogQuery) (entries []stor
 	if q.Oldest {
 		order = " ORDER BY seq"
 	}
-	query := "SELECT seq, body FROM mcp_tools_log" + where.String() + order + limit(q.Limit)
+	body := "body"
+	if q.Brief {
+		body = "''"
+	}
+	query := "SELECT seq, logged_at, scope, call_id, run_id, caller, tool, outcome, octet_length(body), " + body +
+		" FROM mcp_tools_log" + where.String() + order + limit(q.Limit)
 	err = db.patiently(ctx, func() error {
-		entries, err = collect(ctx, db.read, query, where.args, func(rows *sql.Rows) (e storage.Entry, err error) {
-			err = rows.Scan(&e.Seq, &e.Body)
-			return e, err
-		})
+		entries, err = collect(ctx, db.read, query, where.args, scanEntry)
 		return err
 	})
 	if !q.Oldest {
 		slices.Reverse(entries)
 	}
 	return entries, err
+}
+
+func scanEntry(rows *sql.Rows) (storage.Entry, error) {
+	var e storage.Entry
+	var loggedAt int64
+	err := rows.Scan(&e.Seq, &loggedAt, &e.Name, &e.CallID, &e.RunID, &e.Caller, &e.Tool, &e.Outcome, &e.Size, &e.Body)
+	e.Time = time.UnixMicro(loggedAt)
+	return e, err
 }

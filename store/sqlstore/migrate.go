@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/storage"
 )
 
 // The number of migrations is the store's format version. A released migration
@@ -78,5 +81,35 @@ func (t *transaction) apply(file string, version int) error {
 	if err := t.exec(strings.ReplaceAll(string(script), "{{serial}}", t.db.serial)); err != nil {
 		return fmt.Errorf("migration %d: %w", version, err)
 	}
+	if convert := conversions[version]; convert != nil {
+		if err := convert(t); err != nil {
+			return fmt.Errorf("migration %d: %w", version, err)
+		}
+	}
 	return t.exec("INSERT INTO mcp_tools_version (version) VALUES ($1)", version)
+}
+
+// conversions follow the script of the same version, and do what SQL cannot.
+var conversions = map[int]func(*transaction) error{2: convertFormat1Calls}
+
+// convertFormat1Calls takes one call at a time, since each may be large.
+func convertFormat1Calls(t *transaction) error {
+	index, err := t.Calls(storage.Query{Detail: storage.ColumnsOnly})
+	if err != nil {
+		return err
+	}
+	for _, indexed := range index {
+		rows, err := t.Calls(storage.Query{IDs: []string{indexed.ID}})
+		if err != nil {
+			return err
+		}
+		row, err := ledger.UpgradeFormat1(rows[0])
+		if err != nil {
+			return err
+		}
+		if err := t.PutCall(row); err != nil {
+			return err
+		}
+	}
+	return nil
 }

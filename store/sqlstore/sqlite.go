@@ -62,7 +62,7 @@ func openSQLite(location string) (*database, error) {
 		// the drive's cache.
 		settings := url.Values{
 			"mode": {"rw"}, "_txlock": {"immediate"},
-			"_pragma": {"busy_timeout(20)", "synchronous(" + p.synchronous + ")", "fullfsync(1)"},
+			"_pragma": {"busy_timeout(20)", "foreign_keys(ON)", "synchronous(" + p.synchronous + ")", "fullfsync(1)"},
 		}
 		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
 		connector, err := sqlite.NewConnector(uri.String())

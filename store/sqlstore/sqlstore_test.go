@@ -52,7 +52,10 @@ func TestMain(m *testing.M) {
 func request(ctx context.Context, s *store.Store) (*store.Call, error) {
 	w := ledger.NewWorker(s, quiet)
 	defer w.Close()
-	return w.Open(ctx, ledger.Proposal{Request: approval.Request{ID: rand.Text()}, Key: rand.Text(), Inbox: true, Keep: time.Hour}, nil)
+	return w.Open(ctx, ledger.Proposal{
+		Request:  approval.Request{ID: rand.Text(), Arguments: []byte(`{}`)},
+		Identity: ledger.Identity{Arguments: rand.Text()}, Reviewed: true, Inbox: true, Keep: time.Hour,
+	}, nil)
 }
 
 func open(t *testing.T, location string) *store.Store {
@@ -205,9 +208,12 @@ func TestADamagedRecordDoesNotStopPruning(t *testing.T) {
 	check(t, err)
 	execute(t, "sqlite", path, "UPDATE mcp_tools_calls SET body = '{', expires_at = 0, keep_until = 0")
 	_, err = s.Review(t.Context(), c.ID, approval.Decision{Approved: true})
-	wantError(t, err, c.ID+" is damaged")
-	wantError(t, s.Prune(t.Context()), "damaged")
+	wantError(t, err, "is damaged")
 	check(t, s.Prune(t.Context()))
+	_, err = s.Get(t.Context(), c.ID)
+	wantError(t, err, "no such request")
+	execute(t, "sqlite", path, "CREATE TABLE no_payload_is_left (n CHECK (n = 0));"+
+		"INSERT INTO no_payload_is_left SELECT count(*) FROM mcp_tools_payloads")
 }
 
 func TestPostgreSQL(t *testing.T) {

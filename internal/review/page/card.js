@@ -6,7 +6,7 @@ import { post, requestPath } from "./api.js";
 import { showRequest } from "./details.js";
 import { button, el, setText, setVisible } from "./dom.js";
 import { denyPanel, editPanel } from "./panels.js";
-import { badge, isLive, label, standing } from "./standing.js";
+import { badge, isLive, label, standing, twinsWarning } from "./standing.js";
 import { escapeHidden, shown } from "./text.js";
 import { span, until, when } from "./time.js";
 import { showValue } from "./value.js";
@@ -15,10 +15,16 @@ import { showValue } from "./value.js";
 const PROGRESS = { pending: 0, approved: 1, running: 2, unknown: 2, done: 3, denied: 3, revoked: 3, expired: 3 };
 const URGENT_MS = 5 * 60 * 1000;
 
+function argumentsOf(request) {
+  if (request.damaged) return "The arguments cannot be read.";
+  return request.arguments.size > 0 ? showValue(request.arguments, request.schema) : "No arguments.";
+}
+
 export class Card {
   #badge = el("span");
   #left = el("span", { className: "left" });
   #status = el("p", { className: "status", role: "status" });
+  #twins = el("span", { className: "twins" });
   #slot = el("div");
   // The second half of a double click was aimed at whatever stood here before.
   #approve = button("Approve", "primary", (click) => click.detail < 2 && this.#send("approve", "{}"));
@@ -41,12 +47,12 @@ export class Card {
     this.element = el("article", { className: "card request", tabIndex: -1, onkeydown: (event) => this.#onKey(event) },
       el("header", {}, el("h2", {}, shown(request.tool, "tool")), this.#badge),
       el("div", { className: "meta" },
-        el("p", {}, "Asked by ", shown(request.caller, "caller")),
+        el("p", {}, "Asked by ", shown(request.caller, "caller"), this.#twins),
         el("p", { className: "origin" }, `${when(request.created_at)} · `, shown(request.name), " · ", details),
         this.#left),
       previous && el("p", { className: "warning" }, el("strong", {}, "An identical call already ran"),
         ` on ${when(previous.time)}, with outcome ${previous.outcome}. Approving runs it again.`),
-      el("div", { className: "arguments" }, request.arguments.size > 0 ? showValue(request.arguments, request.schema) : "No arguments."),
+      el("div", { className: "arguments" }, argumentsOf(request)),
       this.#slot,
       this.#status,
       el("footer", {}, this.#approve, this.#edit, this.#deny, this.#submit, this.#cancel, this.#revoke));
@@ -74,6 +80,9 @@ export class Card {
     const { state, waiting, expires_at } = this.request;
     this.element.dataset.state = state;
     if (this.#badge.textContent !== label(this.request)) this.#badge.replaceChildren(badge(label(this.request)));
+    const twins = this.request.twins?.length;
+    setText(this.#twins, twins ? ` · 1 of ${twins + 1} identical` : "");
+    this.#twins.title = twins ? twinsWarning(this.request) : "";
     const lapses = isLive(this.request) && state !== "running";
     setText(this.#left, lapses ? `${span(until(expires_at))} left` : "");
     this.#left.classList.toggle("error", until(expires_at) < URGENT_MS);
@@ -84,9 +93,9 @@ export class Card {
   }
 
   #renderButtons() {
-    const { state, inbox, caller } = this.request;
+    const { state, inbox, caller, damaged } = this.request;
     const barred = this.#busy || caller === this.#reviewer;
-    const decidable = state === "pending" && inbox;
+    const decidable = state === "pending" && inbox && !damaged;
     for (const control of [this.#approve, this.#edit, this.#deny, this.#submit]) control.disabled = barred || !decidable;
     for (const control of [this.#approve, this.#edit, this.#deny]) control.hidden = this.#panel !== null;
     for (const control of [this.#submit, this.#cancel]) control.hidden = this.#panel === null;

@@ -1,7 +1,7 @@
 // The dialog that shows all that is known of a request or a log entry.
 
 import { byId, el } from "./dom.js";
-import { badge, label, standing } from "./standing.js";
+import { badge, label, standing, twinsWarning } from "./standing.js";
 import { shown } from "./text.js";
 import { took, when } from "./time.js";
 import { showValue } from "./value.js";
@@ -30,6 +30,7 @@ export function showRequest(request) {
     Reason: decision?.reason,
     Result: outcome?.result?.text || optional(outcome?.result?.json),
     "Ran before": previous && `${when(previous.time)}, with outcome ${previous.outcome} (request ${previous.id})`,
+    Twins: twinsWarning(request),
     Caller: request.caller,
     Manifest: request.name,
     Asked: when(request.created_at),
@@ -46,7 +47,8 @@ export const verdict = ({ decision, decided_by }) => decision && (decided_by ? `
 
 export function showEntry(entry) {
   open(entry.tool, entry.outcome, {
-    Cause: entry.cause,
+    Cause: entry.damaged ? "The stored entry is damaged." : entry.cause,
+    Answered: entry.callers && `${entry.callers} callers, with this one outcome`,
     Decision: verdict(entry),
     Reason: entry.reason,
     "Decided after": took(entry.decided_after_ms),

@@ -7,7 +7,8 @@ import { byId, setText } from "./dom.js";
 import { isLive } from "./standing.js";
 
 const cards = new Map();
-const openRequests = poller("requests");
+// Arguments may be large and never change, so each request's are fetched once, for its new card.
+const openRequests = poller("requests?brief=true");
 
 function place(request, reviewer) {
   if (cards.has(request.id)) {
@@ -33,7 +34,14 @@ const finished = () => [...cards.values()].filter((card) => !isLive(card.request
 
 export async function refresh(reviewer) {
   const requests = await openRequests();
-  const listed = new Set(requests.toReversed().map((request) => place(request, reviewer)));
+  const listed = new Set();
+  for (const brief of requests.toReversed()) {
+    const known = cards.get(brief.id)?.request;
+    const request = known
+      ? { ...brief, arguments: known.arguments, schema: known.schema, damaged: known.damaged }
+      : await get(requestPath(brief.id));
+    listed.add(place(request, reviewer));
+  }
   await Promise.all([...cards.values()].filter((card) => !listed.has(card) && isLive(card.request)).map(follow));
   const count = requests.filter(({ state, inbox }) => (state === "pending" && inbox) || state === "unknown").length;
   setText(byId("count"), count > 99 ? "99+" : String(count));

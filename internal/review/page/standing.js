@@ -9,7 +9,7 @@ const TONES = {
 };
 
 /** The one word for a request: its state or, if its tool failed, how. */
-export const label = ({ state, outcome }) => (state === "done" && outcome.kind !== "ok" ? outcome.kind : state);
+export const label = ({ state, outcome }) => (state === "done" && outcome && outcome.kind !== "ok" ? outcome.kind : state);
 
 export const badge = (word) => el("span", { className: `badge ${TONES[word] ?? "bad"}` }, word);
 
@@ -20,7 +20,11 @@ export function isLive({ state, expires_at }) {
 
 const by = (name) => (name ? ` by ${name}` : "");
 
+export const twinsWarning = ({ twins }) =>
+  twins && `Other invocations asked for the same call at the same time (${twins.join(", ")}). Each approval runs it once more.`;
+
 export function standing(request, reviewer) {
+  if (request.damaged) return "Its stored record is damaged, so it cannot run. It can only be revoked.";
   const { decision, outcome } = request;
   const approved = `Approved${decision?.edited_arguments ? " with edited arguments" : ""}${by(decision?.decided_by)}.`;
   switch (request.state) {

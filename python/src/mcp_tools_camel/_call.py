@@ -3,12 +3,15 @@
 import asyncio
 import contextlib
 import json
+import secrets
 import time
 from typing import Any
 
 from ._rpc import JSONObject, RequestError, Transport, Unreachable
 
 _CALL_TOKEN = "mcp-tools/call"
+_INVOCATION = "mcp-tools/invocation"
+_TIMEOUT = "mcp-tools/timeout"
 
 # The server does the waiting. This only keeps a tiny `answer_within` from becoming a busy loop.
 _MIN_SECONDS_BETWEEN_REQUESTS = 0.05
@@ -16,7 +19,7 @@ _MIN_SECONDS_BETWEEN_REQUESTS = 0.05
 # Time for the server to take up a request, but not to answer it.
 _ABANDON_SECONDS = 0.03
 
-# How long a call that is being waited out looks for a server that has gone, as in a restart.
+# How long a call that is being waited out looks for a server or a store that has gone.
 _RECONNECT_SECONDS = 10.0
 
 
@@ -24,33 +27,51 @@ async def call_tool(
     transport: Transport, name: str, arguments: JSONObject, timeout: float | None
 ) -> Any:
     """Call a tool, and follow call-again answers until it ends or timeout seconds have passed."""
-    params: JSONObject = {"name": name, "arguments": arguments}
+    # The id keeps this invocation's effect apart from those of identical calls by other agents.
+    meta: JSONObject = {_INVOCATION: secrets.token_hex(16)}
+    params: JSONObject = {"name": name, "arguments": arguments, "_meta": meta}
     started = asked = time.monotonic()
+    if timeout is not None:
+        meta[_TIMEOUT] = max(0.0, timeout)
     result = await transport.request("tools/call", params)
-    while token := result.get("_meta", {}).get(_CALL_TOKEN):
-        if timeout is not None and time.monotonic() - started >= timeout:
+    while kind := _call_again_kind(result):
+        answer_meta = result.get("_meta", {})
+        # Only the server can end the wait, since it must let the model's retry take the call over.
+        if _TIMEOUT in answer_meta or meta.get(_TIMEOUT) == 0:
             break
-        params["_meta"] = {_CALL_TOKEN: token}
+        if _CALL_TOKEN in answer_meta:
+            meta[_CALL_TOKEN] = answer_meta[_CALL_TOKEN]
         try:
             await asyncio.sleep(asked + _MIN_SECONDS_BETWEEN_REQUESTS - time.monotonic())
             asked = time.monotonic()
-            result = await _rejoin(transport, params)
+            if timeout is not None:
+                meta[_TIMEOUT] = max(0.0, started + timeout - asked)
+            result = await _ask_again(transport, params)
         except asyncio.CancelledError:
-            if _value_of(result)["error"]["kind"] == "tool-running":
+            if kind == "tool-running" and _CALL_TOKEN in meta:
                 await _abandon(transport, params)
             raise
     return _value_of(result)
 
 
-async def _rejoin(transport: Transport, params: JSONObject) -> JSONObject:
-    """Ask after an open call. Its token never starts a new one, so this is safe to repeat."""
+def _call_again_kind(result: JSONObject) -> str | None:
+    """Return the kind of an answer that says to call again, and None for any other."""
+    if result.get("isError"):
+        match _value_of(result):
+            case {"error": {"kind": "approval-pending" | "tool-running" as kind}}:
+                return str(kind)
+    return None
+
+
+async def _ask_again(transport: Transport, params: JSONObject) -> JSONObject:
+    """Ask after an open call. With a token that never starts a new one, so it is safe to repeat."""
     give_up = None
     while True:
         try:
             return await transport.request("tools/call", params)
         except Unreachable:
             give_up = give_up or time.monotonic() + _RECONNECT_SECONDS
-            if time.monotonic() >= give_up:
+            if _CALL_TOKEN not in params["_meta"] or time.monotonic() >= give_up:
                 raise
             await asyncio.sleep(0.25)
 

@@ -24,7 +24,7 @@ class RequestError(Exception):
 
 
 class Unreachable(RequestError):
-    """The server gave no answer, and may give one later."""
+    """The server gave no answer, or could not look the call up, and may do so later."""
 
 
 class Transport(Protocol):
@@ -76,4 +76,8 @@ def result_of(reply: JSONObject) -> JSONObject:
         return dict(reply["result"])
     error = reply["error"]
     data = error.get("data")
-    raise RequestError(error.get("message"), data.get("kind") if isinstance(data, dict) else None)
+    if not isinstance(data, dict):
+        data = {}
+    # An error that bears the call's token says that the call may still be open.
+    failure = Unreachable if "mcp-tools/call" in data else RequestError
+    raise failure(error.get("message"), data.get("kind"))

@@ -24,8 +24,8 @@ def camel_tools(
     strict=False gives the schemas of `mcp-tools export --strict=false`.
 
     A call waits for its reviewer and its tool however long they take. With a timeout, here or on
-    the Server, the first `approval-pending` or `tool-running` answer that arrives after that many
-    seconds is returned to the model instead.
+    the Server, the model is told `approval-pending` or `tool-running` after that many seconds, and
+    its next identical call takes the open one over.
     """
     _check_camel()
     return [
