@@ -36,6 +36,8 @@ class Model(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.requests: list[dict[str, Any]] = []
+        # A test whose prompts are not scripts puts a function of its own here.
+        self.next_message = _next_message
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def close(self) -> None:
@@ -65,11 +67,21 @@ def _next_message(messages: list[dict[str, Any]]) -> dict[str, Any]:
     if plan["retry"]:
         answers = [a for a in answers if "approval-pending" not in a and "tool-running" not in a]
     if len(answers) == len(plan["calls"]):
-        return {"role": "assistant", "content": "Done."}
-    name, arguments = plan["calls"][len(answers)]
+        return text("Done.")
+    return tool_call(plan["calls"][len(answers)], f"call_{len(messages)}")
+
+
+def text(content: str) -> dict[str, Any]:
+    """Return the model's message that says content."""
+    return {"role": "assistant", "content": content}
+
+
+def tool_call(call: Call, call_id: str) -> dict[str, Any]:
+    """Return the model's message that makes one call."""
+    name, arguments = call
     function = {"name": name, "arguments": json.dumps(arguments)}
-    call = {"id": f"call_{len(messages)}", "type": "function", "function": function}
-    return {"role": "assistant", "content": None, "tool_calls": [call]}
+    calls = [{"id": call_id, "type": "function", "function": function}]
+    return {"role": "assistant", "content": None, "tool_calls": calls}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -78,7 +90,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
-        message = _next_message(request["messages"])
+        message = self.server.next_message(request["messages"])
         reason = "tool_calls" if "tool_calls" in message else "stop"
         completion = {
             "id": "scripted",

@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NoReturn
 
 import pytest
 
@@ -20,9 +21,14 @@ def require(*candidates: str) -> str:
     for candidate in candidates:
         if path := shutil.which(candidate):
             return path
+    missing(f"{candidates[0]} is not installed")
+
+
+def missing(reason: str) -> NoReturn:
+    """Skip the test for the reason given, or fail it in CI."""
     if os.environ.get("CI") == "true":
-        pytest.fail(f"{candidates[0]} is not installed, and CI skips nothing")
-    pytest.skip(f"{candidates[0]} is not installed")
+        pytest.fail(f"{reason}, and CI skips nothing")
+    pytest.skip(reason)
 
 
 def build_binary(folder: Path) -> Path:
@@ -35,6 +41,16 @@ def build_binary(folder: Path) -> Path:
         if not binary.exists():
             subprocess.run(["go", "build", "-o", binary, "./cmd/mcp-tools"], cwd=ROOT, check=True)
     return binary
+
+
+def build_release(commit: str, folder: Path) -> Path:
+    """Return the binary of an earlier release, built into folder from the clone's history."""
+    archive = subprocess.run([require("git"), "archive", commit], cwd=ROOT, capture_output=True)
+    if archive.returncode != 0:
+        missing(f"the history lacks the release {commit}: use a full clone")
+    subprocess.run(["tar", "-x"], cwd=folder, input=archive.stdout, check=True)
+    subprocess.run(["go", "build", "-o", "mcp-tools", "./cmd/mcp-tools"], cwd=folder, check=True)
+    return folder / "mcp-tools"
 
 
 def filesystem_server() -> list[str]:

@@ -100,7 +100,7 @@ func pruning(t *testing.T, s *site) {
 	expired := func(ago time.Duration) string {
 		p := proposal(ago.String())
 		p.Keep = -ago
-		return s.open(p).ID
+		return must(s.w.Open(ctx, p, nil)).ID
 	}
 	old, recent, open := expired(ledger.RequestRetention+time.Minute), expired(ledger.RequestRetention-time.Minute), s.in(ledger.Pending, "k")
 	overdue := proposal("overdue")

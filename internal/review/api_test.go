@@ -129,7 +129,7 @@ func TestBadInputDecidesNothing(t *testing.T) {
 		{"GET requests/" + id + "/approve", "", 405, "takes POST"},
 		{"POST requests/zz/approve", "", 404, "not-found"},
 		{"GET requests?limit=-1", "", 400, "whole number"},
-		{"GET requests?state=done", "", 400, "takes all, limit"},
+		{"GET requests?state=done", "", 400, "takes all, brief, limit"},
 		{"GET log?since=yesterday", "", 400, "since must be"},
 		{"GET log?limit=1001", "", 400, "at most 1000"},
 		{"GET log?tool=%00", "", 400, "tool must be"},

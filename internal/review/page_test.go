@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/internal/pgtest"
 	"github.com/mcptools/mcp-tools/internal/review"
@@ -29,6 +30,7 @@ func TestPage(t *testing.T) {
 		"deny by keyboard": pageDeniesByKeyboard,
 		"revoke":           pageRevokes,
 		"unknown outcome":  pageClearsAnUnknownOutcome,
+		"damage and twins": pageShowsDamageAndTwins,
 		"edit":             pageEdits,
 		"live updates":     pageMovesNothing,
 		"markup":           pageShowsMarkupAsText,
@@ -104,6 +106,32 @@ func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
 	p.see("article", "its end was never recorded")
 	p.click("article", "Clear")
 	p.see("article", "Unknown outcome cleared by finance.")
+}
+
+func pageShowsDamageAndTwins(browser context.Context, t *testing.T) {
+	db := storage.NewMemory()
+	f := setupOn(t, ledger.New(db), "billing")
+	damaged := f.ask(`{"customer":"globex","amount":1}`)
+	damaged.leave()
+	damaged.answer()
+	check(t, db.Write(t.Context(), false, func(tx storage.Tx) error {
+		rows, err := tx.Calls(storage.Query{IDs: []string{damaged.id}})
+		check(t, err)
+		rows[0].Body = []byte("{")
+		return tx.PutCall(rows[0])
+	}))
+	first := f.ask(invoice)
+	p := f.signIn(browser)
+	p.see(first.card(), "acme")
+	go f.exec.Serve(t.Context(), executor.Request{
+		Tool: "send_invoice", Caller: "billing-bot", Arguments: []byte(invoice), Invocation: "another",
+	})
+	p.see(first.card(), "1 of 2 identical")
+
+	p.see(damaged.card(), "damaged")
+	p.click(damaged.card(), "Revoke")
+	p.see(damaged.card(), "revoked")
+	f.wantState(damaged.id, store.Revoked)
 }
 
 func pageEdits(browser context.Context, t *testing.T) {

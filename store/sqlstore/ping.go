@@ -90,7 +90,7 @@ func (h *health) check(ctx context.Context, probe func(ctx context.Context, thor
 }
 
 func (db *database) Ping(ctx context.Context) error {
-	if _, err := db.Calls(ctx, storage.Query{Limit: 1, Bare: true}); err != nil {
+	if _, err := db.Calls(ctx, storage.Query{Limit: 1, Detail: storage.ColumnsOnly}); err != nil {
 		return err
 	}
 	return db.health.check(ctx, db.probe)

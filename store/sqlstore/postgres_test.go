@@ -128,9 +128,6 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 			t.Run(c.database+" as "+c.client+" "+route, func(t *testing.T) {
 				location := server.NewDatabase(t, "--encoding="+c.database)
 				if c.client != "" {
-					if len(migrationFiles(t)) == 1 {
-						t.Skip("converted text is restored by the migration to format 2")
-					}
 					name := queryText(t, location, "SELECT current_database()")
 					execute(t, "pgx", location, "ALTER DATABASE "+name+" SET client_encoding = "+c.client)
 				}
@@ -148,7 +145,7 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 				w := ledger.NewWorker(s, quiet)
 				defer w.Close()
 				asked := approval.Request{ID: rand.Text(), Caller: anyText}
-				proposal := ledger.Proposal{Request: asked, Key: "k", Inbox: true, Keep: time.Hour}
+				proposal := ledger.Proposal{Request: asked, Identity: ledger.Identity{Arguments: "k"}, Reviewed: true, Inbox: true, Keep: time.Hour}
 				_, err = w.Open(t.Context(), proposal, nil)
 				check(t, err)
 				got, err := s.Get(t.Context(), asked.ID)
