@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -132,7 +133,7 @@ func (e *Executor) newCall(req Request) *call {
 // pipeline is a call's whole path.
 func (c *call) pipeline(ctx context.Context) Reply {
 	if c.plan == nil {
-		return Reply{Err: newError(UnknownTool, "unknown tool %.64q", c.Tool)}
+		return Reply{Err: newError(UnknownTool, "unknown tool %q", redact.Head(c.Tool, 64))}
 	}
 	if c.req.Resume != "" {
 		return c.resume(ctx)

@@ -23,7 +23,7 @@ def play_the_workforce(messages):
         return text("<tasks>" + "<task>Invoice Acme.</task>" * WORKERS + "</tasks>")
     if "assign multiple tasks" in prompt:
         tasks = re.findall(r"Task ID: (\S+)", prompt)
-        workers = re.findall(r"^<(\w+)>:<Clerk", prompt, re.MULTILINE)
+        workers = re.findall(r"^<([^>]+)>:<Clerk", prompt, re.MULTILINE)
         pairs = [{"task_id": t, "assignee_id": w} for t, w in zip(tasks, workers, strict=True)]
         return text(json.dumps({"assignments": pairs}))
     if "evaluate its quality" in prompt:

@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -95,7 +94,7 @@ func TestBehindPgBouncer(t *testing.T) {
 // writeFormat1 makes a store of format 1 whose log has one entry by caller. Like
 // the release that wrote that format, it leaves the client encoding as it finds it.
 func writeFormat1(t *testing.T, location, caller string) {
-	script, err := os.ReadFile(migrationFiles(t)[0])
+	script, err := os.ReadFile("migrations/001_initial.sql")
 	check(t, err)
 	serial := "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
 	execute(t, "pgx", location, strings.ReplaceAll(string(script), "{{serial}}", serial)+
@@ -103,12 +102,6 @@ func writeFormat1(t *testing.T, location, caller string) {
 	execute(t, "pgx", location, `INSERT INTO mcp_tools_log
 		(logged_at, scope, call_id, run_id, caller, tool, outcome, body) VALUES ($1, '', '', '', $2, '', 'ok', $3)`,
 		time.Now().UnixMicro(), caller, `{"caller":"`+caller+`"}`)
-}
-
-func migrationFiles(t *testing.T) []string {
-	files, err := filepath.Glob("migrations/*.sql")
-	check(t, err)
-	return files
 }
 
 func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
@@ -144,7 +137,7 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 
 				w := ledger.NewWorker(s, quiet)
 				defer w.Close()
-				asked := approval.Request{ID: rand.Text(), Caller: anyText}
+				asked := approval.Request{ID: rand.Text(), Caller: anyText, Arguments: []byte(`{}`)}
 				proposal := ledger.Proposal{Request: asked, Identity: ledger.Identity{Arguments: "k"}, Reviewed: true, Inbox: true, Keep: time.Hour}
 				_, err = w.Open(t.Context(), proposal, nil)
 				check(t, err)
