@@ -19,7 +19,7 @@ TOOLS = [
         "command": [
             "sh",
             "-c",
-            'echo "$1" >> effects; case $1 in slow*) until [ -e finish ]; do sleep 0.05; done; esac',
+            'echo "$1" >> effects; case $1 in slow*) until [ -e finish ]; do sleep .05; done; esac',
             "sh",
             "{{bill}}",
         ],

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"time"
 
 	"github.com/mcptools/mcp-tools/registry"
 )
@@ -17,6 +18,7 @@ const tooSlowToCheck = "The arguments could not be checked in the time allowed, 
 func (c *call) admit(ctx context.Context, target *registry.Call, arguments json.RawMessage) *Error {
 	step, cancel := c.stepContext(ctx)
 	prepared, err := c.plan.Input.PrepareContext(step, arguments)
+	target.CheckBy, _ = step.Deadline()
 	cancel()
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -39,7 +41,11 @@ func (c *call) admit(ctx context.Context, target *registry.Call, arguments json.
 		if g.Arguments == nil {
 			continue
 		}
-		if err := protect(func() error { return g.Arguments(ctx, *target) }); err != nil {
+		err := protect(func() error { return g.Arguments(ctx, *target) })
+		if errors.Is(err, context.DeadlineExceeded) && !time.Now().Before(target.CheckBy) {
+			return &Error{Kind: ToolArgsInvalid, Message: tooSlowToCheck}
+		}
+		if err != nil {
 			return blocked(err, "A guard could not clear this call, so it did not run. Tell the user.")
 		}
 	}

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"context"
+	"time"
 
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -18,6 +19,9 @@ type Call struct {
 	Tool string
 	// Arguments have been repaired and validated. They must not be changed.
 	Arguments schema.Arguments
+	// CheckBy, unless zero, is when guards and rules must be done with the
+	// arguments for the caller to be answered in time. It does not bound the tool.
+	CheckBy time.Time
 }
 
 // Progress says how far a tool has come.

@@ -81,11 +81,15 @@ func unmarshal[In any](data []byte) (in In, err error) {
 	return in, err
 }
 
+// widestWholeNumber, in bits, keeps each 1e999 of a long list from growing into a thousand digits.
+const widestWholeNumber = 256
+
 // wholeNumbers returns a copy of v in which whole numbers have no point or exponent.
 func wholeNumbers(v any) any {
 	switch v := v.(type) {
 	case json.Number:
-		if n, ok := new(big.Rat).SetString(v.String()); ok && n.IsInt() {
+		n, ok := new(big.Rat).SetString(v.String())
+		if ok && n.IsInt() && n.Num().BitLen() <= widestWholeNumber {
 			return json.Number(n.Num().String())
 		}
 	case []any:

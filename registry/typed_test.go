@@ -162,3 +162,25 @@ func TestTypedResults(t *testing.T) {
 	_, err := run(t, add(t, spec("bad"), func(context.Context, struct{}) (chan int, error) { return nil, nil }), `{}`)
 	wantError(t, err, "encode the result")
 }
+
+func TestAHugeExponentIsNotWrittenOut(t *testing.T) {
+	type input struct {
+		Count int `json:"count"`
+		Extra any `json:"extra"`
+	}
+	tools := registry.New()
+	err := registry.AddFunc(tools, registry.Spec{Name: "echo", Description: "Return the input."},
+		func(_ context.Context, in input) (input, error) { return in, nil })
+	if err != nil {
+		t.Fatal(err)
+	}
+	tool, _ := tools.Lookup("echo")
+	args, err := tool.Input.Prepare([]byte(`{"count":2.0,"extra":1e999}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := tool.Handler(t.Context(), args)
+	if want := `{"count":2,"extra":1e999}`; got.String() != want {
+		t.Errorf("got %.80s, %v; want %s", got, err, want)
+	}
+}

@@ -2,8 +2,13 @@ package rule_test
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/rule"
+	"github.com/mcptools/mcp-tools/registry"
 )
 
 func allocatedBy(work func()) uint64 {
@@ -47,5 +52,22 @@ func TestCostlyConditionsFail(t *testing.T) {
 		if allocated := allocatedBy(func() { got = evaluate() }); got != "error" || allocated > 1<<30 {
 			t.Errorf("%s: got %s after allocating %d MB", source, got, allocated>>20)
 		}
+	}
+}
+
+func TestAConditionObeysItsCallsDeadline(t *testing.T) {
+	condition, err := rule.Compile(`args.tags.all(tag, tag == "a")`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var call registry.Call
+	call.Arguments.Values = map[string]any{"tags": slices.Repeat([]any{"a"}, 20_000)}
+	shape := tool(t, "pay", payment).Shape
+	if holds, err := condition.Eval(call, shape); !holds || err != nil {
+		t.Fatalf("with time to spare: %t, %v", holds, err)
+	}
+	call.CheckBy = time.Now()
+	if _, err := condition.Eval(call, shape); err == nil {
+		t.Error("the condition was evaluated past the call's deadline")
 	}
 }

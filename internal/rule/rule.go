@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/env"
@@ -127,7 +128,11 @@ func explain(e *cel.Env, source, message string) string {
 // Eval evaluates the condition for a call to a tool whose arguments have the
 // given shape. After an error the caller must take the cautious course.
 func (c *Condition) Eval(call registry.Call, shape schema.Shape) (bool, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
+	deadline := time.Now().Add(timeLimit)
+	if !call.CheckBy.IsZero() && call.CheckBy.Before(deadline) {
+		deadline = call.CheckBy
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), deadline)
 	defer cancel()
 	root := &adapter{ctx: ctx, shape: &shape}
 	// This is a function so that it runs inside the program, which recovers from abort.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/glob"
@@ -74,6 +75,8 @@ func block(holds test, message string) func(context.Context, registry.Call) erro
 	message = cmp.Or(message, "A rule forbids this call. Do not repeat it with the same arguments.")
 	return func(_ context.Context, call registry.Call) error {
 		switch yes, err := holds(call); {
+		case err != nil && !call.CheckBy.IsZero() && !time.Now().Before(call.CheckBy):
+			return context.DeadlineExceeded // The executor keeps an approval for a request with more time.
 		case err != nil:
 			return executor.Block("A rule could not be checked for these arguments, so the call is blocked. " + message)
 		case yes:

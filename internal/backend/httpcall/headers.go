@@ -47,7 +47,9 @@ func fitsJSON(name, value string) bool {
 	switch http.CanonicalHeaderKey(name) {
 	case "Content-Type":
 		mediaType, label := parseContentType(value)
-		return strings.Contains(mediaType, "json") && (label == "" || isUTF8(label))
+		// JSON is plain text too, and some services ask for it under that name.
+		isJSON := strings.Contains(mediaType, "json") || mediaType == "text/plain"
+		return isJSON && (label == "" || isUTF8(label))
 	case "Content-Encoding":
 		return value == "" || strings.EqualFold(value, "identity")
 	}

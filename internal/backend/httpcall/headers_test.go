@@ -15,7 +15,6 @@ func TestAHeaderThatMisnamesTheBodyIsAMistake(t *testing.T) {
 		{"Content-Type", "application/x-www-form-urlencoded"},
 		{"content-type", "multipart/form-data; boundary=json"},
 		{"Content-Type", "application/xml"},
-		{"Content-Type", "text/plain"},
 		{"Content-Type", "application/json; charset=ISO-8859-1"},
 		{"Content-Encoding", "gzip"},
 	} {
