@@ -98,7 +98,11 @@ func TestStalledUploadsKeepOutNeitherResumesNorOtherCallers(t *testing.T) {
 		}
 		defer neverSent.Close()
 		close(g.open)
+		began := time.Now()
 		wantIn(t, <-s.post(t, "bot", largeCall(1)), noRoom, "An earlier call with the same arguments is not affected")
+		if took := time.Since(began); took < 3*time.Second || took > 4*time.Second {
+			t.Errorf("refused after %s, want a pause that slows a loop of retries", took)
+		}
 		wantIn(t, <-s.post(t, "bot", resume), "passed")
 		wantIn(t, <-s.post(t, "bot", smallCall), "small")
 		wantIn(t, <-s.post(t, "other", largeCall(2)), "passed")

@@ -137,7 +137,11 @@ func (f *frame) id() json.RawMessage {
 // arguments returns a call's arguments, given what the SDK took for them. It
 // reports false if the budget has no room to work on them, now or after a brief wait.
 func (f *frame) arguments(ctx context.Context, decoded json.RawMessage) (json.RawMessage, bool) {
-	if f.dropped || !f.takeWorkRoom(ctx) {
+	if f.dropped {
+		f.delayRefusal(ctx)
+		return nil, false
+	}
+	if !f.takeWorkRoom(ctx) {
 		return nil, false
 	}
 	if !f.outlined() {
@@ -149,6 +153,16 @@ func (f *frame) arguments(ctx context.Context, decoded json.RawMessage) (json.Ra
 	}
 	arguments := f.outline.arguments[index]
 	return bytes.TrimSpace(f.data[arguments.start:arguments.end:arguments.end]), true
+}
+
+// delayRefusal slows down a client that sends again at once. Reading refused requests
+// would otherwise take the processor from the admitted ones, the more so the larger they are.
+func (f *frame) delayRefusal(ctx context.Context) {
+	delay := f.budget.patience / maxRequestBytes * time.Duration(f.size)
+	select {
+	case <-time.After(time.Until(f.received.Add(delay))):
+	case <-ctx.Done():
+	}
 }
 
 // forgoArguments gives back the room of a call's arguments, unless other calls share it.
