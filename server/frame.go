@@ -93,7 +93,8 @@ func (f *frame) finish() ([]byte, *jsonrpc.Error) {
 	case f.size > maxRequestBytes:
 		return nil, invalidRequest("the request is larger than the limit of %d MiB; send less", maxRequestBytes>>20)
 	case f.outline.deepest > maxRequestDepth:
-		return nil, invalidRequest("the request is nested deeper than the limit of %d levels; flatten it", maxRequestDepth)
+		return nil, invalidRequest(
+			"the request is nested deeper than the limit of %d levels; flatten it", maxRequestDepth)
 	case f.outline.batchSize > maxBatchSize:
 		return nil, invalidRequest("the batch has more than the limit of %d messages; split it", maxBatchSize)
 	case !f.outlined():

@@ -26,7 +26,8 @@ func TestAnApprovalAfterACancelOverHTTPRunsNothing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s := openShop(t, executor.Options{Port: &approval.Inbox{}, AnswerWithin: executor.HoldOpen}, server.Options{})
+				opts := executor.Options{Port: &approval.Inbox{}, AnswerWithin: executor.HoldOpen}
+				s := openShop(t, opts, server.Options{})
 				answer := s.post(t, "bot", callLine(c.id, "pay", `{}`))
 				<-s.post(t, "stranger", c.cancel)
 				<-s.post(t, "bot", cancelLine("9007199254740992"))

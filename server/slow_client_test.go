@@ -28,7 +28,7 @@ func TestProgressNeverWaitsForTheClient(t *testing.T) {
 			return registry.Text("counted"), nil
 		})
 		c := s.dialStdio(t.Context(), t, "bot")
-		c.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"count","_meta":{"progressToken":1}}}` + "\n")
+		c.send(callLine(1, "count", `{},"_meta":{"progressToken":1}`))
 		if got := reported.Load(); got != 1000 {
 			t.Fatalf("the tool is stuck after %d reports", got)
 		}

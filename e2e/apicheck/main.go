@@ -53,7 +53,8 @@ func check(root, commit string, current api) error {
 		return fmt.Errorf("the release %.7s: %w", commit, err)
 	}
 	if breaks := incompatibilities(released, current); len(breaks) > 0 {
-		return fmt.Errorf("these changes break the Go API of the release %.7s:\n  %s", commit, strings.Join(breaks, "\n  "))
+		return fmt.Errorf("these changes break the Go API of the release %.7s:\n  %s",
+			commit, strings.Join(breaks, "\n  "))
 	}
 	fmt.Printf("The %d public Go packages of the release %.7s are intact.\n", len(released), commit)
 	return nil

@@ -39,21 +39,24 @@ func write(t *testing.T, root string, files map[string]string) {
 func TestChanges(t *testing.T) {
 	root := t.TempDir()
 	write(t, root, release)
-	for _, args := range []string{"init -q", "add .", "-c user.name=test -c user.email=test@example.test commit -qm release"} {
-		if out, err := exec.Command("git", append([]string{"-C", root}, strings.Fields(args)...)...).CombinedOutput(); err != nil {
+	const author = "-c user.name=test -c user.email=test@example.test"
+	for _, args := range []string{"init -q", "add .", author + " commit -qm release"} {
+		git := exec.Command("git", strings.Fields(args)...)
+		git.Dir = root
+		if out, err := git.CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v\n%s", args, err, out)
 		}
 	}
 
 	for name, c := range map[string]struct{ file, from, to, want string }{
-		"an added field":            {hidden, "ID, Tool", "ID, Tool, Run", ""},
-		"an internal function":      {hidden, "Helper", "Other", ""},
-		"an alias made real":        {aliasing, release[aliasing], "package store\n" + call, ""},
-		"a field behind an alias":   {hidden, "ID, Tool", "ID", "Call.Tool: removed"},
-		"a method behind an alias":  {hidden, "unit int", "unit string", "Age: changed"},
-		"a real type that has less": {aliasing, release[aliasing], "package store\ntype Call struct{}", "Call.ID: removed"},
-		"a signature":               {using, "*store.Call", "store.Call", "Run: changed"},
-		"a package":                 {using, "package executor", "package main", "executor: removed"},
+		"an added field":           {hidden, "ID, Tool", "ID, Tool, Run", ""},
+		"an internal function":     {hidden, "Helper", "Other", ""},
+		"an alias made real":       {aliasing, release[aliasing], "package store\n" + call, ""},
+		"a field behind an alias":  {hidden, "ID, Tool", "ID", "Call.Tool: removed"},
+		"a method behind an alias": {hidden, "unit int", "unit string", "Age: changed"},
+		"a real type with less":    {aliasing, release[aliasing], "package store\ntype Call struct{}", "Call.ID: removed"},
+		"a signature":              {using, "*store.Call", "store.Call", "Run: changed"},
+		"a package":                {using, "package executor", "package main", "executor: removed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := maps.Clone(release)
