@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/http2test"
+	"github.com/mcptools/mcp-tools/internal/testkit/http2test"
 )
 
 func TestWebhookSignsTheRequest(t *testing.T) {

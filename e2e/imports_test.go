@@ -37,7 +37,7 @@ func under(path string, roots ...string) bool {
 
 func TestImportsRunOneWay(t *testing.T) {
 	deps := list(t, "Deps")
-	layers := [][]string{{"cmd/mcp-tools"}, {"server"}, {"executor"}, {"store"}, {"internal/ledger"}, {"approval", "registry"}, {"schema"}}
+	layers := [][]string{{"cmd/mcp-tools"}, {"server"}, {"executor"}, {"store"}, {"internal/calls"}, {"approval", "registry"}, {"schema"}}
 	for i, layer := range layers {
 		above := slices.Concat(layers[:i]...)
 		for _, pkg := range layer {
@@ -71,7 +71,7 @@ func TestTheLibraryStaysLight(t *testing.T) {
 func TestOnlyTwoPackagesSpeakMCP(t *testing.T) {
 	for pkg, imports := range list(t, "Imports") {
 		for _, imported := range imports {
-			if under(imported, "github.com/modelcontextprotocol/go-sdk") && pkg != "server" && pkg != "internal/backend/upstream" {
+			if under(imported, "github.com/modelcontextprotocol/go-sdk") && pkg != "server" && pkg != "internal/app/backend/upstream" {
 				t.Errorf("%s imports %s; the protocol belongs to server and the upstream backend", pkg, imported)
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -14,7 +14,7 @@ const staleAfter = 5 * time.Minute
 
 // annotate wraps a result about which the model needs to know more. Told nothing
 // of an edit, it would try its own arguments again.
-func (c *call) annotate(ended *ledger.Call, result registry.Result) Reply {
+func (c *call) annotate(ended *calls.Call, result registry.Result) Reply {
 	note := notes(ended)
 	if note == "" {
 		return Reply{Result: result}
@@ -48,7 +48,7 @@ const editNote = "The reviewer edited the arguments."
 
 // notes says what sets an outcome apart from that of the call just made. The reviewer's own words come last,
 // where a cut takes them first.
-func notes(ended *ledger.Call) string {
+func notes(ended *calls.Call) string {
 	switch {
 	case ended.Edited():
 		return sentences(staleNote(ended), editNote, reason(ended))
@@ -58,15 +58,15 @@ func notes(ended *ledger.Call) string {
 	return staleNote(ended)
 }
 
-func staleNote(ended *ledger.Call) string {
-	if ended.State != ledger.Done || ended.ReadAt.Sub(ended.FinishedAt) <= staleAfter {
+func staleNote(ended *calls.Call) string {
+	if ended.State != calls.Done || ended.ReadAt.Sub(ended.FinishedAt) <= staleAfter {
 		return ""
 	}
 	return fmt.Sprintf("This is the outcome of an identical call that ran at %s; nothing ran just now.",
 		ended.StartedAt.Format(time.RFC3339))
 }
 
-func reason(decided *ledger.Call) string {
+func reason(decided *calls.Call) string {
 	if decided.Decision == nil || strings.TrimSpace(decided.Decision.Reason) == "" {
 		return ""
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 )
 
 // await waits for the stored call that a search came up with, until the call ends or the caller
 // must be answered. err is the search's error.
-func (c *call) await(ctx context.Context, open *ledger.Call, err error) Reply {
+func (c *call) await(ctx context.Context, open *calls.Call, err error) Reply {
 	counted := err == nil
 	if err != nil {
 		var answer *Error
@@ -41,16 +41,16 @@ func (c *call) await(ctx context.Context, open *ledger.Call, err error) Reply {
 }
 
 // salvage returns a call that is worth following although the search for it failed, or else the answer.
-func (c *call) salvage(ctx context.Context, err error) (*ledger.Call, *Error) {
+func (c *call) salvage(ctx context.Context, err error) (*calls.Call, *Error) {
 	if ctx.Err() != nil {
 		return nil, c.cancelled()
 	}
-	if uncounted, ok := errors.AsType[*ledger.UncountedError](err); ok {
-		if !uncounted.Call.State.Open() || uncounted.Call.State == ledger.Running {
+	if uncounted, ok := errors.AsType[*calls.UncountedError](err); ok {
+		if !uncounted.Call.State.Open() || uncounted.Call.State == calls.Running {
 			return uncounted.Call, nil
 		}
 	}
-	undecided, ok := errors.AsType[*ledger.UndecidedError](err)
+	undecided, ok := errors.AsType[*calls.UndecidedError](err)
 	if !ok {
 		return nil, c.storeError(ctx, err)
 	}
@@ -63,11 +63,11 @@ func (c *call) salvage(ctx context.Context, err error) (*ledger.Call, *Error) {
 
 // leave tells the store that the caller no longer waits. answer is what the caller is told.
 func (c *call) leave(answer *Error) {
-	id, leaving := c.open.ID, ledger.GivesUp
+	id, leaving := c.open.ID, calls.GivesUp
 	switch {
 	case answer == nil:
 	case answer.Kind == Cancelled:
-		leaving = ledger.Cancels
+		leaving = calls.Cancels
 	case answer.Kind.CallAgain():
 		leaving = c.leaving(answer.GivenUp)
 	}
@@ -86,7 +86,7 @@ func (c *call) follow(ctx context.Context) *Error {
 		return nil
 	}
 	e := c.e
-	watch := e.worker.Watch(c.open, ledger.Waiter)
+	watch := e.worker.Watch(c.open, calls.Waiter)
 	defer watch.Stop()
 	deadline, stop := c.deadline()
 	defer stop()
@@ -111,7 +111,7 @@ func (c *call) follow(ctx context.Context) *Error {
 			draining = nil
 		}
 		var parting <-chan struct{}
-		if open.Inbox && open.State == ledger.Pending {
+		if open.Inbox && open.State == calls.Pending {
 			parting = c.req.Parting
 		}
 		select {
@@ -133,18 +133,18 @@ func (c *call) follow(ctx context.Context) *Error {
 }
 
 // advance takes the step that the open call is ready for, if any.
-func (c *call) advance(ctx context.Context) (*ledger.Call, error) {
+func (c *call) advance(ctx context.Context) (*calls.Call, error) {
 	switch open := c.open; {
 	case open.Damaged:
-		return nil, ledger.ErrDamaged
-	case open.State == ledger.Running:
+		return nil, calls.ErrDamaged
+	case open.State == calls.Running:
 	case !c.plan.validity.Covers(open):
 		return c.refuse(ctx, newError(ApprovalDenied, "%s has changed since request %s was made, so nothing ran. "+
 			"Check the tool's definition, and call it again if the call is still right.", c.Tool, open.ID))
 	case c.e.draining.Err() != nil || isClosed(c.req.StopWaiting):
-	case open.State == ledger.Pending && !open.Inbox && !open.Leased():
+	case open.State == calls.Pending && !open.Inbox && !open.Leased():
 		return c.ask(ctx)
-	case open.State == ledger.Approved:
+	case open.State == calls.Approved:
 		return c.start(ctx)
 	}
 	return c.open, nil
@@ -152,9 +152,9 @@ func (c *call) advance(ctx context.Context) (*ledger.Call, error) {
 
 // supervise holds a running call's lease and records its outcome. The tool is
 // cancelled only if the call is revoked, or stop ends.
-func (c *call) supervise(stop context.Context, f *flight, running *ledger.Call) {
+func (c *call) supervise(stop context.Context, f *flight, running *calls.Call) {
 	e := c.e
-	watch := e.worker.Watch(running, ledger.Holder)
+	watch := e.worker.Watch(running, calls.Holder)
 	e.inFlight.Add(1)
 	c.work.Go(func() {
 		defer e.inFlight.Add(-1)
@@ -163,7 +163,7 @@ func (c *call) supervise(stop context.Context, f *flight, running *ledger.Call) 
 		for {
 			select {
 			case now := <-watch.C:
-				if now.State == ledger.Revoked && !now.Reviewed() {
+				if now.State == calls.Revoked && !now.Reviewed() {
 					f.cancel()
 					return
 				}
@@ -193,7 +193,7 @@ func (c *call) collect(ctx context.Context) Reply {
 	step, cancel := context.WithTimeout(ctx, briefStep)
 	defer cancel()
 	// After any other failure an identical call may get this outcome too, which is safe.
-	if errors.Is(e.worker.Handover(step, ended.ID, c.req.Invocation), ledger.ErrTakenOver) {
+	if errors.Is(e.worker.Handover(step, ended.ID, c.req.Invocation), calls.ErrTakenOver) {
 		return Reply{Err: c.takenOverError(ended)}
 	}
 	c.work.Add(1)

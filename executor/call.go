@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 )
@@ -111,7 +111,7 @@ type call struct {
 	// work is what a shutdown waits for on this request's behalf.
 	work *sync.WaitGroup
 	// open is the latest snapshot of the stored call, if the request joined one.
-	open *ledger.Call
+	open *calls.Call
 	// logged says that the store logs this call's end.
 	logged   bool
 	answered atomic.Bool
@@ -172,9 +172,9 @@ func (c *call) takeSlot() *Error {
 // log reports a reply to the logger, the observer and the call log.
 func (c *call) log(ctx context.Context, reply Reply) {
 	e := c.e
-	entry := ledger.Entry{
+	entry := calls.Entry{
 		Time: c.received, Name: e.opts.Name, CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
-		Outcome: ledger.OK, DurationMS: float64(time.Since(c.received).Microseconds()) / 1000,
+		Outcome: calls.OK, DurationMS: float64(time.Since(c.received).Microseconds()) / 1000,
 	}
 	if reply.Err != nil {
 		entry.Outcome, entry.Cause = string(reply.Err.Kind), c.reportCause(c.ID, reply.Err)
@@ -210,13 +210,13 @@ func (c *call) reportCause(callID string, err *Error) string {
 
 // storeError explains why the store refused a step, or could not take it.
 func (c *call) storeError(ctx context.Context, err error) *Error {
-	if refusal, ok := errors.AsType[*ledger.QuotaError](err); ok {
+	if refusal, ok := errors.AsType[*calls.QuotaError](err); ok {
 		return c.limitError(refusal)
 	}
 	switch {
-	case errors.Is(err, ledger.ErrTooManyOpen):
-		return newError(RunLimitExceeded, "You have %d requests waiting for approval, which is the limit. Wait until some are decided.", ledger.MaxOpenRequests)
-	case errors.Is(err, ledger.ErrDamaged):
+	case errors.Is(err, calls.ErrTooManyOpen):
+		return newError(RunLimitExceeded, "You have %d requests waiting for approval, which is the limit. Wait until some are decided.", calls.MaxOpenRequests)
+	case errors.Is(err, calls.ErrDamaged):
 		return c.damagedError()
 	case ctx.Err() != nil:
 		return c.cancelled()
@@ -260,11 +260,11 @@ func (c *call) outOfTime() bool {
 }
 
 // leaving says whether a caller that is told to call again will come back.
-func (c *call) leaving(givenUp bool) ledger.Leaving {
+func (c *call) leaving(givenUp bool) calls.Leaving {
 	if givenUp || isClosed(c.req.Parting) {
-		return ledger.GivesUp
+		return calls.GivesUp
 	}
-	return ledger.WillResume
+	return calls.WillResume
 }
 
 func isClosed(signal <-chan struct{}) bool {

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -20,7 +20,7 @@ func (c *call) confirm(ctx context.Context) Reply {
 		return Reply{Err: newError(ApprovalDenied, "%s needs approval, and no approval port is configured, so it did not run. Tell the user.", c.Tool)}
 	}
 	proposal := c.proposal(true)
-	open, err := c.locate(ctx, proposal, func(ctx context.Context, p ledger.Proposal) (*ledger.Call, error) {
+	open, err := c.locate(ctx, proposal, func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
 		return e.worker.Open(ctx, p, c.meters())
 	})
 	created := open != nil && open.ID == proposal.ID
@@ -34,7 +34,7 @@ func (c *call) confirm(ctx context.Context) Reply {
 }
 
 // reportRequest tells the log and the inbox of a new request.
-func (c *call) reportRequest(open *ledger.Call) {
+func (c *call) reportRequest(open *calls.Call) {
 	e := c.e
 	e.opts.Logger.Info("approval requested", "request_id", open.ID, "tool", c.Tool, "caller", c.Caller)
 	if e.inbox {
@@ -44,9 +44,9 @@ func (c *call) reportRequest(open *ledger.Call) {
 
 // releaseIfSaved handles a new request that the store did not confirm. If it is there after all,
 // reviewers must hear of it, and the caller's retry must be able to take it over.
-func (c *call) releaseIfSaved(open *ledger.Call) {
+func (c *call) releaseIfSaved(open *calls.Call) {
 	c.e.persist("a request", open.ID, func(ctx context.Context) error {
-		err := c.e.worker.Leave(ctx, open.ID, c.req.Invocation, ledger.GivesUp)
+		err := c.e.worker.Leave(ctx, open.ID, c.req.Invocation, calls.GivesUp)
 		if err == nil {
 			c.reportRequest(open)
 		}
@@ -61,7 +61,7 @@ func (e *Executor) announce(req approval.Request) {
 }
 
 // ask puts a pending request to the port, unless another worker gets there first.
-func (c *call) ask(ctx context.Context) (*ledger.Call, error) {
+func (c *call) ask(ctx context.Context) (*calls.Call, error) {
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
 	open, err := c.e.worker.Ask(step, c.open.ID)
@@ -73,11 +73,11 @@ func (c *call) ask(ctx context.Context) (*ledger.Call, error) {
 
 // consult holds a request's lease while the port thinks, and records what it says.
 // It goes on when the caller has been answered, or has left.
-func (c *call) consult(open *ledger.Call) {
+func (c *call) consult(open *calls.Call) {
 	e := c.e
 	ctx, cancel := context.WithCancel(e.draining)
 	defer cancel()
-	watch := e.worker.Watch(open, ledger.Holder)
+	watch := e.worker.Watch(open, calls.Holder)
 	defer watch.Stop()
 	verdicts := make(chan verdict, 1)
 	go func() { verdicts <- e.decide(ctx, open.Request) }()
@@ -85,7 +85,7 @@ func (c *call) consult(open *ledger.Call) {
 	for {
 		select {
 		case now := <-watch.C:
-			if now.State != ledger.Pending {
+			if now.State != calls.Pending {
 				cancel()
 			}
 		case v := <-verdicts:
@@ -130,7 +130,7 @@ func (e *Executor) decide(ctx context.Context, req approval.Request) verdict {
 	}
 }
 
-func (c *call) record(ctx context.Context, open *ledger.Call, v verdict) error {
+func (c *call) record(ctx context.Context, open *calls.Call, v verdict) error {
 	var refusal *Error
 	if v.err != nil {
 		refusal = c.failure(InternalError, "did not run: the approval port failed", fmt.Errorf("approval port: %w", v.err))
@@ -143,11 +143,11 @@ func (c *call) record(ctx context.Context, open *ledger.Call, v verdict) error {
 		refusal = newError(ToolArgsInvalid, "The reviewer edited the arguments, but the edit is invalid, so %s did not run. %s", c.Tool, invalid)
 		refusal.cause = fmt.Errorf("the edit by %q is invalid: %w", v.decision.DecidedBy, invalid)
 	}
-	return c.e.worker.Refuse(ctx, open.ID, ledger.Pending, c.refusal(refusal))
+	return c.e.worker.Refuse(ctx, open.ID, calls.Pending, c.refusal(refusal))
 }
 
 // start spends an approval and launches the tool, unless another caller gets there first.
-func (c *call) start(ctx context.Context) (*ledger.Call, error) {
+func (c *call) start(ctx context.Context) (*calls.Call, error) {
 	e, approved := c.e, c.open
 	step, cancel := c.stepContext(ctx)
 	arguments, err := e.worker.ArgumentsToRun(step, approved)
@@ -169,7 +169,7 @@ func (c *call) start(ctx context.Context) (*ledger.Call, error) {
 
 	step, cancel = c.stepContext(ctx)
 	defer cancel()
-	attempt := ledger.Start{ID: newID(), Invocation: c.req.Invocation, Meters: c.meters()}
+	attempt := calls.Start{ID: newID(), Invocation: c.req.Invocation, Meters: c.meters()}
 	running, err := e.worker.Start(step, approved.ID, attempt)
 	if errors.Is(err, storage.ErrCommitUnknown) {
 		// Nothing is launched, so the approval is still good, whatever the store has made of it.
@@ -192,7 +192,7 @@ func (c *call) start(ctx context.Context) (*ledger.Call, error) {
 var errStartUnconfirmed = errors.New("the store did not confirm the start")
 
 // refuse ends the open call, which nobody denied but which cannot run.
-func (c *call) refuse(ctx context.Context, why *Error) (*ledger.Call, error) {
+func (c *call) refuse(ctx context.Context, why *Error) (*calls.Call, error) {
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
 	return c.open, c.e.worker.Refuse(step, c.open.ID, c.open.State, c.refusal(why))

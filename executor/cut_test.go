@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/jsoncut"
 	"github.com/mcptools/mcp-tools/registry"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 )
 
 // keepDirect is how long the outcome of a slow call without approval waits for its caller.
@@ -16,7 +16,7 @@ const keepDirect = 5 * time.Minute
 // still running when the caller must be answered.
 func (c *call) direct(ctx context.Context) Reply {
 	open, err := c.findAdopted(ctx)
-	if !errors.Is(err, ledger.ErrNotFound) { // After a failure too, since it may be running already.
+	if !errors.Is(err, calls.ErrNotFound) { // After a failure too, since it may be running already.
 		return c.await(ctx, open, err)
 	}
 	if err := c.takeLimits(ctx); err != nil {
@@ -62,12 +62,12 @@ func (c *call) lastMoment() context.Context {
 	return c.e.aborted
 }
 
-// findAdopted returns the identical call that an earlier caller left running, or [ledger.ErrNotFound].
-func (c *call) findAdopted(ctx context.Context) (*ledger.Call, error) {
+// findAdopted returns the identical call that an earlier caller left running, or [calls.ErrNotFound].
+func (c *call) findAdopted(ctx context.Context) (*calls.Call, error) {
 	// Most calls are spared the look: in a store or a run that no other process
 	// can reach, there is only what this executor has stored.
 	if !c.e.hasStored.Load() && (c.privateRun() || !c.e.shared) {
-		return nil, ledger.ErrNotFound
+		return nil, calls.ErrNotFound
 	}
 	if !c.plan.ReadOnly && !c.plan.Idempotent {
 		return c.locate(ctx, c.proposal(false), c.e.worker.Join)
@@ -77,7 +77,7 @@ func (c *call) findAdopted(ctx context.Context) (*ledger.Call, error) {
 	defer cancel()
 	open, err := c.locate(ctx, c.proposal(false), c.e.worker.Join)
 	if err != nil && !isUncounted(err) {
-		return nil, ledger.ErrNotFound
+		return nil, calls.ErrNotFound
 	}
 	return open, err
 }

@@ -3,7 +3,7 @@ package executor
 import (
 	"fmt"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 )
 
@@ -29,7 +29,7 @@ const (
 	InternalError Kind = "internal-error"
 	UnknownTool   Kind = "unknown-tool"
 	// Cancelled is for a caller whose context ended.
-	Cancelled Kind = ledger.Cancelled
+	Cancelled Kind = calls.Cancelled
 )
 
 func (k Kind) Error() string { return string(k) }

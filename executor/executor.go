@@ -26,7 +26,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -44,7 +44,7 @@ const (
 type Executor struct {
 	registry *registry.Registry
 	opts     Options
-	worker   *ledger.Worker
+	worker   *calls.Worker
 	inbox    bool
 	// shared says that the store came from outside, so others may be using it.
 	shared bool
@@ -94,7 +94,7 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
 
-	e.opts, e.worker = opts, ledger.NewWorker(opts.Store, opts.Logger)
+	e.opts, e.worker = opts, calls.NewWorker(opts.Store, opts.Logger)
 	_, e.inbox = opts.Port.(*approval.Inbox)
 	e.admitted = &e.work
 	e.aborted = newPhase(context.Background())
@@ -171,7 +171,7 @@ func (e *Executor) persist(what, id string, step func(context.Context) error) {
 		ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 		err := step(ctx)
 		cancel()
-		if err == nil || overtaken(err) != nil || errors.Is(err, ledger.ErrNotFound) || errors.Is(err, ledger.ErrDamaged) {
+		if err == nil || overtaken(err) != nil || errors.Is(err, calls.ErrNotFound) || errors.Is(err, calls.ErrDamaged) {
 			return
 		}
 		if time.Now().After(giveUp) || !sleep(e.graceOver, pause) {
@@ -183,8 +183,8 @@ func (e *Executor) persist(what, id string, step func(context.Context) error) {
 }
 
 // overtaken returns the call as it stands if err says that somebody else moved it first.
-func overtaken(err error) *ledger.Call {
-	if late, ok := errors.AsType[*ledger.StateError](err); ok {
+func overtaken(err error) *calls.Call {
+	if late, ok := errors.AsType[*calls.StateError](err); ok {
 		return late.Call
 	}
 	return nil

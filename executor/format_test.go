@@ -15,7 +15,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 	"github.com/mcptools/mcp-tools/store"
@@ -153,12 +153,12 @@ func writeReleasedStore(t *testing.T, path string) {
 	r.pending(server{Executor: released(t, s, time.Millisecond, time.Second)}, payTo(store.Expired))
 
 	// A worker that does not watch its call renews no lease, like a dead one.
-	dead := ledger.NewWorker(s, slog.Default())
+	dead := calls.NewWorker(s, slog.Default())
 	defer dead.Close()
 	start := func(req executor.Request) {
 		id := r.pending(e, req)
 		r.review(id, yes)
-		_, err := dead.Start(t.Context(), id, ledger.Start{})
+		_, err := dead.Start(t.Context(), id, calls.Start{})
 		check(t, err)
 	}
 	start(payTo(store.Unknown))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 )
 
 func (p *plan) addLimit(l Limit) {
@@ -15,9 +15,9 @@ func (p *plan) addLimit(l Limit) {
 	if !matches(l.Tools, p.Name) {
 		return
 	}
-	add := func(quotas []ledger.Quota, most int, window time.Duration) []ledger.Quota {
+	add := func(quotas []calls.Quota, most int, window time.Duration) []calls.Quota {
 		// Named for what it says, a quota is shared by every process that has it.
-		q := ledger.Quota{Name: fmt.Sprintf("%.12s %d/%s", ledger.Digest(l.Tools...), most, window), Max: most, Window: window}
+		q := calls.Quota{Name: fmt.Sprintf("%.12s %d/%s", calls.Digest(l.Tools...), most, window), Max: most, Window: window}
 		if most == 0 || slices.Contains(quotas, q) {
 			return quotas
 		}
@@ -28,15 +28,15 @@ func (p *plan) addLimit(l Limit) {
 }
 
 // meters returns what the call counts against.
-func (c *call) meters() []ledger.Meter {
-	var meters []ledger.Meter
+func (c *call) meters() []calls.Meter {
+	var meters []calls.Meter
 	// A unit separator cannot be typed into a name or sent in a header.
 	const sep = "\x1f"
 	if len(c.plan.perCaller) > 0 {
-		meters = append(meters, ledger.Meter{Name: "rate" + sep + c.e.opts.Name + sep + c.Caller, Quotas: c.plan.perCaller})
+		meters = append(meters, calls.Meter{Name: "rate" + sep + c.e.opts.Name + sep + c.Caller, Quotas: c.plan.perCaller})
 	}
 	if c.plan.countsRuns {
-		meters = append(meters, ledger.Meter{Name: "run" + sep + c.e.opts.Name + sep + c.Caller + sep + c.RunID, Quotas: c.plan.perRun})
+		meters = append(meters, calls.Meter{Name: "run" + sep + c.e.opts.Name + sep + c.Caller + sep + c.RunID, Quotas: c.plan.perRun})
 	}
 	return meters
 }
@@ -62,7 +62,7 @@ func (c *call) takeLimits(ctx context.Context) *Error {
 	return nil
 }
 
-func (c *call) limitError(refusal *ledger.QuotaError) *Error {
+func (c *call) limitError(refusal *calls.QuotaError) *Error {
 	q, calls := refusal.Quota, "1 call"
 	if q.Max != 1 {
 		calls = fmt.Sprint(q.Max, " calls")

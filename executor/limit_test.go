@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -103,7 +103,7 @@ func TestCaps(t *testing.T) {
 	inboxScenario(t, "on a caller's open requests", func(_ *testing.T, r *rig) {
 		r.AnswerWithin = time.Millisecond
 		s := r.start()
-		for i := range ledger.MaxOpenRequests {
+		for i := range calls.MaxOpenRequests {
 			r.pending(s, pay(fmt.Sprintf(`{"amount":%d}`, i)))
 		}
 		r.call(s, pay(`{"amount":-1}`)).fails(executor.RunLimitExceeded, "100").within(0)

@@ -8,19 +8,19 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 )
 
 // undecidedPause is how soon the store is asked again whether a request is a new call or a retry.
 const undecidedPause = 100 * time.Millisecond
 
 // proposal describes the call to the store. reviewed says that it needs approval.
-func (c *call) proposal(reviewed bool) ledger.Proposal {
+func (c *call) proposal(reviewed bool) calls.Proposal {
 	canonical := c.Arguments.Canonical()
-	p := ledger.Proposal{
+	p := calls.Proposal{
 		Request: approval.Request{ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool},
 		// A run that is only the hour is left out, since it could turn between a call and its retry.
-		Identity: ledger.Identity{
+		Identity: calls.Identity{
 			Name: c.e.opts.Name, Tool: c.Tool, Caller: c.Caller,
 			Run: c.req.RunID, Session: c.req.Session, Arguments: string(canonical),
 		},
@@ -37,15 +37,15 @@ func (c *call) proposal(reviewed bool) ledger.Proposal {
 	return p
 }
 
-// A finder is [ledger.Worker.Join] or [ledger.Worker.Open].
-type finder func(context.Context, ledger.Proposal) (*ledger.Call, error)
+// A finder is [calls.Worker.Join] or [calls.Worker.Open].
+type finder func(context.Context, calls.Proposal) (*calls.Call, error)
 
 // locate returns what find makes of p. It keeps asking while the store cannot tell whether p is a
-// new call or a retry, and returns a [*ledger.UndecidedError] only when the time is up.
-func (c *call) locate(ctx context.Context, p ledger.Proposal, find finder) (*ledger.Call, error) {
+// new call or a retry, and returns a [*calls.UndecidedError] only when the time is up.
+func (c *call) locate(ctx context.Context, p calls.Proposal, find finder) (*calls.Call, error) {
 	ctx, cancel := c.stepContext(ctx)
 	defer cancel()
-	var undecided *ledger.UndecidedError
+	var undecided *calls.UndecidedError
 	for {
 		open, err := find(ctx, p)
 		if !errors.As(err, &undecided) {
@@ -55,7 +55,7 @@ func (c *call) locate(ctx context.Context, p ledger.Proposal, find finder) (*led
 			return open, err
 		}
 		p.UndecidedSince = undecided.Since
-		watch := c.e.worker.Watch(undecided.Call, ledger.Observer)
+		watch := c.e.worker.Watch(undecided.Call, calls.Observer)
 		select {
 		case <-watch.C:
 		case <-time.After(undecidedPause):
@@ -72,7 +72,7 @@ func (c *call) locate(ctx context.Context, p ledger.Proposal, find finder) (*led
 // call. That call needs no more room, and its caller must not be told that it did not run.
 func (c *call) joinOrRefuse(ctx context.Context, reviewed bool, noRoom *Error) Reply {
 	open, err := c.locate(ctx, c.proposal(reviewed), c.e.worker.Join)
-	if errors.Is(err, ledger.ErrNotFound) {
+	if errors.Is(err, calls.ErrNotFound) {
 		return Reply{Err: noRoom}
 	}
 	return c.await(ctx, open, err)
@@ -82,22 +82,22 @@ func (c *call) joinOrRefuse(ctx context.Context, reviewed bool, noRoom *Error) R
 func (c *call) resume(ctx context.Context) Reply {
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
-	open, err := c.e.worker.Resume(step, c.req.Resume, ledger.Proposal{
+	open, err := c.e.worker.Resume(step, c.req.Resume, calls.Proposal{
 		Request:    approval.Request{Caller: c.Caller, Tool: c.Tool},
-		Identity:   ledger.Identity{Name: c.e.opts.Name, Run: c.req.RunID},
+		Identity:   calls.Identity{Name: c.e.opts.Name, Run: c.req.RunID},
 		Invocation: c.req.Invocation,
 	})
 	switch {
-	case errors.Is(err, ledger.ErrNotFound):
+	case errors.Is(err, calls.ErrNotFound):
 		return Reply{Err: newError(OutcomeUnknown, "There is no record of that call of %s for this caller and run. "+
 			"Check whether it took effect before you call it again.", c.Tool)}
-	case errors.Is(err, ledger.ErrTakenOver):
+	case errors.Is(err, calls.ErrTakenOver):
 		return Reply{Err: c.takenOverError(open)}
 	}
 	return c.await(ctx, open, err)
 }
 
 func isUncounted(err error) bool {
-	_, uncounted := errors.AsType[*ledger.UncountedError](err)
+	_, uncounted := errors.AsType[*calls.UncountedError](err)
 	return uncounted
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
 

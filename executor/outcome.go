@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 )
 
 // outcome is the stored form of a landed flight.
-func (c *call) outcome(f *flight, running *ledger.Call) ledger.Outcome {
+func (c *call) outcome(f *flight, running *calls.Call) calls.Outcome {
 	if f.err == nil {
-		return ledger.Outcome{Kind: ledger.OK, Result: f.result}
+		return calls.Outcome{Kind: calls.OK, Result: f.result}
 	}
 	o := c.refusal(f.err)
 	if running.Reviewed() && f.err.Kind != GuardrailBlocked {
@@ -20,15 +20,15 @@ func (c *call) outcome(f *flight, running *ledger.Call) ledger.Outcome {
 }
 
 // refusal is the stored form of an error. Secrets are out of it before it is stored.
-func (c *call) refusal(err *Error) ledger.Outcome {
-	return ledger.Outcome{Kind: string(err.Kind), Message: c.clean(err.Message), Cause: c.reportCause(c.ID, err)}
+func (c *call) refusal(err *Error) calls.Outcome {
+	return calls.Outcome{Kind: string(err.Kind), Message: c.clean(err.Message), Cause: c.reportCause(c.ID, err)}
 }
 
 // present words the end of a stored call for the model.
-func (c *call) present(ended *ledger.Call) Reply {
+func (c *call) present(ended *calls.Call) Reply {
 	o := ended.Outcome
 	switch {
-	case o != nil && o.Kind == ledger.OK:
+	case o != nil && o.Kind == calls.OK:
 		return c.annotate(ended, o.Result)
 	case o != nil:
 		return Reply{Err: &Error{Kind: Kind(o.Kind), Message: sentences(o.Message, notes(ended))}}
@@ -39,9 +39,9 @@ func (c *call) present(ended *ledger.Call) Reply {
 		}
 		err.Message = sentences(err.Message, notes(ended))
 		return Reply{Err: err}
-	case ended.State == ledger.Expired:
+	case ended.State == calls.Expired:
 		return Reply{Err: newError(ApprovalDenied, "Request %s expired, so %s did not run. Tell the user.", ended.ID, c.Tool)}
-	case ended.State == ledger.Revoked:
+	case ended.State == calls.Revoked:
 		return Reply{Err: newError(ApprovalDenied, "A reviewer revoked request %s, so %s did not run. Tell the user.", ended.ID, c.Tool)}
 	}
 	return Reply{Err: &Error{Kind: ApprovalDenied, Message: sentences(
@@ -53,12 +53,12 @@ func (c *call) unknownError() *Error {
 		"Do not try again; tell the user to check.", c.Tool, c.ID)
 }
 
-func (c *call) callAgain(open *ledger.Call) *Error {
+func (c *call) callAgain(open *calls.Call) *Error {
 	err := newError(ApprovalPending, "Request %s is waiting for approval, and %s has not run.", open.ID, c.Tool)
 	switch open.State {
-	case ledger.Approved:
+	case calls.Approved:
 		err = newError(ApprovalPending, "Request %s is approved, but %s has not started yet.", open.ID, c.Tool)
-	case ledger.Running:
+	case calls.Running:
 		err = newError(ToolRunning, "%s is still running.", c.Tool)
 	}
 	err.Message += " Call it again with the same arguments to keep waiting; it will not run twice."
@@ -67,7 +67,7 @@ func (c *call) callAgain(open *ledger.Call) *Error {
 }
 
 // undecidedError has no token, since the stored call may be another invocation's.
-func (c *call) undecidedError(identical *ledger.Call) *Error {
+func (c *call) undecidedError(identical *calls.Call) *Error {
 	kind := ToolRunning
 	if identical.StartedAt.IsZero() {
 		kind = ApprovalPending
@@ -77,7 +77,7 @@ func (c *call) undecidedError(identical *ledger.Call) *Error {
 }
 
 // takenOverError tells an invocation that fell silent that its call is now another's.
-func (c *call) takenOverError(taken *ledger.Call) *Error {
+func (c *call) takenOverError(taken *calls.Call) *Error {
 	if taken.StartedAt.IsZero() {
 		return newError(ApprovalDenied, "An identical call of %s has taken over request %s, so nothing ran for this one. "+
 			"Call again only if it is to happen twice.", c.Tool, taken.ID)
@@ -89,7 +89,7 @@ func (c *call) takenOverError(taken *ledger.Call) *Error {
 func (c *call) damagedError() *Error {
 	what := fmt.Sprintf("cannot be called with these arguments: the store's record of request %s is damaged, "+
 		"so whether it ran is not known. Tell the user; a reviewer can revoke the request", c.open.ID)
-	return c.failure(InternalError, what, ledger.ErrDamaged)
+	return c.failure(InternalError, what, calls.ErrDamaged)
 }
 
 // sentences joins the parts that are not empty, with a full stop where one lacks its own.

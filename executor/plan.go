@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/glob"
-	"github.com/mcptools/mcp-tools/internal/ledger"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -17,9 +17,9 @@ type plan struct {
 	redacts bool
 	// perRun and perCaller are the tool's quotas. countsRuns says that some
 	// tool has one per run, so that this tool's calls must keep the run alive.
-	perRun, perCaller []ledger.Quota
+	perRun, perCaller []calls.Quota
 	countsRuns        bool
-	validity          ledger.Validity
+	validity          calls.Validity
 }
 
 // plan returns nil for a tool that is unknown or off target.
@@ -48,7 +48,7 @@ func (e *Executor) plan(name string) *plan {
 	case e.opts.Port == nil:
 		port = "none"
 	}
-	p.validity = ledger.Definition{
+	p.validity = calls.Definition{
 		Name: e.opts.Name, Tool: name, Description: tool.Description,
 		Schema: string(tool.Input.Declared()), Destination: tool.Destination, Port: port,
 	}.Validity()

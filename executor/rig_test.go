@@ -19,8 +19,8 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 	"github.com/mcptools/mcp-tools/store"
@@ -49,7 +49,7 @@ func scenario(t *testing.T, name string, test func(*testing.T, *rig)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := &rig{t: t, db: &flakyDB{DB: storage.NewMemory()}}
-			r.Store, r.Logger = ledger.New(r.db), slog.New(slog.NewTextHandler(&r.logs, nil))
+			r.Store, r.Logger = calls.New(r.db), slog.New(slog.NewTextHandler(&r.logs, nil))
 			r.Spec = registry.Spec{
 				Name: "pay", Description: "Pay a bill.", Handler: r.handle,
 				InputSchema: json.RawMessage(`{"type":"object","required":["amount"],"properties":{"amount":{"type":"number"},"to":{"type":"string"}}}`),
@@ -118,7 +118,7 @@ func (r *rig) start() server {
 		func(context.Context, struct{}) (string, error) { return "pong", nil }))
 	opts, link := r.Options, &flakyDB{DB: r.db}
 	if opts.Store != nil {
-		opts.Store = ledger.New(link)
+		opts.Store = calls.New(link)
 	}
 	e, err := executor.New(tools, opts)
 	check(r.t, err)

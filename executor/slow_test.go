@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -123,7 +123,7 @@ func TestIdenticalCallsJoin(t *testing.T) {
 		r.ran()
 		r.call(s, resume).is(five)
 		r.call(s, resume).is(five)
-		time.Sleep(executor.DefaultExpires + ledger.RequestRetention + time.Hour)
+		time.Sleep(executor.DefaultExpires + calls.RequestRetention + time.Hour)
 		r.call(s, resume).fails(executor.OutcomeUnknown)
 		r.ran(five)
 	})

@@ -3,7 +3,7 @@ package server
 import (
 	"io"
 
-	"github.com/mcptools/mcp-tools/internal/tuning"
+	"github.com/mcptools/mcp-tools/server/internal/tuning"
 )
 
 // TuneForStdio suits the whole process to serving one client, as `mcp-tools serve`

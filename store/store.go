@@ -7,8 +7,8 @@
 package store
 
 import (
-	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 // A Store is safe for concurrent use. A reviewer's program needs these of its methods:
@@ -22,59 +22,59 @@ import (
 //
 // The first decision wins, and a later one gets a [*StateError]. An edit that fails
 // the tool's schema gets a *schema.ArgumentsError, and leaves the request pending.
-type Store = ledger.Store
+type Store = calls.Store
 
 // Memory returns a store that ends with the process. Its log keeps the newest
 // 10,000 entries.
-func Memory() *Store { return ledger.New(storage.NewMemory()) }
+func Memory() *Store { return calls.New(storage.NewMemory()) }
 
 // A Call is a snapshot of a request: its approval.Request, its State, whether an
 // agent is Waiting, when it ExpiresAt and, once it has them, its Decision and Outcome.
-type Call = ledger.Call
+type Call = calls.Call
 
 // A State is where a call stands. Nothing leads back to [Approved], so an approval
 // is spent at most once.
-type State = ledger.State
+type State = calls.State
 
 // The states. The first three are open.
 const (
-	Pending  = ledger.Pending
-	Approved = ledger.Approved
-	Running  = ledger.Running
-	Done     = ledger.Done
-	Denied   = ledger.Denied
-	Revoked  = ledger.Revoked
-	Expired  = ledger.Expired
-	Unknown  = ledger.Unknown
+	Pending  = calls.Pending
+	Approved = calls.Approved
+	Running  = calls.Running
+	Done     = calls.Done
+	Denied   = calls.Denied
+	Revoked  = calls.Revoked
+	Expired  = calls.Expired
+	Unknown  = calls.Unknown
 )
 
 // An Outcome is how a call ended: a Kind, with a Result or a Message.
-type Outcome = ledger.Outcome
+type Outcome = calls.Outcome
 
 // OK is the kind of an outcome that is no error.
-const OK = ledger.OK
+const OK = calls.OK
 
 // A Filter selects requests: those of one manifest's Name, All and not only the
 // open ones, and up to a Limit.
-type Filter = ledger.Filter
+type Filter = calls.Filter
 
 // An Entry is a line of the call log: the end of a call, or a decision on it.
-type Entry = ledger.Entry
+type Entry = calls.Entry
 
 // A LogFilter selects entries by Name, CallID, RunID, Caller, Tool, Outcome and
 // Since, and pages by After, Before and Limit. A zero field selects all.
-type LogFilter = ledger.LogFilter
+type LogFilter = calls.LogFilter
 
 // A StateError means that a step came too late. Its Call is the call as it stands.
-type StateError = ledger.StateError
+type StateError = calls.StateError
 
 var (
 	// ErrNotFound means that no request has the id.
-	ErrNotFound = ledger.ErrNotFound
+	ErrNotFound = calls.ErrNotFound
 	// ErrAmbiguous means that a prefix fits more than one request.
-	ErrAmbiguous = ledger.ErrAmbiguous
+	ErrAmbiguous = calls.ErrAmbiguous
 	// ErrNotInbox means that a request is for another port to decide.
-	ErrNotInbox = ledger.ErrNotInbox
+	ErrNotInbox = calls.ErrNotInbox
 	// ErrDamaged means that a request's stored record cannot be read, so that it can only be revoked.
-	ErrDamaged = ledger.ErrDamaged
+	ErrDamaged = calls.ErrDamaged
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcptools/mcp-tools/internal/console"
+	"github.com/mcptools/mcp-tools/internal/app/review/console"
 	"github.com/mcptools/mcp-tools/store"
 )
 

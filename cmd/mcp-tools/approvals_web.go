@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcptools/mcp-tools/internal/console"
-	"github.com/mcptools/mcp-tools/internal/review"
+	"github.com/mcptools/mcp-tools/internal/app/review/console"
+	"github.com/mcptools/mcp-tools/internal/app/review/web"
 	"github.com/mcptools/mcp-tools/server"
 )
 
@@ -23,7 +23,7 @@ It prints a link with a fresh token. Whoever has the link decides in your name.`
   mcp-tools approvals web --http 127.0.0.1:0   on any free port`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			addr, err := review.CheckLoopback(addr)
+			addr, err := web.CheckLoopback(addr)
 			if err != nil {
 				return usageError(fmt.Errorf("--http: %w", err))
 			}
@@ -42,11 +42,11 @@ func (a *app) serveReviewAlone(ctx context.Context, c *console.Console, addr, na
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --http", err)
 	}
-	token := review.NewToken()
+	token := web.NewToken()
 	you := server.Identity{Name: c.Reviewer, Roles: []server.Role{server.Reviewer}}
-	page := review.New(c.Store, review.Options{
+	page := web.New(c.Store, web.Options{
 		Name: name, Authenticate: server.StaticTokens(map[string]server.Identity{token: you}), Logger: a.logger,
 	})
-	fmt.Fprintln(c.Out, "Review at", review.Link("http://"+listener.Addr().String(), token))
-	return review.ServeAlone(ctx, listener, page, a.logger)
+	fmt.Fprintln(c.Out, "Review at", web.Link("http://"+listener.Addr().String(), token))
+	return web.ServeAlone(ctx, listener, page, a.logger)
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcptools/mcp-tools/cmd/mcp-tools/internal/argtext"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/argtext"
-	"github.com/mcptools/mcp-tools/internal/service"
-	"github.com/mcptools/mcp-tools/internal/toolset"
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/serve"
 )
 
 func (a *app) callCommand() *cobra.Command {
@@ -34,7 +34,7 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 			return a.completeTools(cmd, args, typed)
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := service.CheckPublicURL(publicURL); err != nil {
+			if err := serve.CheckPublicURL(publicURL); err != nil {
 				return usageError(err)
 			}
 			arguments, err := argtext.Read(append(args, "{}")[1], cmd.InOrStdin())
@@ -48,7 +48,7 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 				Tool: args[0], Arguments: arguments, Caller: a.caller, RunID: a.runID,
 				Session: "call-" + strings.ToLower(rand.Text()[:16]), Invocation: rand.Text(),
 			}
-			return a.withTools(cmd.Context(), func(set *toolset.Set) error {
+			return a.withTools(cmd.Context(), func(set *catalog.Set) error {
 				if _, err := selectTools(a.onTarget(set), args[:1]); err != nil {
 					return err
 				}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcptools/mcp-tools/internal/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcptools/mcp-tools/internal/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
 
 func (a *app) initCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"runtime"
 	"syscall"
 
-	"github.com/mcptools/mcp-tools/internal/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/proc"
 )
 

@@ -14,9 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/demo"
-	"github.com/mcptools/mcp-tools/internal/manifest"
-	"github.com/mcptools/mcp-tools/internal/toolset"
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/manifest/demo"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
@@ -80,12 +80,12 @@ func (a *app) manifestPath() (string, error) {
 func isURL(location string) bool { return strings.Contains(location, "://") }
 
 // openTools loads the manifest and readies its tools.
-func (a *app) openTools(ctx context.Context) (*toolset.Set, error) {
+func (a *app) openTools(ctx context.Context) (*catalog.Set, error) {
 	path, err := a.manifestPath()
 	if err != nil {
 		return nil, err
 	}
-	set, err := toolset.Open(ctx, path, toolset.Options{Logger: a.logger, Secrets: a.secrets.Set})
+	set, err := catalog.Open(ctx, path, catalog.Options{Logger: a.logger, Secrets: a.secrets.Set})
 	if err != nil {
 		return nil, err
 	}
@@ -96,12 +96,12 @@ func (a *app) openTools(ctx context.Context) (*toolset.Set, error) {
 	return set, nil
 }
 
-func (a *app) onTarget(set *toolset.Set) []*registry.Tool {
+func (a *app) onTarget(set *catalog.Set) []*registry.Tool {
 	return slices.DeleteFunc(set.Registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(a.target) })
 }
 
 // withTools opens the manifest and the store for a command that runs tools.
-func (a *app) withTools(ctx context.Context, use func(*toolset.Set) error) error {
+func (a *app) withTools(ctx context.Context, use func(*catalog.Set) error) error {
 	outliveReader()
 	set, err := a.openTools(ctx)
 	if err != nil {
@@ -119,7 +119,7 @@ func (a *app) withTools(ctx context.Context, use func(*toolset.Set) error) error
 }
 
 // withExecutor returns once use has, and every tool that started has ended.
-func (a *app) withExecutor(set *toolset.Set, use func(*executor.Executor) error) error {
+func (a *app) withExecutor(set *catalog.Set, use func(*executor.Executor) error) error {
 	exec, err := executor.New(set.Registry, set.Options)
 	if err != nil {
 		return err

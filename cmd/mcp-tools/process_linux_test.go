@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/testenv"
+	"github.com/mcptools/mcp-tools/internal/testkit/testenv"
 )
 
 const shellManifest = `tools:

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/logging"
+	"github.com/mcptools/mcp-tools/internal/app/serve/logging"
 )
 
 // version is set by the build.

@@ -9,16 +9,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/service"
-	"github.com/mcptools/mcp-tools/internal/telemetry"
-	"github.com/mcptools/mcp-tools/internal/toolset"
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/serve"
+	"github.com/mcptools/mcp-tools/internal/app/serve/telemetry"
 	"github.com/mcptools/mcp-tools/server"
 )
 
 const defaultMaxInFlight = 4096
 
 func (a *app) serveCommand() *cobra.Command {
-	var settings service.Settings
+	var settings serve.Settings
 	var maxInFlight int
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -30,13 +30,13 @@ beside the review page at /approvals, /healthz, /readyz and /metrics.`,
   mcp-tools serve --http :8080 --public-url https://tools.example.com --store postgres://db/tools`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(checkServeFlags(cmd, settings, maxInFlight), service.CheckPublicURL(settings.PublicURL)); err != nil {
+			if err := errors.Join(checkServeFlags(cmd, settings, maxInFlight), serve.CheckPublicURL(settings.PublicURL)); err != nil {
 				return usageError(err)
 			}
 			ctx := cmd.Context()
 			tracer, stopTracing := telemetry.StartTracing(ctx, buildVersion(), a.logger)
 			defer stopTracing()
-			return a.withTools(ctx, func(set *toolset.Set) error {
+			return a.withTools(ctx, func(set *catalog.Set) error {
 				set.Options.MaxInFlight = maxInFlight
 				opts := server.Options{Version: buildVersion(), Verbatim: set.Manifest.Verbatim, Logger: a.logger, Trace: tracer}
 				if settings.Addr == "" {
@@ -60,7 +60,7 @@ beside the review page at /approvals, /healthz, /readyz and /metrics.`,
 }
 
 // checkServeFlags refuses a flag that the chosen transport would ignore.
-func checkServeFlags(cmd *cobra.Command, settings service.Settings, maxInFlight int) error {
+func checkServeFlags(cmd *cobra.Command, settings serve.Settings, maxInFlight int) error {
 	given := cmd.Flags().Changed
 	switch {
 	case given("http") && settings.Addr == "":
@@ -78,7 +78,7 @@ func checkServeFlags(cmd *cobra.Command, settings service.Settings, maxInFlight 
 	return nil
 }
 
-func (a *app) serveStdio(ctx context.Context, set *toolset.Set, opts server.Options, publicURL string) error {
+func (a *app) serveStdio(ctx context.Context, set *catalog.Set, opts server.Options, publicURL string) error {
 	if err := a.notifyReviewers(set, publicURL); err != nil {
 		return err
 	}
@@ -87,9 +87,9 @@ func (a *app) serveStdio(ctx context.Context, set *toolset.Set, opts server.Opti
 	})
 }
 
-func (a *app) serveHTTP(ctx context.Context, set *toolset.Set, opts server.Options, settings service.Settings) error {
-	settings.MetricsToken = os.Getenv(service.MetricsTokenVariable)
-	svc, err := service.New(settings, set.Manifest.Auth, a.logger)
+func (a *app) serveHTTP(ctx context.Context, set *catalog.Set, opts server.Options, settings serve.Settings) error {
+	settings.MetricsToken = os.Getenv(serve.MetricsTokenVariable)
+	svc, err := serve.New(settings, set.Manifest.Auth, a.logger)
 	if err != nil {
 		return usageError(err)
 	}
@@ -106,7 +106,7 @@ func (a *app) serveHTTP(ctx context.Context, set *toolset.Set, opts server.Optio
 		st, name := set.Options.Store, set.Options.Name
 		server.TuneForHTTP()
 		svc.Announce(os.Stderr)
-		return svc.Serve(ctx, a.impatient, service.Parts{
+		return svc.Serve(ctx, a.impatient, serve.Parts{
 			MCP: server.New(exec, opts), Executor: exec, Store: st, Name: name, Metrics: metrics.Handler(exec, st, name, a.logger),
 		})
 	})

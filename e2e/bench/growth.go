@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
@@ -164,7 +164,7 @@ func fillLog(ctx context.Context, path string, rows int) error {
 	defer st.Close()
 	const batch = 5000 // A worker's queue is bounded, and closing it writes the queue out.
 	for first := 0; first < rows; first += batch {
-		worker := ledger.NewWorker(st, slog.Default())
+		worker := calls.NewWorker(st, slog.Default())
 		for i := first; i < min(first+batch, rows); i++ {
 			worker.Append(store.Entry{Time: time.Now(), CallID: fmt.Sprint("call-", i), RunID: "run", Caller: "local", Tool: "add", Outcome: store.OK})
 		}

@@ -15,8 +15,8 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
@@ -25,10 +25,10 @@ import (
 // watchTime is how long waiting calls are watched: one renewal of their leases.
 const watchTime = 2 * time.Second
 
-// waitingCalls leaves calls waiting on the inbox of a real server, and then approves them.
-func (b *bench) waitingCalls(ctx context.Context, calls int) ([]reading, error) {
+// waitingCalls leaves waiting calls on the inbox of a real server, and then approves them.
+func (b *bench) waitingCalls(ctx context.Context, waiting int) ([]reading, error) {
 	// One caller may have only so many requests open.
-	tokens := make([]string, calls/ledger.MaxOpenRequests)
+	tokens := make([]string, waiting/calls.MaxOpenRequests)
 	var agents []string
 	for i := range tokens {
 		tokens[i] = rand.Text()
@@ -54,11 +54,11 @@ func (b *bench) waitingCalls(ctx context.Context, calls int) ([]reading, error) 
 	ctx, cancel := context.WithTimeout(ctx, 3*patience)
 	defer cancel()
 	callers, ctx := errgroup.WithContext(ctx)
-	for i := range calls {
+	for i := range waiting {
 		agent := p.with("Authorization", "Bearer "+tokens[i%len(tokens)])
 		callers.Go(func() error { return agent.add(ctx, "add", sqlSum, int64(i)) })
 	}
-	if err := untilPending(ctx, st, calls); err != nil {
+	if err := untilPending(ctx, st, waiting); err != nil {
 		return nil, err
 	}
 	idle, err := load{p, 1, func(ctx context.Context, _ int64) error { return pause(ctx, watchTime-settleTime) }}.run(ctx, settleTime)
@@ -81,24 +81,24 @@ func (b *bench) waitingCalls(ctx context.Context, calls int) ([]reading, error) 
 }
 
 // untilPending returns once that many requests are, and their callers have had time to start waiting.
-func untilPending(ctx context.Context, st *store.Store, calls int) error {
+func untilPending(ctx context.Context, st *store.Store, waiting int) error {
 	return until(ctx, func() (bool, error) {
 		counts, err := st.Count(ctx, "bench")
 		time.Sleep(settleTime)
-		return counts[store.Pending] == calls, err
+		return counts[store.Pending] == waiting, err
 	})
 }
 
 // waitingQueries counts what waiting calls ask of the store, which cannot be seen
 // from outside a server. So its executor is in this process.
-func waitingQueries(ctx context.Context, calls int) ([]reading, error) {
+func waitingQueries(ctx context.Context, waiting int) ([]reading, error) {
 	reg := registry.New()
 	if err := registry.AddFunc(reg, registry.Spec{Name: "wait", Description: "Do nothing.", Confirm: registry.Always},
 		func(context.Context, struct{}) (string, error) { return "", nil }); err != nil {
 		return nil, err
 	}
 	db := &countingDB{DB: storage.NewMemory()}
-	st := ledger.New(db)
+	st := calls.New(db)
 	exec, err := executor.New(reg, executor.Options{
 		Name: "bench", Store: st, Port: &approval.Inbox{}, AnswerWithin: executor.HoldOpen, Logger: slog.New(slog.DiscardHandler),
 	})
@@ -108,10 +108,10 @@ func waitingQueries(ctx context.Context, calls int) ([]reading, error) {
 	defer exec.Close(ctx)
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for i := range calls {
+	for i := range waiting {
 		go exec.Serve(ctx, executor.Request{Tool: "wait", Arguments: json.RawMessage(`{}`), Caller: fmt.Sprint("agent-", i)})
 	}
-	if err := untilPending(ctx, st, calls); err != nil {
+	if err := untilPending(ctx, st, waiting); err != nil {
 		return nil, err
 	}
 	db.queries.Store(0)

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mcptools/mcp-tools/internal/pgtest"
+	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 )
 
 func TestASpentApprovalSurvivesACrashOfPostgreSQL(t *testing.T) {

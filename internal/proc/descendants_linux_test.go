@@ -6,7 +6,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/mcptools/mcp-tools/internal/testenv"
+	"github.com/mcptools/mcp-tools/internal/testkit/testenv"
 )
 
 // escapee says that it is ready only when it has left the group.

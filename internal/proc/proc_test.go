@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mcptools/mcp-tools/internal/testenv"
+	"github.com/mcptools/mcp-tools/internal/testkit/testenv"
 )
 
 // TestMain can play a server that runs a script and waits to be killed.

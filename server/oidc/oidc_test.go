@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/oidctest"
+	"github.com/mcptools/mcp-tools/internal/testkit/oidctest"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/server/oidc"
 )

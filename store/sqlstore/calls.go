@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 const callColumns = "id, identity_key, scope, caller, state, reviewed, live, revision, expires_at, lease_until, waiting_until, keep_until"

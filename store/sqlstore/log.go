@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 // rowsPerInsert weighs round trips against the cost of binding many parameters.

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 // meterKey stands for a name, which holds a client's run id: that may be too

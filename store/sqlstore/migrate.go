@@ -7,8 +7,8 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 // The number of migrations is the store's format version. A released migration
@@ -103,7 +103,7 @@ func convertFormat1Calls(t *transaction) error {
 		if err != nil {
 			return err
 		}
-		row, err := ledger.UpgradeFormat1(rows[0])
+		row, err := calls.UpgradeFormat1(rows[0])
 		if err != nil {
 			return err
 		}

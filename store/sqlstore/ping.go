@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/pgtest"
+	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 	"github.com/mcptools/mcp-tools/store"
 )
 

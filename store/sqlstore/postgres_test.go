@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/pgtest"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -135,10 +135,10 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 					t.Errorf("the stored entry reads %+v, want one by %s (%v)", entries, c.stored, err)
 				}
 
-				w := ledger.NewWorker(s, quiet)
+				w := calls.NewWorker(s, quiet)
 				defer w.Close()
 				asked := approval.Request{ID: rand.Text(), Caller: anyText, Arguments: []byte(`{}`)}
-				proposal := ledger.Proposal{Request: asked, Identity: ledger.Identity{Arguments: "k"}, Reviewed: true, Inbox: true, Keep: time.Hour}
+				proposal := calls.Proposal{Request: asked, Identity: calls.Identity{Arguments: "k"}, Reviewed: true, Inbox: true, Keep: time.Hour}
 				_, err = w.Open(t.Context(), proposal, nil)
 				check(t, err)
 				got, err := s.Get(t.Context(), asked.ID)

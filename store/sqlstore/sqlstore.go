@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/ledger"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -27,7 +27,7 @@ func Open(ctx context.Context, location string) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ledger.New(db), nil
+	return calls.New(db), nil
 }
 
 func open(ctx context.Context, location string) (*database, error) {

@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/internal/ledger"
-	"github.com/mcptools/mcp-tools/internal/pgtest"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
@@ -50,11 +50,11 @@ func TestMain(m *testing.M) {
 
 // request makes a new request.
 func request(ctx context.Context, s *store.Store) (*store.Call, error) {
-	w := ledger.NewWorker(s, quiet)
+	w := calls.NewWorker(s, quiet)
 	defer w.Close()
-	return w.Open(ctx, ledger.Proposal{
+	return w.Open(ctx, calls.Proposal{
 		Request:  approval.Request{ID: rand.Text(), Arguments: []byte(`{}`)},
-		Identity: ledger.Identity{Arguments: rand.Text()}, Reviewed: true, Inbox: true, Keep: time.Hour,
+		Identity: calls.Identity{Arguments: rand.Text()}, Reviewed: true, Inbox: true, Keep: time.Hour,
 	}, nil)
 }
 

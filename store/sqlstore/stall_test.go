@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/pgtest"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 )
 
 func must(t *testing.T, err error) {

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/pgtest"
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 )
 
 // A lineWriter passes on each line of a log.

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/storage"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 // commitTimeout bounds a commit whose context has no earlier deadline.

@@ -1,0 +1,122 @@
+// Package backend holds what the manifest's backends share. Each backend, in a
+// package below this one, is a function from its settings to a [Runner].
+package backend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/suggest"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+// A Runner is the part of a [registry.Spec] that a backend supplies.
+type Runner struct {
+	Handler registry.Handler
+	// Check refuses, before any approval, arguments that could not be passed
+	// on as data. It may be nil.
+	Check func(schema.Arguments) error
+	// Warnings name settings that work, but perhaps not as was meant.
+	Warnings []*SettingError
+}
+
+// A SettingError is a mistake in a backend's settings.
+type SettingError struct {
+	// Path leads to the mistake from the backend's own block of the manifest.
+	Path []string
+	// Message says what to type.
+	Message string
+	// Independent says that no other mistake in the same setting can have caused this one.
+	Independent bool
+}
+
+func (e *SettingError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Message }
+
+// A Review collects every mistake in one tool's settings.
+type Review struct {
+	// Params is the shape of the tool's arguments.
+	Params schema.Shape
+
+	mistakes []error
+	warnings []*SettingError
+	used     map[string]bool
+}
+
+// Addf records a mistake at path.
+func (r *Review) Addf(path []string, format string, args ...any) {
+	r.mistakes = append(r.mistakes, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+// Warnf records a doubt about the setting at path.
+func (r *Review) Warnf(path []string, format string, args ...any) {
+	r.warnings = append(r.warnings, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+var braced = regexp.MustCompile(`\{\{ *([^{}]*?) *\}\}`)
+
+// Template records each placeholder of t that names no parameter, and warns of
+// a parameter's name in braces that are no placeholder.
+func (r *Review) Template(path []string, t placeholder.Template) {
+	for _, name := range t.Names() {
+		r.Parameter(path, name, "{{%s}}")
+	}
+	for _, part := range t.Parts() {
+		for _, m := range braced.FindAllStringSubmatch(part.Literal, -1) {
+			if _, declared := r.Params.Property(m[1]); declared {
+				r.Warnf(path, "%s stays as it is; a placeholder has no spaces and begins with a letter, as in {{name}}", m[0])
+			}
+		}
+	}
+}
+
+// Parameter records a mistake unless the tool has the named parameter.
+// spelling is the format in which the setting refers to one.
+func (r *Review) Parameter(path []string, name, spelling string) {
+	if _, declared := r.Params.Property(name); declared || r.Params.Open() {
+		if r.used == nil {
+			r.used = map[string]bool{}
+		}
+		r.used[name] = true
+		return
+	}
+	names := r.Params.Names()
+	advice := "declare it under params"
+	if nearest := suggest.Nearest(name, names); nearest != "" {
+		advice = "did you mean " + fmt.Sprintf(spelling, nearest) + "?"
+	} else if len(names) > 0 {
+		advice += ", or use one of: " + strings.Join(names, ", ")
+	}
+	message := fmt.Sprintf(spelling, name) + " names no parameter; " + advice
+	r.mistakes = append(r.mistakes, &SettingError{Path: path, Message: message, Independent: true})
+}
+
+// Unused warns of each parameter to which no setting has referred, for a
+// backend that has no other way to pass it on.
+func (r *Review) Unused(spelling string) {
+	for _, name := range r.Params.Names() {
+		if !r.used[name] {
+			r.Warnf(nil, "the parameter %q is passed nowhere; write %s where it belongs", name, fmt.Sprintf(spelling, name))
+		}
+	}
+}
+
+// Runner ends the review. Its error joins the mistakes, each a [*SettingError].
+// Both functions get their integers in plain digits; check may be nil.
+func (r *Review) Runner(run registry.Handler, check func(schema.Arguments) error) (Runner, error) {
+	if err := errors.Join(r.mistakes...); err != nil {
+		return Runner{}, err
+	}
+	params := r.Params
+	runner := Runner{Warnings: r.warnings, Handler: func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+		return run(ctx, withPlainIntegers(args, params))
+	}}
+	if check != nil {
+		runner.Check = func(args schema.Arguments) error { return check(withPlainIntegers(args, params)) }
+	}
+	return runner, nil
+}

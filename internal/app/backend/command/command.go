@@ -1,0 +1,129 @@
+// Package command is the backend that runs a program.
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/proc"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+// Settings describe a command tool.
+type Settings struct {
+	// Argv is the program and its arguments, which may hold placeholders.
+	Argv []string
+	// Dir is the absolute path of the folder in which the program runs.
+	Dir string
+	// Env is added to a minimal environment.
+	Env map[string]string
+	// MaxOutput is how many bytes of stdout are kept.
+	MaxOutput int
+}
+
+type tool struct {
+	argv      argv
+	dir       string
+	env       []string
+	maxOutput int
+}
+
+// New returns the runner of a tool whose arguments have the shape params. Its
+// error joins a [*backend.SettingError] for each mistake.
+func New(s Settings, params schema.Shape) (backend.Runner, error) {
+	review := backend.Review{Params: params}
+	t := &tool{dir: s.Dir, env: proc.MinimalEnv(s.Env), maxOutput: s.MaxOutput}
+	if len(s.Argv) == 0 || s.Argv[0] == "" {
+		review.Addf([]string{"argv"}, "name a program, then its arguments, such as [git, status]")
+	}
+	for i, text := range s.Argv {
+		element, path := placeholder.Parse(text), []string{"argv", strconv.Itoa(i)}
+		if i == 0 && len(element.Names()) > 0 {
+			review.Addf(path, "the program's name cannot hold a placeholder; write the program first, and each argument as an element of its own")
+		} else {
+			review.Template(path, element)
+		}
+		t.argv = append(t.argv, element)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if name == "" || strings.ContainsAny(name, "=\x00") {
+			review.Addf([]string{"env", name}, "%q cannot name a variable; write NAME: value", name)
+		}
+		for _, param := range placeholder.Parse(s.Env[name]).Names() {
+			if _, declared := params.Property(param); declared {
+				review.Warnf([]string{"env", name}, "{{%s}} is not filled in `env`; pass it in `argv`, or read the JSON on stdin", param)
+			}
+		}
+	}
+	reviewScript(t.argv, &review)
+	return review.Runner(t.run, t.check)
+}
+
+var (
+	interpreter = regexp.MustCompile(`^((ba|da|z|k|a)?sh|python[\d.]*|node|perl|ruby)$`)
+	scriptFlag  = regexp.MustCompile(`^-([a-z]*c|e)$`)
+)
+
+// reviewScript warns of text that is filled into the script of sh -c or its like.
+func reviewScript(line argv, review *backend.Review) {
+	if len(line) < 3 || !interpreter.MatchString(filepath.Base(line[0].String())) || !scriptFlag.MatchString(line[1].String()) {
+		return
+	}
+	for _, name := range line[2].Names() {
+		shape, _ := review.Params.Property(name)
+		if types := shape.Types(); types == nil || slices.ContainsFunc(types, holdsText) {
+			review.Warnf([]string{"argv", "2"}, `{{%s}} is part of a script, so the model can run any code; `+
+				`pass it after the script, as in [sh, -c, 'wc "$1"', sh, "{{%[1]s}}"]`, name)
+		}
+	}
+}
+
+func holdsText(jsonType string) bool {
+	return jsonType == "string" || jsonType == "array" || jsonType == "object"
+}
+
+func (t *tool) check(args schema.Arguments) error {
+	_, err := t.argv.fill(args)
+	return err
+}
+
+func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+	argv, err := t.argv.fill(args)
+	if err != nil {
+		return registry.Result{}, err
+	}
+	stdout, stderr := backend.NewOutput(t.maxOutput), &proc.Tail{}
+	err = proc.Run(ctx, proc.Program{
+		Argv:   argv,
+		Dir:    t.dir,
+		Env:    append(slices.Clip(t.env), "MCP_TOOLS_CALL_ID="+registry.CallFrom(ctx).ID),
+		Stdin:  bytes.NewReader(append(slices.Clip(args.JSON), '\n')),
+		Stdout: stdout,
+		Stderr: stderr,
+	})
+	if err == nil {
+		return stdout.NotedResult(), nil
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		// Programs such as diff explain a non-zero status on stdout.
+		reason := cmp.Or(stderr.String(), stdout.Excerpt(), "(no output)")
+		return registry.Result{}, registry.Errorf("the command exited with status %d: %s", exit.ExitCode(), reason)
+	}
+	if said := stderr.String(); said != "" {
+		err = fmt.Errorf("%w; stderr: %s", err, said)
+	}
+	return registry.Result{}, fmt.Errorf("run %s: %w", argv[0], err)
+}

@@ -1,0 +1,142 @@
+package httpcall
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+// A body makes the JSON of a request, or of a value inside it. It returns nil
+// when an argument that it needs is absent.
+type body func(schema.Arguments) []byte
+
+// A member is a value in a JSON object or array.
+type member struct {
+	key   string // in an array, the index
+	value json.RawMessage
+}
+
+// members returns what is in a valid JSON object or array, in order.
+func members(container json.RawMessage) (all []member) {
+	dec := json.NewDecoder(bytes.NewReader(container))
+	opening, _ := dec.Token()
+	for dec.More() {
+		m := member{key: strconv.Itoa(len(all))}
+		if opening == json.Delim('{') {
+			key, _ := dec.Token()
+			m.key, _ = key.(string)
+		}
+		if dec.Decode(&m.value) != nil {
+			break
+		}
+		all = append(all, m)
+	}
+	return all
+}
+
+func parseBody(template json.RawMessage, review *backend.Review) body {
+	at := []string{"body"}
+	var compact bytes.Buffer
+	if err := json.Compact(&compact, template); err != nil {
+		review.Addf(at, "write a JSON value: %v", err)
+		return nil
+	}
+	var text string
+	if json.Unmarshal(template, &text) == nil && (strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, "[")) {
+		review.Addf(at, `this would be sent as one JSON string; write the body without the outer quotes, such as {title: "{{title}}"}`)
+	}
+	return parseValue(compact.Bytes(), at, review)
+}
+
+func parseValue(template json.RawMessage, at []string, review *backend.Review) body {
+	switch template[0] {
+	case '{', '[':
+		return parseContainer(template, at, review)
+	case '"':
+		var text string
+		_ = json.Unmarshal(template, &text) // It is a valid string.
+		t := placeholder.Parse(text)
+		review.Template(at, t)
+		return func(args schema.Arguments) []byte { return fillString(t, args) }
+	}
+	return func(schema.Arguments) []byte { return template }
+}
+
+func parseContainer(template json.RawMessage, at []string, review *backend.Review) body {
+	var labels [][]byte
+	var values []body
+	for _, m := range members(template) {
+		inside := append(slices.Clip(at), m.key)
+		if len(placeholder.Parse(m.key).Names()) > 0 {
+			review.Addf(inside, "a placeholder cannot be in a key; put it in a value, in quotes")
+		}
+		var label []byte
+		if template[0] == '{' {
+			label = append(plainjson.Quote(m.key), ':')
+		}
+		labels, values = append(labels, label), append(values, parseValue(m.value, inside, review))
+	}
+	return func(args schema.Arguments) []byte {
+		var present [][]byte
+		for i, value := range values {
+			if filled := value(args); filled != nil {
+				present = append(present, slices.Concat(labels[i], filled))
+			}
+		}
+		return slices.Concat(template[:1], bytes.Join(present, []byte(",")), template[len(template)-1:])
+	}
+}
+
+func fillString(t placeholder.Template, args schema.Arguments) []byte {
+	if name, sole := t.Sole(); sole {
+		for _, m := range members(args.JSON) {
+			if m.key == name {
+				return m.value
+			}
+		}
+		return nil
+	}
+	if text, ok := backend.Fill(t, args, nil); ok {
+		return plainjson.Quote(text)
+	}
+	return nil
+}
+
+// usedNames returns the parameters that s puts in the URL or a header.
+func usedNames(s Settings) []string {
+	used := s.URL.Names()
+	for _, templates := range []map[string]placeholder.Template{s.Headers, s.Query} {
+		for _, t := range templates {
+			used = append(used, t.Names()...)
+		}
+	}
+	return used
+}
+
+// leavesArguments reports whether a call can have an argument that s uses nowhere else.
+func leavesArguments(s Settings, params schema.Shape) bool {
+	used := usedNames(s)
+	unused := func(name string) bool { return !slices.Contains(used, name) }
+	return params.Open() || slices.ContainsFunc(params.Names(), unused)
+}
+
+// remainingArguments is the body that holds the arguments that s uses nowhere else.
+func remainingArguments(s Settings) body {
+	used := usedNames(s)
+	return func(args schema.Arguments) []byte {
+		var remaining [][]byte
+		for _, m := range members(args.JSON) {
+			if !slices.Contains(used, m.key) {
+				remaining = append(remaining, slices.Concat(plainjson.Quote(m.key), []byte(":"), m.value))
+			}
+		}
+		return slices.Concat([]byte("{"), bytes.Join(remaining, []byte(",")), []byte("}"))
+	}
+}

@@ -1,0 +1,66 @@
+// Package sqlquery is the backend that runs one SQL statement, with bound
+// parameters, on SQLite or PostgreSQL.
+package sqlquery
+
+import (
+	"context"
+
+	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+// DefaultMaxRows is how many rows a result holds when [Settings] name no limit.
+const DefaultMaxRows = 1000
+
+// Settings describe a SQL tool.
+type Settings struct {
+	Database *Database
+	// Statement is one statement, in which :name binds an argument. One that is
+	// absent binds NULL.
+	Statement string
+	// ReadOnly has the database refuse any write.
+	ReadOnly bool
+	// Idempotent says that the statement may be sent again if its answer is lost.
+	Idempotent bool
+	// MaxRows and MaxOutput, in bytes, cap the rows that are returned.
+	MaxRows   int
+	MaxOutput int
+	// MaxResult is the size, in bytes, at which the executor cuts a result.
+	MaxResult int
+}
+
+// New returns the runner of a tool whose arguments have the shape params. It
+// does not touch the database. Its error joins a [*backend.SettingError] for
+// each mistake.
+func New(s Settings, params schema.Shape) (backend.Runner, error) {
+	review := &backend.Review{Params: params}
+	if s.Database == nil {
+		review.Addf([]string{"database"}, "name one of the manifest's databases")
+		return review.Runner(nil, nil)
+	}
+	stmt := parseStatement(s.Statement, s.Database.dialect, review)
+	stmt.readOnly = s.ReadOnly
+	stmt.repeatable = s.ReadOnly || s.Idempotent
+	review.Unused(":%s")
+	return review.Runner(func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+		if err := s.Database.initialise(ctx); err != nil {
+			return registry.Result{}, err
+		}
+		rows := newTable(s.MaxRows, s.MaxOutput)
+		if err := s.Database.engine.run(ctx, stmt, args, rows); err != nil {
+			return registry.Result{}, err
+		}
+		return rows.result(stmt, s.MaxResult), nil
+	}, stmt.checkCollections)
+}
+
+// refusal is the tool-error for a value that the database, or a function in it, would not take.
+func refusal(message string) error {
+	return registry.Errorf("the database refused the statement: %s", message)
+}
+
+// violation is the tool-error for a broken constraint.
+func violation(message string) error {
+	return registry.Errorf("the database refused the change: %s", message)
+}

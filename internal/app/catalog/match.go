@@ -1,0 +1,82 @@
+package catalog
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
+)
+
+const wildcards = `*?[\`
+
+// match returns the tools that the patterns at n name, and complains of each
+// pattern that names none.
+func (b *builder) match(patterns []string, n *manifest.Node, complain func(*manifest.Node, string, ...any)) (tools []*draft) {
+	seen := map[*draft]bool{}
+	for i, pattern := range patterns {
+		matches := b.matching(pattern)
+		if len(matches) == 0 && !b.mayBeUnlisted(pattern) {
+			complain(n.At(strconv.Itoa(i)), "%q matches no tool%s", pattern, b.advice(pattern))
+		}
+		for _, d := range matches {
+			if !seen[d] {
+				seen[d], tools = true, append(tools, d)
+			}
+		}
+	}
+	return tools
+}
+
+func (b *builder) matching(pattern string) (tools []*draft) {
+	if !strings.ContainsAny(pattern, wildcards) {
+		if d := b.byName[pattern]; d != nil {
+			return []*draft{d}
+		}
+		return nil
+	}
+	for _, d := range b.drafts {
+		if ok, _ := path.Match(pattern, d.spec.Name); ok {
+			tools = append(tools, d)
+		}
+	}
+	return tools
+}
+
+// mayBeUnlisted reports whether pattern could name a tool of a server that did not answer.
+func (b *builder) mayBeUnlisted(pattern string) bool {
+	return slices.ContainsFunc(b.unlisted, func(prefix string) bool {
+		if i := strings.IndexAny(pattern, wildcards); i >= 0 && i < len(prefix) {
+			prefix = prefix[:i]
+		}
+		return strings.HasPrefix(pattern, prefix)
+	})
+}
+
+// mostAdvised bounds the searches for a similar name, each of which reads every tool's.
+const mostAdvised = 50
+
+func (b *builder) advice(pattern string) string {
+	if b.advised++; b.advised > mostAdvised {
+		return ""
+	}
+	for _, s := range b.Manifest.Servers {
+		if len(b.matching(s.Prefix+pattern)) > 0 {
+			return "; did you mean " + strconv.Quote(s.Prefix+pattern) + "?"
+		}
+	}
+	// For send_*, the candidates are the beginnings of names.
+	stem, open := strings.CutSuffix(pattern, "*")
+	var names []string
+	for _, d := range b.drafts {
+		name := d.spec.Name
+		if open && !strings.ContainsAny(stem, wildcards) {
+			if cut := strings.LastIndexAny(name[:min(len(name), len(stem)+2)], "_-"); cut > 0 {
+				name = name[:cut+1] + "*"
+			}
+		}
+		names = append(names, name)
+	}
+	return "; " + manifest.Advice(pattern, slices.Compact(names))
+}

@@ -1,0 +1,134 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/policy"
+	"github.com/mcptools/mcp-tools/internal/glob"
+	"github.com/mcptools/mcp-tools/internal/redact"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+func (b *builder) applyRules() {
+	o := &b.Options
+	for _, r := range b.Manifest.Rules {
+		tools := b.drafts
+		if len(r.Tools) > 0 {
+			tools = b.match(r.Tools, r.Node.At("tools"), b.Manifest.Errorf)
+		}
+		b.confirm(r.Confirm, tools)
+		if blocks := b.compile(r.Block, tools); blocks != nil {
+			o.Guards = append(o.Guards, executor.Guard{Tools: r.Tools, Arguments: block(blocks, r.Message)})
+		}
+		for _, kind := range r.Redact {
+			o.Guards = append(o.Guards, executor.Guard{Tools: r.Tools, Redact: redact.Kinds[kind]})
+		}
+		if r.MaxCalls > 0 || r.Rate > 0 {
+			o.Limits = append(o.Limits, executor.Limit{Tools: r.Tools, MaxCalls: r.MaxCalls, Rate: r.Rate, Per: r.Per})
+		}
+	}
+}
+
+// mayConfirm reports whether t, or a rule for it, can ask for approval.
+func (b *builder) mayConfirm(t manifest.Tool) bool {
+	set := func(c manifest.Condition) bool { return c.Always || c.CEL != "" }
+	return set(t.Confirm) || slices.ContainsFunc(b.Manifest.Rules, func(r manifest.Rule) bool {
+		return set(r.Confirm) && (len(r.Tools) == 0 || glob.Any(r.Tools, t.Name))
+	})
+}
+
+// A condition is compiled once, however many tools have it. node is its first use.
+type condition struct {
+	*policy.Condition
+	node *manifest.Node
+}
+
+// A test is a condition, ready for the calls of its tools.
+type test func(registry.Call) (bool, error)
+
+// confirm adds a reason for the tools to need approval. One that cannot be evaluated is a reason too.
+func (b *builder) confirm(c manifest.Condition, tools []*draft) {
+	holds := b.compile(c, tools)
+	if holds == nil {
+		return
+	}
+	for _, d := range tools {
+		b.Confirms[d.spec.Name] = append(b.Confirms[d.spec.Name], cmp.Or(c.CEL, "true"))
+		earlier := d.spec.Confirm
+		d.spec.Confirm = func(call registry.Call) bool {
+			if earlier != nil && earlier(call) {
+				return true
+			}
+			yes, err := holds(call)
+			return yes || err != nil
+		}
+	}
+}
+
+func block(holds test, message string) func(context.Context, registry.Call) error {
+	message = cmp.Or(message, "A rule forbids this call. Do not repeat it with the same arguments.")
+	return func(_ context.Context, call registry.Call) error {
+		switch yes, err := holds(call); {
+		case err != nil && !call.CheckBy.IsZero() && !time.Now().Before(call.CheckBy):
+			return context.DeadlineExceeded // The executor keeps an approval for a request with more time.
+		case err != nil:
+			return executor.Block("A rule could not be checked for these arguments, so the call is blocked. " + message)
+		case yes:
+			return executor.Block(message)
+		}
+		return nil
+	}
+}
+
+// compile returns nil for a condition that never holds, or has a mistake.
+func (b *builder) compile(c manifest.Condition, tools []*draft) test {
+	switch {
+	case c.Always:
+		return func(registry.Call) (bool, error) { return true, nil }
+	case c.CEL == "":
+		return nil
+	}
+	compiled, seen := b.conditions[c.CEL]
+	if !seen {
+		var err error
+		if compiled.Condition, err = policy.Compile(c.CEL); err != nil {
+			b.Manifest.Errorf(c.Node, "invalid condition: %v", err)
+			return nil
+		}
+		for _, warning := range compiled.Warnings() {
+			b.Manifest.Warnf(c.Node, "%s", warning)
+		}
+		compiled.node = c.Node
+		b.conditions[c.CEL] = compiled
+	}
+	shapes, logger, line := b.checkFields(compiled.Condition, c.Node, tools), b.logger, c.Node.Line()
+	return func(call registry.Call) (bool, error) {
+		holds, err := compiled.Eval(call, shapes[call.Tool])
+		if err != nil {
+			logger.Warn("a condition failed to evaluate, and counts as true", "line", line, "tool", call.Tool, "call_id", call.ID, "error", err)
+		}
+		return holds, err
+	}
+}
+
+// checkFields reports the fields that the tools lack, and returns the tools' shapes by name.
+func (b *builder) checkFields(c *policy.Condition, at *manifest.Node, tools []*draft) map[string]schema.Shape {
+	shapes := map[string]schema.Shape{}
+	var known []policy.Tool
+	for _, d := range tools {
+		if d.input != nil {
+			shapes[d.spec.Name] = d.input.Shape()
+			known = append(known, policy.Tool{Name: d.spec.Name, Shape: d.input.Shape()})
+		}
+	}
+	for _, mistake := range c.Check(known) {
+		b.Manifest.Errorf(at, "%s", mistake)
+	}
+	return shapes
+}

@@ -1,0 +1,171 @@
+package console
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/mcptools/mcp-tools/internal/app/review/visible"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+const argumentsColumn = 60
+
+// List prints requests, newest first.
+func (c *Console) List(ctx context.Context, f store.Filter) error {
+	f.Brief = !c.JSON // The table holds one request's arguments at a time.
+	calls, err := c.Store.List(ctx, f)
+	switch {
+	case err != nil:
+		return err
+	case c.JSON:
+		return c.printJSON(append([]*store.Call{}, calls...), visible.IndentedJSON)
+	case len(calls) == 0 && f.All:
+		return c.print("No requests.\n")
+	case len(calls) == 0:
+		return c.print("No open requests.\n")
+	}
+	table := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSTATE\tTOOL\tCALLER\tAGE\tLEFT\tNOTES\tARGUMENTS")
+	for _, listed := range calls {
+		call, err := c.Store.Get(ctx, listed.ID)
+		if err != nil {
+			return err
+		}
+		left, arguments := "-", call.Arguments
+		if lapses(call) {
+			left = span(call.ExpiresAt.Sub(call.ReadAt))
+		}
+		if call.Edited() {
+			arguments = call.Decision.EditedArguments
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller), span(call.ReadAt.Sub(call.CreatedAt)),
+			left, notes(call), visible.Cut(visible.JSON(arguments), argumentsColumn))
+	}
+	return table.Flush()
+}
+
+func lapses(call *store.Call) bool {
+	return call.State == store.Pending || call.State == store.Approved || call.State == store.Unknown && call.Live()
+}
+
+func notes(call *store.Call) string {
+	var all []string
+	if call.Waiting {
+		all = append(all, "waiting")
+	}
+	if call.Previous != nil {
+		all = append(all, "repeat")
+	}
+	if len(call.Twins) > 0 {
+		all = append(all, "twin")
+	}
+	if call.Damaged {
+		all = append(all, "damaged")
+	}
+	if call.Edited() {
+		all = append(all, "edited")
+	}
+	if o := call.Outcome; o != nil && o.Kind != store.OK {
+		all = append(all, o.Kind)
+	}
+	if all == nil {
+		return "-"
+	}
+	return strings.Join(all, ",")
+}
+
+// Show prints one request in full.
+func (c *Console) Show(ctx context.Context, prefix string) error {
+	call, err := c.find(ctx, prefix)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return c.printJSON(call, visible.IndentedJSON)
+	}
+	return c.print(describe(call))
+}
+
+func describe(call *store.Call) string {
+	var f fields
+	f.text("Request", call.ID)
+	f.text("Tool", call.Tool)
+	f.text("Caller", call.Caller)
+	f.text("Manifest", call.Name)
+	f.text("Run", call.RunID)
+	f.text("Call", call.CallID)
+	f.text("Asked", moment(call.CreatedAt, call.ReadAt))
+	if lapses(call) {
+		f.text("Expires", moment(call.ExpiresAt, call.ReadAt))
+	}
+	f.text("State", standing(call))
+	f.json("Arguments", call.Arguments)
+	if p := call.Previous; p != nil {
+		f.text("WARNING", fmt.Sprintf("an identical call already ran at %s, with outcome %s: request %s",
+			moment(p.Time, call.ReadAt), p.Outcome, p.ID))
+	}
+	if len(call.Twins) > 0 {
+		f.text("WARNING", "other invocations asked for the same call at the same time, and each approval runs it once more: "+
+			strings.Join(call.Twins, ", "))
+	}
+	if d := call.Decision; d != nil {
+		verdict := store.Denied
+		if d.Approved {
+			verdict = store.Approved
+		}
+		f.text("Decision", fmt.Sprintf("%s%s at %s", verdict, by(d.DecidedBy), moment(call.DecidedAt, call.ReadAt)))
+		f.text("Reason", d.Reason)
+		f.json("Edited to", d.EditedArguments)
+	}
+	f.text("Started", moment(call.StartedAt, call.ReadAt))
+	if o := call.Outcome; o != nil {
+		f.text("Outcome", o.Kind)
+		f.text("Message", o.Message)
+		f.text("Result", o.Result.Text)
+		f.json("Result", o.Result.JSON)
+	}
+	return f.String()
+}
+
+// standing is a request's state, with what that means for its reviewer.
+func standing(call *store.Call) string {
+	switch state := call.State; {
+	case call.Damaged:
+		return string(state) + "; its stored record is damaged, so it cannot run, and can only be revoked"
+	case state == store.Pending && !call.Inbox:
+		return "pending; its server's approval port decides it"
+	case state.Open() && call.Waiting:
+		return string(state) + "; the agent is waiting"
+	case state == store.Pending:
+		return "pending; the agent is not waiting, so an approval is held for its next identical call"
+	case state == store.Approved:
+		return "approved; it runs when the agent makes the same call again"
+	case state == store.Unknown && call.Live():
+		return "unknown; the tool started and its end was never recorded. Check the effect, then revoke the request to allow the call again"
+	case state == store.Revoked:
+		return "revoked" + by(call.RevokedBy)
+	}
+	return string(call.State)
+}
+
+// Complete returns, as "id<tab>description", the requests that start with prefix
+// and that keep accepts.
+func (c *Console) Complete(ctx context.Context, prefix string, keep func(*store.Call) bool) []string {
+	calls, _ := c.Store.List(ctx, store.Filter{}) // A shell has nowhere to show an error.
+	var choices []string
+	for _, call := range calls {
+		if strings.HasPrefix(call.ID, prefix) && keep(call) {
+			about := fmt.Sprintf("%s %s %s", call.State, visible.Text(call.Tool), visible.JSON(call.Arguments))
+			choices = append(choices, call.ID+"\t"+visible.Cut(about, argumentsColumn))
+		}
+	}
+	return choices
+}
+
+// Decidable reports whether a person can approve or deny the request.
+func Decidable(call *store.Call) bool {
+	return call.Inbox && call.State == store.Pending && !call.Damaged
+}

@@ -1,0 +1,65 @@
+package notify
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/app/review/visible"
+)
+
+// maxSlackText is below Slack's limit of 3000 characters a text, past which it
+// refuses the whole message.
+const maxSlackText = 2800
+
+type slackBlock struct {
+	Type string    `json:"type"`
+	Text slackText `json:"text"`
+}
+
+type slackText struct {
+	Type  string `json:"type"`
+	Text  string `json:"text"`
+	Emoji *bool  `json:"emoji,omitempty"`
+}
+
+// slackMessage keeps all that an agent chose in plain_text, which Slack neither
+// formats nor searches for mentions. The top-level text, shown in alerts, is
+// always searched, so it has only the tool's name and the way to the request.
+func slackMessage(m notice) any {
+	headline := fmt.Sprintf("Approval needed: %s, asked by %s", visible.Text(m.Tool), visible.Text(m.Caller))
+	blocks := []slackBlock{plainSection(headline)}
+	if p := m.Previous; p != nil {
+		blocks = append(blocks, plainSection(fmt.Sprintf(
+			"Warning: an identical call already ran at %s (outcome: %s).", p.Time.UTC().Format(time.RFC3339), p.Outcome)))
+	}
+	if len(m.Twins) > 0 {
+		blocks = append(blocks, plainSection(fmt.Sprintf(
+			"Warning: this is one of %d identical requests. Each approval runs the call once more.", len(m.Twins)+1)))
+	}
+	way := "Run `" + m.Command + "`"
+	if m.Link != "" {
+		way = "<" + slackEscaper.Replace(m.Link) + "|Review the request>, or run `" + m.Command + "`"
+	}
+	blocks = append(blocks, plainSection(visible.IndentedJSON(m.Arguments)), slackBlock{"section", slackText{Type: "mrkdwn", Text: way}})
+	return map[string]any{
+		"text":         "Approval needed: " + slackEscaper.Replace(visible.Text(m.Tool)) + ". " + way,
+		"blocks":       blocks,
+		"unfurl_links": false,
+		"unfurl_media": false,
+	}
+}
+
+var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+
+func plainSection(text string) slackBlock {
+	text = slackEscaper.Replace(text)
+	if cut := visible.Cut(text, maxSlackText/2); len(text) > maxSlackText && cut != text {
+		// Half the limit in characters is within it in UTF-16 units too.
+		if i := strings.LastIndexByte(cut, '&'); i > strings.LastIndexByte(cut, ';') {
+			cut = cut[:i] + "…"
+		}
+		text = cut + "\n(This is cut short. Read all of it before you decide.)"
+	}
+	return slackBlock{"section", slackText{Type: "plain_text", Text: text, Emoji: new(false)}}
+}

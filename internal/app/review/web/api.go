@@ -1,0 +1,109 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/mcptools/mcp-tools/server"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// storeTimeout turns a store that hangs into an outage that the page can report.
+const storeTimeout = 10 * time.Second
+
+type api struct {
+	Options
+	store *store.Store
+}
+
+// An exchange is one HTTP request from a reviewer who has been let in.
+type exchange struct {
+	*http.Request
+	reviewer string
+	reply    http.ResponseWriter
+}
+
+// An endpoint returns the value to send as JSON.
+type endpoint func(context.Context, exchange) (any, error)
+
+func newAPI(st *store.Store, opts Options) http.Handler {
+	a := &api{Options: opts, store: st}
+	mux := http.NewServeMux()
+	route := func(method, path string, e endpoint) {
+		mux.Handle(method+" /approvals/api/"+path, a.handler(e))
+		mux.Handle("/approvals/api/"+path, a.handler(func(_ context.Context, x exchange) (any, error) {
+			x.reply.Header().Set("Allow", method)
+			return nil, refuse(http.StatusMethodNotAllowed, "bad-request", "this address takes %s", method)
+		}))
+	}
+	route(http.MethodGet, "me", a.me)
+	route(http.MethodGet, "requests", a.list)
+	route(http.MethodGet, "requests/{id}", a.show)
+	route(http.MethodPost, "requests/{id}/approve", a.approve)
+	route(http.MethodPost, "requests/{id}/deny", a.deny)
+	route(http.MethodPost, "requests/{id}/revoke", a.revoke)
+	route(http.MethodGet, "log", a.log)
+	mux.Handle("/", a.handler(func(context.Context, exchange) (any, error) {
+		return nil, refuse(http.StatusNotFound, "not-found", "the API has no such address")
+	}))
+	return mux
+}
+
+func (a *api) handler(e endpoint) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
+		defer cancel()
+		reviewer, err := a.admit(ctx, r)
+		if err != nil {
+			a.fail(w, r, err)
+			return
+		}
+		value, err := e(ctx, exchange{r, reviewer, w})
+		if err == nil {
+			err = a.send(w, r, value)
+		}
+		if err != nil {
+			a.fail(w, r, err)
+		}
+	})
+}
+
+// admit returns the name of the reviewer who sent r.
+func (a *api) admit(ctx context.Context, r *http.Request) (string, error) {
+	token := server.BearerToken(r)
+	if token == "" {
+		return "", refuse(http.StatusUnauthorized, "unauthenticated", "send a reviewer's token as Authorization: Bearer")
+	}
+	who, err := a.Authenticate(ctx, token)
+	switch {
+	case errors.Is(err, server.ErrAuthUnavailable): // A 401 would sign the reviewer out.
+		return "", refuse(http.StatusServiceUnavailable, "auth-unavailable", "the token cannot be checked now; try again").because(err)
+	case err != nil:
+		return "", refuse(http.StatusUnauthorized, "unauthenticated", "the token is not valid").because(err)
+	case !who.Has(server.Reviewer):
+		return "", refuse(http.StatusForbidden, "not-a-reviewer", "the token is that of %q, who is not a reviewer", who.Name)
+	case crossOrigin(r):
+		return "", refuse(http.StatusForbidden, "cross-origin",
+			"a page of another origin may not decide; a proxy must pass on Host, or set X-Forwarded-Host")
+	}
+	return who.Name, nil
+}
+
+// crossOrigin reports whether another site's page sent r to change something.
+// X-Forwarded-Host can be believed: such a page cannot set a header without a
+// preflight, and none is ever granted.
+func crossOrigin(r *http.Request) bool {
+	if host := r.Header.Get("X-Forwarded-Host"); host != "" {
+		if origin, err := url.Parse(r.Header.Get("Origin")); err == nil && origin.Host == host {
+			return false
+		}
+	}
+	return new(http.CrossOriginProtection).Check(r) != nil
+}
+
+func (a *api) me(_ context.Context, x exchange) (any, error) {
+	return map[string]string{"reviewer": x.reviewer, "manifest": a.Name}, nil
+}

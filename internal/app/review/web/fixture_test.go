@@ -1,0 +1,171 @@
+package web_test
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/app/review/web"
+	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
+	"github.com/mcptools/mcp-tools/server"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+const (
+	financeToken = "finance-token"
+	agentToken   = "agent-token"
+	// bothToken is a reviewer's who has the agent's name.
+	bothToken = "both-token"
+
+	invoice       = `{"amount":120,"customer":"acme"}`
+	invoiceSchema = `{"type":"object","required":["customer","amount"],"properties":{
+		"customer":{"type":"string"},
+		"amount":{"type":"number","exclusiveMinimum":0,"description":"Amount in USD."},
+		"note":{"type":"string"},
+		"extra":{"type":"object","additionalProperties":true}}}`
+)
+
+// A fixture is an executor with the inbox, whose one tool returns its arguments,
+// and the review handler on the same store.
+type fixture struct {
+	t       *testing.T
+	store   *store.Store
+	exec    *executor.Executor
+	asked   chan string
+	handler http.Handler
+	logs    lockedBuffer
+}
+
+func setup(t *testing.T) *fixture { return setupOn(t, store.Memory(), "billing") }
+
+func setupOn(t *testing.T, st *store.Store, name string) *fixture {
+	t.Helper()
+	f := &fixture{t: t, store: st, asked: make(chan string, 1)}
+	reg := registry.New()
+	check(t, reg.Add(registry.Spec{
+		Name: "send_invoice", Description: "Send an invoice.", InputSchema: json.RawMessage(invoiceSchema), Confirm: registry.Always,
+		Handler: func(_ context.Context, args schema.Arguments) (registry.Result, error) {
+			return registry.Result{JSON: args.JSON}, nil
+		},
+	}))
+	var err error
+	f.exec, err = executor.New(reg, executor.Options{
+		Name: name, Store: st, AnswerWithin: executor.HoldOpen, Logger: slog.New(slog.DiscardHandler),
+		Port: &approval.Inbox{Notify: func(_ context.Context, req approval.Request) { f.asked <- req.ID }},
+	})
+	check(t, err)
+	t.Cleanup(func() { _ = f.exec.Close(context.Background()) })
+	reviewer := []server.Role{server.Reviewer}
+	f.handler = web.New(st, web.Options{
+		Name: name, Logger: slog.New(slog.NewTextHandler(&f.logs, nil)),
+		Authenticate: server.StaticTokens(map[string]server.Identity{
+			financeToken: {Name: "finance", Roles: reviewer},
+			bothToken:    {Name: "billing-bot", Roles: reviewer},
+			agentToken:   {Name: "billing-bot", Roles: []server.Role{server.Agent}},
+		}),
+	})
+	return f
+}
+
+// An agent is waiting for its call.
+type agent struct {
+	id string
+	// answer waits for the text that the model gets.
+	answer func() string
+	leave  func()
+}
+
+func (f *fixture) ask(arguments string) agent {
+	f.t.Helper()
+	ctx, leave := context.WithTimeout(f.t.Context(), time.Minute)
+	f.t.Cleanup(leave)
+	answered := make(chan string, 1)
+	go func() {
+		result, err := f.exec.Call(ctx, executor.Request{Tool: "send_invoice", Caller: "billing-bot", Arguments: json.RawMessage(arguments)})
+		if refusal, ok := errors.AsType[*executor.Error](err); ok {
+			result = registry.Text(string(refusal.JSON()))
+		}
+		answered <- result.String()
+	}()
+	select {
+	case id := <-f.asked:
+		return agent{id, func() string { return <-answered }, leave}
+	case answer := <-answered:
+		f.t.Fatalf("no request was made: %s", answer)
+		return agent{}
+	}
+}
+
+func (f *fixture) request(id string) *store.Call {
+	f.t.Helper()
+	c, err := f.store.Get(f.t.Context(), id)
+	check(f.t, err)
+	return c
+}
+
+func (f *fixture) wantState(id string, want store.State) {
+	f.t.Helper()
+	if got := f.request(id).State; got != want {
+		f.t.Fatalf("the request is %s, want %s", got, want)
+	}
+}
+
+func (f *fixture) review(id string, d approval.Decision) {
+	f.t.Helper()
+	_, err := f.store.Review(f.t.Context(), id, d)
+	check(f.t, err)
+}
+
+// writeLog adds entries to the call log.
+func (f *fixture) writeLog(entries ...store.Entry) {
+	w := calls.NewWorker(f.store, slog.New(slog.DiscardHandler))
+	defer w.Close()
+	for _, e := range entries {
+		e.Time, e.Name = time.Now(), "billing"
+		w.Append(e)
+	}
+}
+
+type lockedBuffer struct {
+	mu  sync.Mutex
+	buf bytes.Buffer
+}
+
+func (b *lockedBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buf.Write(p)
+}
+
+func (b *lockedBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.buf.String()
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%s\nis missing from\n%s", part, text)
+		}
+	}
+}

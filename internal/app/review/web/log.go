@@ -1,0 +1,48 @@
+package web
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/mcptools/mcp-tools/store"
+)
+
+const (
+	defaultLogPage = 100
+	maxLogPage     = 1000
+)
+
+func (a *api) log(ctx context.Context, x exchange) (any, error) {
+	f := store.LogFilter{Name: a.Name}
+	err := readQuery(x.URL, parameters{
+		"call_id": text(&f.CallID), "run_id": text(&f.RunID), "caller": text(&f.Caller),
+		"tool": text(&f.Tool), "outcome": text(&f.Outcome), "since": instant(&f.Since),
+		"after": count(&f.After), "before": count(&f.Before), "limit": count(&f.Limit),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if f.Limit > maxLogPage {
+		return nil, badRequest("limit must be at most %d; page with before or after", maxLogPage)
+	}
+	f.Limit = cmp.Or(f.Limit, defaultLogPage)
+	f.Oldest = x.URL.Query().Has("after") // A follower must miss nothing.
+	f.Brief = true
+	outline, err := a.store.Log(ctx, f)
+	if len(outline) == 0 {
+		return []store.Entry{}, err
+	}
+	f.Brief = false
+	f.After, f.Before = outline[0].Seq-1, outline[len(outline)-1].Seq+1
+	return longList{outline: outline, items: func(ctx context.Context, send func(any) error) error {
+		for entry, err := range a.store.Entries(ctx, f) {
+			if err != nil {
+				return err
+			}
+			if err := send(entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, nil
+}

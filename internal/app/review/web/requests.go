@@ -1,0 +1,149 @@
+package web
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+const maxBodyBytes = 4 << 20
+
+func (a *api) list(ctx context.Context, x exchange) (any, error) {
+	f := store.Filter{Name: a.Name, Brief: true}
+	var brief bool
+	err := readQuery(x.URL, parameters{"all": boolean(&f.All), "limit": count(&f.Limit), "brief": boolean(&brief)})
+	if err != nil {
+		return nil, err
+	}
+	calls, err := a.store.List(ctx, f)
+	if len(calls) == 0 {
+		return []*store.Call{}, err
+	}
+	x.tellTime(calls[0])
+	if brief {
+		return calls, nil
+	}
+	return longList{outline: calls, items: func(ctx context.Context, send func(any) error) error {
+		for _, c := range calls {
+			whole, err := a.withArguments(ctx, *c)
+			if errors.Is(err, store.ErrNotFound) {
+				continue // It has just passed its retention.
+			}
+			if err != nil {
+				return err
+			}
+			if err := send(whole); err != nil {
+				return err
+			}
+		}
+		return nil
+	}}, nil
+}
+
+// withArguments completes a brief request, and leaves its state as it was listed.
+func (a *api) withArguments(ctx context.Context, listed store.Call) (*store.Call, error) {
+	stored, err := a.store.Get(ctx, listed.ID)
+	if err != nil {
+		return nil, err
+	}
+	listed.Arguments, listed.Schema, listed.Damaged = stored.Arguments, stored.Schema, stored.Damaged
+	return &listed, nil
+}
+
+func (a *api) show(ctx context.Context, x exchange) (any, error) {
+	c, err := a.get(ctx, x.PathValue("id"))
+	if err == nil {
+		x.tellTime(c)
+	}
+	return c, err
+}
+
+// get returns the request whose id starts with prefix, if it is in the reviewer's scope.
+func (a *api) get(ctx context.Context, prefix string) (*store.Call, error) {
+	c, err := a.store.Get(ctx, prefix)
+	if err == nil && a.Name != "" && c.Name != a.Name {
+		return nil, store.ErrNotFound
+	}
+	return c, err
+}
+
+// tellTime sends the clock that expiry goes by. In the body, it would defeat the ETag.
+func (x exchange) tellTime(c *store.Call) {
+	x.reply.Header().Set("X-Store-Time", c.ReadAt.UTC().Format(time.RFC3339Nano))
+}
+
+func (a *api) approve(ctx context.Context, x exchange) (any, error) {
+	var body struct {
+		Reason          string          `json:"reason"`
+		EditedArguments json.RawMessage `json:"edited_arguments"`
+	}
+	return a.decide(ctx, x, &body, func(id string) (*store.Call, error) {
+		return a.store.Review(ctx, id, approval.Decision{
+			Approved: true, Reason: body.Reason, EditedArguments: body.EditedArguments, DecidedBy: x.reviewer,
+		})
+	})
+}
+
+func (a *api) deny(ctx context.Context, x exchange) (any, error) {
+	var body struct {
+		Reason string `json:"reason"`
+	}
+	return a.decide(ctx, x, &body, func(id string) (*store.Call, error) {
+		return a.store.Review(ctx, id, approval.Decision{Reason: body.Reason, DecidedBy: x.reviewer})
+	})
+}
+
+func (a *api) revoke(ctx context.Context, x exchange) (any, error) {
+	return a.decide(ctx, x, &struct{}{}, func(id string) (*store.Call, error) {
+		return a.store.Revoke(ctx, id, x.reviewer)
+	})
+}
+
+// decide reads body and takes step, unless the request is the reviewer's own.
+func (a *api) decide(ctx context.Context, x exchange, body any, step func(id string) (*store.Call, error)) (any, error) {
+	c, err := a.get(ctx, x.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	if c.Caller == x.reviewer {
+		return nil, refuse(http.StatusForbidden, "own-request", "%q made this request, so another reviewer must decide it", x.reviewer)
+	}
+	if err := x.readBody(body); err != nil {
+		return nil, err
+	}
+	if c, err = step(c.ID); err != nil {
+		return nil, err
+	}
+	a.Logger.InfoContext(ctx, "request decided", "request", c.ID, "tool", c.Tool, "state", c.State, "edited", c.Edited(), "by", x.reviewer)
+	return c, nil
+}
+
+// readBody refuses unknown fields, or a misspelt edit would approve the model's own arguments.
+func (x exchange) readBody(into any) error {
+	data, err := io.ReadAll(http.MaxBytesReader(x.reply, x.Body, maxBodyBytes))
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return refuse(http.StatusRequestEntityTooLarge, "bad-request", "the body is over the limit of 4 MiB")
+	}
+	if err != nil {
+		return badRequest("the body cannot be read: %v", err)
+	}
+	if data = bytes.TrimSpace(data); len(data) == 0 {
+		return nil
+	}
+	if data[0] != '{' || !json.Valid(data) {
+		return badRequest("the body must be empty, or one JSON object")
+	}
+	dec := json.NewDecoder(bytes.NewReader(data))
+	dec.DisallowUnknownFields()
+	if err := dec.Decode(into); err != nil {
+		return badRequest("the body does not fit this address: %v", err)
+	}
+	return nil
+}

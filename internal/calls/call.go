@@ -1,0 +1,256 @@
+package calls
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/registry"
+)
+
+// A State is where a call stands:
+//
+//	pending ──▶ approved ──▶ running ──▶ done
+//	   │           │            │          ▲
+//	   ▼           ▼            ▼          │ its worker was only late
+//	denied, revoked, expired    unknown ───┘
+//	                            └──▶ revoked
+//
+// Once its tool has been launched, nothing leads a call back to approved, so an
+// approval is spent at most once.
+type State string
+
+// The states. The first three are open.
+const (
+	Pending  State = "pending"
+	Approved State = "approved"
+	Running  State = "running"
+	Done     State = "done"
+	Denied   State = "denied"
+	Revoked  State = "revoked"
+	Expired  State = "expired"
+	Unknown  State = "unknown"
+)
+
+// Open reports whether the call may yet run, or is running.
+func (s State) Open() bool { return s == Pending || s == Approved || s == Running }
+
+// A Call is a snapshot of a call that outlives one request: one that needs
+// approval, or a slow one.
+type Call struct {
+	approval.Request
+	// Name is that of the manifest, or of the executor.
+	Name  string `json:"name"`
+	State State  `json:"state"`
+	// Inbox says that a person decides the request, through [Store.Review].
+	Inbox bool `json:"inbox"`
+	// Waiting says that an agent is waiting for the call at this moment.
+	Waiting bool `json:"waiting"`
+	// Damaged says that the stored call cannot be read whole. It never runs, and can only be revoked.
+	Damaged bool `json:"damaged,omitempty"`
+	// ExpiresAt is when the request, its approval or its outcome lapses.
+	ExpiresAt time.Time `json:"expires_at"`
+
+	Decision  *approval.Decision `json:"decision,omitempty"`
+	RevokedBy string             `json:"revoked_by,omitempty"`
+	Outcome   *Outcome           `json:"outcome,omitempty"`
+
+	DecidedAt  time.Time `json:"decided_at,omitzero"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+	// ReadAt is the store's time when the snapshot was taken.
+	ReadAt time.Time `json:"-"`
+
+	row    storage.Call
+	record record
+	// recordUnread says that record is a stand-in for a damaged one.
+	recordUnread bool
+	// pendingEntries are the log entries of the steps taken since the call was read.
+	pendingEntries []Entry
+}
+
+// An Outcome is how a call ended, as the model is told.
+type Outcome struct {
+	// Kind is [OK] or an error kind.
+	Kind    string          `json:"kind"`
+	Message string          `json:"message,omitempty"`
+	Result  registry.Result `json:"result,omitzero"`
+	// Cause is why the call failed. It is kept in the log alone.
+	Cause string `json:"-"`
+}
+
+// A StateError means that a step came too late, or too early.
+type StateError struct {
+	// Call is the call as it stands.
+	Call *Call
+}
+
+func (e *StateError) Error() string {
+	c, by := e.Call, ""
+	switch {
+	case c.State == Revoked && c.RevokedBy != "":
+		by = " by " + c.RevokedBy
+	case (c.State == Approved || c.State == Denied) && c.Decision != nil && c.Decision.DecidedBy != "":
+		by = " by " + c.Decision.DecidedBy
+	}
+	return fmt.Sprintf("request %s is already %s%s", c.ID, c.State, by)
+}
+
+// Reviewed reports whether the call needs, or needed, approval.
+func (c *Call) Reviewed() bool { return c.row.Reviewed }
+
+// Live reports whether an identical call joins this one. A call in the state
+// [Unknown] is live until it is revoked or expires.
+func (c *Call) Live() bool { return c.row.Live }
+
+// Leased reports whether a worker is at this moment asking the port, running
+// the tool, or writing the outcome to a caller.
+func (c *Call) Leased() bool { return c.record.Owner != "" && c.row.LeaseUntil.After(c.ReadAt) }
+
+// Edited reports whether the reviewer replaced the arguments.
+func (c *Call) Edited() bool { return c.Decision != nil && c.Decision.EditedArguments != nil }
+
+// applyClock takes the steps that time alone takes.
+func (c *Call) applyClock() {
+	now := statusOf(c.row)
+	if now.state == Unknown && c.State == Running {
+		c.ExpiresAt = c.row.LeaseUntil.Add(c.record.Keep)
+		now.live = c.row.Live && c.ExpiresAt.After(c.ReadAt)
+	}
+	c.row.Live = now.live
+	if now.state != c.State {
+		c.enter(now.state)
+	}
+	if !c.row.WaitingUntil.After(c.ReadAt) {
+		c.record.Waiters = 0 // Their workers died.
+	}
+	c.addWaiters(0)
+}
+
+// status is what a bare row tells of a call at the time it was read.
+type status struct {
+	revision     int64
+	state        State
+	live, leased bool
+}
+
+func statusOf(row storage.Call) status {
+	s := status{row.Revision, State(row.State), row.Live, row.LeaseUntil.After(row.ReadAt)}
+	switch {
+	case s.state == Running:
+		if !s.leased {
+			s.state = Unknown
+		}
+	case !row.ExpiresAt.After(row.ReadAt):
+		s.live = false
+		if s.state.Open() {
+			s.state = Expired
+		}
+	}
+	return s
+}
+
+func (c *Call) decide(d approval.Decision) error {
+	if c.State != Pending {
+		return &StateError{c}
+	}
+	c.addEvent(event{Kind: eventDecided, Decision: &d})
+	c.release()
+	if d.Approved {
+		c.enter(Approved)
+	} else {
+		c.end(Denied, nil)
+	}
+	return nil
+}
+
+// refuse ends a call that cannot run although nobody denied it.
+func (c *Call) refuse(o Outcome) error {
+	if c.State != Pending && c.State != Approved {
+		return &StateError{c}
+	}
+	c.end(Denied, &o)
+	return nil
+}
+
+func (c *Call) start(owner, startID string) error {
+	if c.State != Approved {
+		return &StateError{c}
+	}
+	c.addEvent(event{Kind: eventStarted})
+	c.record.StartID = startID
+	c.ExpiresAt = c.ReadAt.Add(c.record.Keep)
+	c.lease(owner, leaseTime)
+	c.enter(Running)
+	return nil
+}
+
+// undoStart gives back the approval of a call whose tool was never launched.
+func (c *Call) undoStart() {
+	c.addEvent(event{Kind: eventStartUndone})
+	c.ExpiresAt = c.CreatedAt.Add(c.record.Keep)
+	c.release()
+	c.enter(Approved)
+}
+
+// finish also accepts a call that was given up as unknown: the truth is worth
+// recording late.
+func (c *Call) finish(o Outcome) error {
+	if c.StartedAt.IsZero() || c.State == Done {
+		return &StateError{c}
+	}
+	c.end(Done, &o)
+	return nil
+}
+
+func (c *Call) revoke(by string) error {
+	// A damaged outcome can never be collected, so it would stay in the way.
+	uncollectable := c.Damaged && c.Live() && c.State != Running
+	if c.State != Pending && c.State != Approved && c.State != Unknown && !uncollectable {
+		return &StateError{c}
+	}
+	c.addEvent(event{Kind: eventRevoked, By: by})
+	c.withdraw()
+	return nil
+}
+
+// withdraw ends a call with no outcome to collect.
+func (c *Call) withdraw() {
+	c.row.Live = false
+	c.end(Revoked, nil)
+}
+
+func (c *Call) end(state State, o *Outcome) {
+	c.addEvent(event{Kind: eventEnded})
+	c.Outcome, c.ExpiresAt = o, c.ReadAt.Add(c.record.Keep)
+	c.release()
+	c.enter(state)
+}
+
+func (c *Call) enter(state State) {
+	c.State = state
+	c.row.Revision++
+	c.addWaiters(0)
+	if state != Running {
+		c.pendingEntries = append(c.pendingEntries, c.Entry())
+	}
+}
+
+func (c *Call) lease(owner string, d time.Duration) {
+	c.record.Owner, c.row.LeaseUntil = owner, c.ReadAt.Add(d)
+	c.row.Revision++
+}
+
+func (c *Call) release() {
+	c.record.Owner, c.row.LeaseUntil = "", time.Time{}
+	c.row.Revision++
+}
+
+func (c *Call) addWaiters(n int) {
+	c.record.Waiters = max(0, c.record.Waiters+n)
+	if n > 0 {
+		c.row.WaitingUntil = c.ReadAt.Add(leaseTime)
+	}
+	c.Waiting = c.record.Waiters > 0 && c.State.Open()
+}

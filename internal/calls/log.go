@@ -1,0 +1,175 @@
+package calls
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/internal/plainjson"
+)
+
+// Outcomes in the log, beside the executor's error kinds and the states
+// approved, revoked and expired.
+const (
+	OK        = "ok"
+	Cancelled = "cancelled"
+)
+
+// An Entry is a line of the call log: the end of a call, or a decision on it.
+type Entry struct {
+	// Seq orders the log.
+	Seq  int64     `json:"seq,omitzero"`
+	Time time.Time `json:"time"`
+	// Name is that of the manifest, or of the executor.
+	Name    string `json:"name"`
+	CallID  string `json:"call_id"`
+	RunID   string `json:"run_id"`
+	Caller  string `json:"caller"`
+	Tool    string `json:"tool"`
+	Outcome string `json:"outcome"`
+	// DurationMS leaves out the wait for a decision.
+	DurationMS float64 `json:"duration_ms"`
+	Cause      string  `json:"cause,omitempty"`
+	// Callers is how many joined callers were waiting, and so were all answered with this one
+	// outcome. It is zero unless there were several.
+	Callers int `json:"callers,omitempty"`
+	// Damaged says that the stored entry cannot be read, so that only the fields above Cause are known.
+	Damaged bool `json:"damaged,omitempty"`
+
+	// The rest is set for reviewed calls alone.
+	RequestID string          `json:"request_id,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Decision is "approved", "denied" or "revoked".
+	Decision        State           `json:"decision,omitempty"`
+	DecidedBy       string          `json:"decided_by,omitempty"`
+	DecidedAfterMS  float64         `json:"decided_after_ms,omitempty"`
+	Reason          string          `json:"reason,omitempty"`
+	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+}
+
+// Entry describes the call as the log does.
+func (c *Call) Entry() Entry {
+	e := Entry{Time: c.ReadAt, Name: c.Name, CallID: c.CallID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool, Outcome: string(c.State)}
+	switch {
+	case c.Outcome != nil:
+		e.Outcome, e.Cause = c.Outcome.Kind, c.Outcome.Cause
+	case c.State == Denied:
+		e.Outcome = "approval-denied"
+	case c.State == Unknown:
+		e.Outcome, e.Cause = unknownOutcome, "the server that ran the tool stopped reporting"
+	case c.State == Revoked && !c.Reviewed():
+		e.Outcome = Cancelled
+	}
+	if c.State == Done {
+		e.DurationMS = float64(c.FinishedAt.Sub(c.StartedAt).Microseconds()) / 1000
+	}
+	if !c.State.Open() && c.record.Waiters > 1 {
+		e.Callers = c.record.Waiters
+	}
+	if !c.Reviewed() {
+		return e
+	}
+	e.RequestID, e.Arguments = c.ID, c.Arguments
+	if d := c.Decision; d != nil {
+		e.Decision, e.DecidedBy, e.Reason, e.EditedArguments = Denied, d.DecidedBy, d.Reason, d.EditedArguments
+		e.DecidedAfterMS = float64(c.DecidedAt.Sub(c.CreatedAt).Microseconds()) / 1000
+		if d.Approved {
+			e.Decision = Approved
+		}
+	}
+	if c.State == Revoked {
+		e.Decision, e.DecidedBy, e.Reason = Revoked, c.RevokedBy, ""
+	}
+	return e
+}
+
+const unknownOutcome = "outcome-unknown"
+
+// A LogFilter selects entries. A zero field selects all.
+type LogFilter struct {
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Since                                      time.Time
+	// After and Before bound Seq. No entry appears later with a Seq below one
+	// that was already visible, so After is enough to follow the log.
+	After, Before int64
+	// Limit keeps that many of the newest entries, or of the oldest when Oldest is set.
+	Limit  int
+	Oldest bool
+	// Brief reads only Seq, Time and the fields that can be selected by, and so never a large entry.
+	Brief bool
+}
+
+// Log returns entries of the call log, oldest first.
+func (s *Store) Log(ctx context.Context, f LogFilter) ([]Entry, error) {
+	rows, err := s.db.Log(ctx, storage.LogQuery(f))
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(rows))
+	for i, row := range rows {
+		entries[i] = decodeEntry(row, f.Brief)
+	}
+	return entries, nil
+}
+
+// logChunkBytes is about the most of the log that [Store.Entries] holds at once.
+const logChunkBytes = 4 << 20
+
+// Entries is [Store.Log] for entries that may be too large to hold all at once. An error is the
+// last thing that it yields.
+func (s *Store) Entries(ctx context.Context, f LogFilter) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		indexQuery := storage.LogQuery(f)
+		indexQuery.Brief = true
+		index, err := s.db.Log(ctx, indexQuery)
+		for err == nil && len(index) > 0 {
+			count, size := 0, 0
+			for count < len(index) && size < logChunkBytes {
+				size += index[count].Size
+				count++
+			}
+			f.After, f.Before = index[0].Seq-1, index[count-1].Seq+1
+			index = index[count:]
+			var entries []Entry
+			entries, err = s.Log(ctx, f)
+			for _, e := range entries {
+				if !yield(e, nil) {
+					return
+				}
+			}
+		}
+		if err != nil {
+			yield(Entry{}, err)
+		}
+	}
+}
+
+func decodeEntry(row storage.Entry, brief bool) Entry {
+	var e Entry
+	if brief || json.Unmarshal(row.Body, &e) != nil {
+		e = Entry{
+			Time: row.Time.UTC(), Name: row.Name, CallID: row.CallID, RunID: row.RunID,
+			Caller: row.Caller, Tool: row.Tool, Outcome: row.Outcome, Damaged: !brief,
+		}
+	}
+	e.Seq = row.Seq
+	return e
+}
+
+func encodeEntries(entries []Entry) ([]storage.Entry, error) {
+	rows := make([]storage.Entry, len(entries))
+	for i, e := range entries {
+		e.Time = e.Time.UTC()
+		data, err := plainjson.Marshal(e)
+		if err != nil {
+			return nil, err
+		}
+		rows[i] = storage.Entry{
+			Time: e.Time, Name: e.Name, CallID: e.CallID, RunID: e.RunID,
+			Caller: e.Caller, Tool: e.Tool, Outcome: e.Outcome, Body: data,
+		}
+	}
+	return rows, nil
+}

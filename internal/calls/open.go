@@ -1,0 +1,224 @@
+package calls
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/internal/plainjson"
+)
+
+// MaxOpenRequests is the most open requests that one caller may have.
+const MaxOpenRequests = 100
+
+// ErrTooManyOpen means that a caller has [MaxOpenRequests] open requests.
+var ErrTooManyOpen = errors.New("too many open requests")
+
+// A Proposal describes a call as its caller makes it, whether or not the store has it already.
+type Proposal struct {
+	// Request has the ID that a new call would get.
+	approval.Request
+	Identity Identity
+	Validity Validity
+	// Invocation is the same for the requests of one invocation. It is empty if the client names none.
+	Invocation string
+	// Reviewed says that the call needs approval, and Inbox that a person gives it.
+	Reviewed, Inbox bool
+	// Keep is how long the request, and later its outcome, stays valid.
+	Keep time.Duration
+	// SameArguments reports whether arguments that were stored under another schema mean the same
+	// as these. It may be nil.
+	SameArguments func(stored json.RawMessage) bool
+	// UndecidedSince is the Since of the first [UndecidedError] that this proposal got.
+	UndecidedSince time.Time
+}
+
+// keys returns the keys under which identical calls may be stored, the proposal's own first. The
+// other kind counts too, since the rules may have changed while such a call was running.
+func (p Proposal) keys() []string {
+	i := p.Identity
+	if p.Reviewed {
+		return []string{i.reviewedKey(), i.directKey()}
+	}
+	return []string{i.directKey(), i.reviewedKey(), format1Key("direct", p.Validity.format1, i)}
+}
+
+// newCall returns the proposal as a call that was asked for just now.
+func (p Proposal) newCall(key string, state State, now time.Time) *Call {
+	row := storage.Call{
+		ID: p.ID, Key: key, Scope: p.Identity.Name, Caller: p.Caller, State: string(state),
+		Reviewed: p.Reviewed, Live: true, ExpiresAt: now.Add(p.Keep), ReadAt: now,
+	}
+	c := newCall(row, record{
+		Version: recordVersion,
+		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, CallID: p.CallID, RunID: p.RunID,
+		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Inbox: p.Inbox, Keep: p.Keep,
+		Previous: p.Previous, Twins: p.Twins, Invocation: p.Invocation,
+	})
+	c.addEvent(event{Kind: eventAsked})
+	return c
+}
+
+func lockCaller(tx storage.Tx, p Proposal) (time.Time, error) {
+	return tx.Lock("caller " + p.Identity.Name + " " + p.Caller)
+}
+
+// Open counts the caller as waiting for the stored call that is its own, or that it may take over.
+// With none, it makes p a pending request, provided that the caller has room for one and the meters
+// would let it run. Its errors are those of [Worker.Join], less [ErrNotFound].
+func (w *Worker) Open(ctx context.Context, p Proposal, meters []Meter) (*Call, error) {
+	keys := p.keys()
+	var call *Call
+	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
+		now, err := lockCaller(tx, p)
+		if err != nil {
+			return err
+		}
+		live, err := liveCalls(tx.Calls, keys, true)
+		if err != nil {
+			return err
+		}
+		call, err = w.join(tx, p, live)
+		if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		callersRows, err := tx.Calls(storage.Query{
+			Scope: p.Identity.Name, Caller: p.Caller, Reviewed: true, Live: true, Detail: storage.ColumnsOnly,
+		})
+		if err != nil {
+			return err
+		}
+		call, err = findUnknownUnderOldSchema(tx, p, callersRows)
+		if !errors.Is(err, ErrNotFound) {
+			return err
+		}
+		open := countOpen(callersRows)
+		if open[Pending]+open[Approved]+open[Running] >= MaxOpenRequests {
+			return ErrTooManyOpen
+		}
+		if _, err := check(tx, meters); err != nil {
+			return err
+		}
+		call, err = createRequest(tx, p, keys[0], live, now)
+		return err
+	})
+	return call, err
+}
+
+// findUnknownUnderOldSchema looks among rows for an unknown outcome of the same call that has
+// another key, as it does once the schema has gained a default.
+func findUnknownUnderOldSchema(tx storage.Tx, p Proposal, rows []storage.Call) (*Call, error) {
+	for _, row := range rows {
+		if p.SameArguments == nil || statusOf(row).state != Unknown {
+			continue
+		}
+		c, err := first(tx.Calls(storage.Query{IDs: []string{row.ID}}))
+		if err != nil {
+			return nil, err
+		}
+		if !c.Live() || c.Tool != p.Tool || !c.inRunOf(p) || p.Validity.Covers(c) {
+			continue
+		}
+		if err := c.loadPayload(tx.Calls); err != nil {
+			return nil, err
+		}
+		if p.SameArguments(c.Arguments) {
+			return c, nil
+		}
+	}
+	return nil, ErrNotFound
+}
+
+// createRequest stores p as a pending request. live has the identical calls that it could not join.
+func createRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time.Time) (*Call, error) {
+	var err error
+	p.Previous, err = latestStart(tx, key)
+	if err != nil {
+		return nil, err
+	}
+	for _, twin := range live {
+		if !twin.Reviewed() || !twin.State.Open() || !p.Validity.Covers(twin) {
+			continue
+		}
+		p.Twins = append(p.Twins, twin.ID)
+		twin.addTwin(p.ID)
+		if err := put(tx, twin); err != nil {
+			return nil, err
+		}
+	}
+	call := p.newCall(key, Pending, now)
+	call.Arguments, call.Schema = p.Arguments, p.Schema
+	call.row.Payload, err = plainjson.Marshal(payload{p.Arguments, p.Schema})
+	if err != nil {
+		return nil, err
+	}
+	call.addWaiters(1)
+	return call, put(tx, call)
+}
+
+// addTwin keeps the newest twins only: a request that stays open may see any number come and go.
+func (c *Call) addTwin(id string) {
+	newest := c.Twins[max(0, len(c.Twins)+1-MaxOpenRequests):]
+	c.Twins = append(slices.Clone(newest), id)
+	c.row.Revision++
+}
+
+// latestStart describes the latest call with the key that has started and is not running, if any.
+func latestStart(tx storage.Tx, key string) (*approval.Previous, error) {
+	newest, err := all(tx.Calls(storage.Query{Keys: []string{key}, Limit: 1}))
+	if err != nil || len(newest) == 0 {
+		return nil, err
+	}
+	// Each request knows of the starts before it was made. Only its twins can have started since.
+	candidates := newest
+	if twinIDs := newest[0].Twins; len(twinIDs) > 0 {
+		twins, err := all(tx.Calls(storage.Query{IDs: twinIDs}))
+		if err != nil {
+			return nil, err
+		}
+		candidates = append(candidates, twins...)
+	}
+	var latest *approval.Previous
+	for _, c := range candidates {
+		start := c.asPrevious()
+		if start != nil && (latest == nil || start.Time.After(latest.Time)) {
+			latest = start
+		}
+	}
+	return latest, nil
+}
+
+// asPrevious describes the latest start among c and the identical calls before it.
+func (c *Call) asPrevious() *approval.Previous {
+	switch {
+	case c.StartedAt.IsZero() || c.State == Running:
+		return c.Previous
+	case c.Outcome == nil:
+		return &approval.Previous{ID: c.ID, Outcome: unknownOutcome, Time: c.StartedAt}
+	}
+	return &approval.Previous{ID: c.ID, Outcome: c.Outcome.Kind, Time: c.StartedAt}
+}
+
+// Adopt records a call that needs no approval and has been running for elapsed, so that its caller
+// can find it again. The worker holds its lease.
+func (w *Worker) Adopt(ctx context.Context, p Proposal, elapsed time.Duration, leaving Leaving) (*Call, error) {
+	var call *Call
+	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
+		now, err := lockCaller(tx, p)
+		if err != nil {
+			return err
+		}
+		call = p.newCall(p.Identity.directKey(), Running, now.Add(-elapsed))
+		call.addEvent(event{Kind: eventStarted})
+		call.ReadAt, call.row.ReadAt = now.UTC(), now
+		call.ExpiresAt = call.ReadAt.Add(p.Keep)
+		call.lease(w.id, leaseTime)
+		call.keepClaim(leaving)
+		return put(tx, call)
+	})
+	return call, err
+}

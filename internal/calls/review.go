@@ -1,0 +1,148 @@
+package calls
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+var (
+	// ErrAmbiguous means that a prefix fits more than one request.
+	ErrAmbiguous = errors.New("more than one request starts like that; give more of the id")
+	// ErrNotInbox means that a request is for another port to decide.
+	ErrNotInbox = errors.New("this request is decided by its server's approval port, not by the inbox; it can only be revoked")
+)
+
+// A Filter selects requests.
+type Filter struct {
+	// Name, unless empty, selects the requests of one manifest.
+	Name string
+	// All includes finished requests. Without it, the list has what a reviewer
+	// can act on or is waiting for: open requests, and unknown outcomes that
+	// have not been cleared.
+	All bool
+	// Limit, unless zero, keeps only that many of the newest.
+	Limit int
+	// Brief leaves out each request's arguments and schema, which may be large.
+	Brief bool
+}
+
+// List returns requests, newest first. It reads no more of the store than it returns.
+func (s *Store) List(ctx context.Context, f Filter) ([]*Call, error) {
+	q := storage.Query{Scope: f.Name, Reviewed: true, Limit: f.Limit}
+	if !f.All {
+		ids, err := s.needingAttention(ctx, f)
+		if len(ids) == 0 {
+			return nil, err
+		}
+		q = storage.Query{IDs: ids}
+	}
+	if !f.Brief {
+		q.Detail = storage.WithPayload
+	}
+	calls, err := all(s.db.Calls(ctx, q))
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(calls, func(c *Call) bool { return !f.All && !c.Live() }), nil
+}
+
+// needingAttention returns the ids of the open requests and unknown outcomes. It applies the limit
+// itself, so that rows which have lapsed unnoticed do not use it up.
+func (s *Store) needingAttention(ctx context.Context, f Filter) ([]string, error) {
+	rows, err := s.db.Calls(ctx, storage.Query{
+		Scope: f.Name, Reviewed: true, Live: true, Detail: storage.ColumnsOnly,
+		States: []string{string(Pending), string(Approved), string(Running), string(Unknown)},
+	})
+	var ids []string
+	for _, row := range rows {
+		if statusOf(row).live && (f.Limit <= 0 || len(ids) < f.Limit) {
+			ids = append(ids, row.ID)
+		}
+	}
+	return ids, err
+}
+
+// Count returns the number of the named manifest's requests in each open state.
+func (s *Store) Count(ctx context.Context, name string) (map[State]int, error) {
+	rows, err := s.db.Calls(ctx, storage.Query{Scope: name, Reviewed: true, Live: true, Detail: storage.ColumnsOnly})
+	return countOpen(rows), err
+}
+
+func countOpen(rows []storage.Call) map[State]int {
+	counts := map[State]int{Pending: 0, Approved: 0, Running: 0}
+	for _, row := range rows {
+		if state := statusOf(row).state; state.Open() {
+			counts[state]++
+		}
+	}
+	return counts
+}
+
+// Get returns the one request whose id starts with prefix.
+func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
+	if prefix == "" {
+		return nil, ErrNotFound
+	}
+	// A whole id is found by its index.
+	c, err := first(s.db.Calls(ctx, storage.Query{IDs: []string{prefix}, Reviewed: true, Detail: storage.WithPayload}))
+	if !errors.Is(err, ErrNotFound) {
+		return c, err
+	}
+	rows, err := s.db.Calls(ctx, storage.Query{IDPrefix: prefix, Reviewed: true, Limit: 2, Detail: storage.WithPayload})
+	if len(rows) > 1 {
+		return nil, ErrAmbiguous
+	}
+	return first(rows, err)
+}
+
+// Review decides a request of the inbox, given its whole id. The first decision
+// wins; a later one gets a [*StateError]. An edit that fails the tool's schema
+// gets a [*schema.ArgumentsError], and leaves the request pending.
+//
+// When Review returns nil, the decision and its log entry are durable.
+func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Call, error) {
+	return s.update(ctx, id, durable, func(c *Call, tx storage.Tx) error {
+		if !c.Inbox && !c.Damaged {
+			return ErrNotInbox
+		}
+		return c.decideChecked(tx, d)
+	})
+}
+
+// Revoke withdraws a request of any port that has not started, or clears an
+// unknown outcome, so that the next identical call asks afresh.
+func (s *Store) Revoke(ctx context.Context, id, by string) (*Call, error) {
+	return s.update(ctx, id, durable, func(c *Call, _ storage.Tx) error { return c.revoke(by) })
+}
+
+// decideChecked decides the call, with any edit in the form that the tool will get.
+func (c *Call) decideChecked(tx storage.Tx, d approval.Decision) error {
+	if err := c.needPayload(tx.Calls); err != nil {
+		return err
+	}
+	edit := bytes.TrimSpace(d.EditedArguments)
+	d.EditedArguments = nil
+	if c.State != Pending || !d.Approved || len(edit) == 0 || string(edit) == "null" {
+		return c.decide(d)
+	}
+	input, err := schema.Compile(c.Schema)
+	if err != nil {
+		return fmt.Errorf("the schema stored with request %s: %w", c.ID, err)
+	}
+	edited, err := input.Prepare(edit)
+	if err != nil {
+		return err
+	}
+	// Any difference counts, since the tool would see it: even the order of a free-form object's keys.
+	if !bytes.Equal(c.Arguments, edited.JSON) {
+		d.EditedArguments = edited.JSON
+	}
+	return c.decide(d)
+}

@@ -1,0 +1,128 @@
+// Package storage is what package calls asks of a database: rows, locks and a
+// clock. It knows no rules; those are written once, in package calls.
+package storage
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrCommitUnknown means that a commit was sent and not confirmed. It may have
+// taken effect, or may yet. A later transaction that locks the same row sees which.
+var ErrCommitUnknown = errors.New("the store did not confirm the change, which may or may not be saved")
+
+// ErrFilesChanged means that a SQLite store's files are not the ones that were opened.
+var ErrFilesChanged = errors.New("the store's files were deleted, replaced, renamed or linked while in use")
+
+// A DB holds calls, meters and the log.
+type DB interface {
+	// Write runs fn as one transaction. A durable one survives a power cut once
+	// Write returns. fn must decide before it writes: only a failure of the
+	// database itself is sure to undo a write.
+	//
+	// Write returns by ctx's deadline. Cancelling ctx does not interrupt a commit.
+	// After an error nothing is written, unless it wraps [ErrCommitUnknown].
+	Write(ctx context.Context, durable bool, fn func(Tx) error) error
+	// Calls returns the matching calls, newest first.
+	Calls(ctx context.Context, q Query) ([]Call, error)
+	// Renew moves LeaseUntil of the held calls, and WaitingUntil of the awaited
+	// ones, to d from now.
+	Renew(ctx context.Context, held, awaited []string, d time.Duration) error
+	// Log returns the matching entries, oldest first.
+	Log(ctx context.Context, q LogQuery) ([]Entry, error)
+	// Prune deletes calls and meters past their KeepUntil, and entries older than logAge.
+	Prune(ctx context.Context, logAge time.Duration) error
+	// Ping reports whether the database can be read and written.
+	Ping(ctx context.Context) error
+	Close() error
+}
+
+// A Tx is a transaction. To rule out deadlock, its users lock in this order:
+// a caller, calls from the newest to the oldest, meters by name, the log.
+type Tx interface {
+	// Lock holds name until the transaction ends, and returns the database's time.
+	Lock(name string) (time.Time, error)
+	// Calls is [DB.Calls], and can lock the rows.
+	Calls(q Query) ([]Call, error)
+	// PutCall writes a call's row, and its Payload if that is set.
+	PutCall(c Call) error
+	// Meter returns the named meter, or a zero one.
+	Meter(name string) (Meter, error)
+	PutMeter(name string, m Meter) error
+	// Append adds entries to the log. Their Seq follows the order of commits.
+	Append(entries []Entry) error
+}
+
+// A Call is a call's row: the fields that are searched or renewed, and a body.
+type Call struct {
+	ID, Key, Scope, Caller, State string
+	Reviewed, Live                bool
+	Revision                      int64
+
+	ExpiresAt, LeaseUntil, WaitingUntil, KeepUntil time.Time
+
+	Body []byte
+	// Payload is kept apart from the row, since it may be large and never changes. A query for it
+	// never leaves it nil.
+	Payload []byte
+	// ReadAt is the database's time when the row was read.
+	ReadAt time.Time
+}
+
+// A Query selects calls. A zero field selects all.
+type Query struct {
+	IDs, Keys, States       []string
+	IDPrefix, Scope, Caller string
+	Reviewed, Live          bool
+	Limit                   int
+	Detail                  Detail
+	// Lock holds the rows until the transaction ends.
+	Lock bool
+}
+
+// Detail is how much of each call a query reads.
+type Detail int
+
+// The details. Only the payload can be large.
+const (
+	WithBody Detail = iota
+	ColumnsOnly
+	WithPayload
+)
+
+// A Meter counts uses, by the name of a limit.
+type Meter struct {
+	Uses      map[string][]Use
+	KeepUntil time.Time
+}
+
+// A Use is some calls made close together.
+type Use struct {
+	// Last is the time of the latest, in Unix microseconds.
+	Last  int64 `json:"last"`
+	Count int   `json:"count"`
+}
+
+// An Entry is a row of the log.
+type Entry struct {
+	Seq                                        int64
+	Time                                       time.Time
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Body                                       []byte
+	// Size is the length of the stored Body, even if that was not read.
+	Size int
+}
+
+// A LogQuery selects entries. A zero field selects all.
+type LogQuery struct {
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Since                                      time.Time
+	// After and Before bound Seq.
+	After, Before int64
+	// Limit keeps the newest entries, or the oldest when Oldest is set.
+	Limit  int
+	Oldest bool
+	// Brief leaves the bodies out.
+	Brief bool
+}

@@ -1,0 +1,87 @@
+// Package calls has the rules of the store, written once for every database: the
+// state machine of an open call, quotas, and the log. Package store is its public face.
+//
+// A [Store]'s methods are the reviewer's side, and a [Worker] is the executor's. Both
+// move a [Call] through the states that [State] describes, one transaction a step, by
+// the database's clock.
+package calls
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+)
+
+// How long finished records are kept.
+const (
+	// RequestRetention counts from the time a request expires or would have.
+	RequestRetention = 7 * 24 * time.Hour
+	LogRetention     = 30 * 24 * time.Hour
+)
+
+// ErrNotFound means that no call has the id.
+var ErrNotFound = errors.New("no such request")
+
+// A Store is safe for concurrent use.
+type Store struct {
+	db storage.DB
+}
+
+// New returns the store that db holds.
+func New(db storage.DB) *Store { return &Store{db: db} }
+
+// Close releases the database. Close the executors that use it first.
+func (s *Store) Close() error { return s.db.Close() }
+
+// Ping reports whether the store can be read and written. It writes at most
+// once a second, however often it is called.
+func (s *Store) Ping(ctx context.Context) error { return s.db.Ping(ctx) }
+
+// Prune records the expiries and lapsed leases that nobody has noticed, and
+// deletes what is past its retention. A running executor does so every minute.
+func (s *Store) Prune(ctx context.Context) error {
+	rows, err := s.db.Calls(ctx, storage.Query{Live: true, Detail: storage.ColumnsOnly})
+	if err != nil {
+		return err
+	}
+	var failed error // One damaged record must not keep the rest for ever.
+	for _, row := range rows {
+		if now := statusOf(row); now.state == State(row.State) && now.live {
+			continue
+		}
+		if _, err := s.update(ctx, row.ID, relaxed, func(*Call, storage.Tx) error { return nil }); err != nil && !errors.Is(err, ErrNotFound) {
+			failed = err
+		}
+	}
+	return cmp.Or(s.db.Prune(ctx, LogRetention), failed)
+}
+
+// A step is durable if losing it in a power cut could lose a decision or an
+// outcome, or repeat an effect. The others are spared the wait for the disk.
+const (
+	durable = true
+	relaxed = false
+)
+
+// update changes one call atomically, together with the log entries that the
+// change calls for. If change fails, nothing is written.
+func (s *Store) update(ctx context.Context, id string, sync bool, change func(*Call, storage.Tx) error) (*Call, error) {
+	var call *Call
+	err := s.db.Write(ctx, sync, func(tx storage.Tx) (err error) {
+		if call, err = first(tx.Calls(storage.Query{IDs: []string{id}, Lock: true})); err != nil {
+			return err
+		}
+		if err := change(call, tx); err != nil {
+			return err
+		}
+		return put(tx, call)
+	})
+	return call, err
+}
+
+func (s *Store) reader(ctx context.Context) reader {
+	return func(q storage.Query) ([]storage.Call, error) { return s.db.Calls(ctx, q) }
+}

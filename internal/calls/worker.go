@@ -1,0 +1,70 @@
+package calls
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+)
+
+const (
+	// leaseTime is how long a dead worker's calls still look alive.
+	leaseTime     = 10 * time.Second
+	renewInterval = leaseTime / 5
+	// handoverTime is how long an outcome may take to reach a caller before
+	// an identical call is given it too.
+	handoverTime  = 3 * time.Second
+	pruneInterval = time.Minute
+)
+
+// A Worker is one executor's presence in a store: it takes the steps of calls,
+// holds their leases, and hears of the steps that others take.
+type Worker struct {
+	store  *Store
+	id     string
+	logger *slog.Logger
+
+	mu      sync.Mutex
+	watches map[string][]*Watch
+	batch   batch
+	parties parties
+
+	poller, renewer, flusher chore
+	stop                     context.CancelFunc
+	chores                   sync.WaitGroup
+	closing                  sync.Once
+}
+
+// NewWorker starts a worker, which reports trouble in the background to logger.
+func NewWorker(s *Store, logger *slog.Logger) *Worker {
+	ctx, stop := context.WithCancel(context.Background())
+	w := &Worker{store: s, id: rand.Text(), logger: logger, watches: map[string][]*Watch{}, stop: stop}
+	w.poller = startChore(ctx, &w.chores, pollInterval, w.poll)
+	w.renewer = startChore(ctx, &w.chores, renewInterval, w.renew)
+	w.flusher = startChore(ctx, &w.chores, flushInterval, w.flush)
+	startChore(ctx, &w.chores, pruneInterval, w.prune).wake()
+	return w
+}
+
+// Close stops the worker's background work, and writes what is left of the log.
+// It may be called more than once, and concurrently.
+func (w *Worker) Close() { w.closing.Do(w.close) }
+
+func (w *Worker) close() {
+	w.stop()
+	w.chores.Wait()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	w.flush(ctx)
+	// Most stdio servers live for less than a pruneInterval.
+	_ = w.store.Prune(ctx)
+}
+
+func (w *Worker) prune(ctx context.Context) bool {
+	if err := w.store.Prune(ctx); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		w.logger.Warn("cannot prune the store", "error", err)
+	}
+	return true
+}
