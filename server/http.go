@@ -38,6 +38,8 @@ type HTTPOptions struct {
 	// MetadataURL, if set, returns the address of the RFC 9728 metadata that
 	// tells a refused client where to get a token.
 	MetadataURL func(*http.Request) string
+	// Scopes are those that a refused client is told to ask for.
+	Scopes []string
 }
 
 // Handler serves stateless streamable HTTP; mount it at /mcp. It refuses requests
@@ -161,6 +163,9 @@ func (h *httpHandler) challenge(r *http.Request, problem string) string {
 	challenge := `Bearer realm="mcp"`
 	if problem != "" {
 		challenge += fmt.Sprintf(", error=%q", problem)
+	}
+	if len(h.opts.Scopes) > 0 {
+		challenge += fmt.Sprintf(", scope=%q", strings.Join(h.opts.Scopes, " "))
 	}
 	if h.opts.MetadataURL != nil {
 		challenge += fmt.Sprintf(", resource_metadata=%q", h.opts.MetadataURL(r))

@@ -36,6 +36,9 @@ type Options struct {
 	AgentRole, ReviewerRole string
 	// Tools become each agent's [server.Identity.Tools].
 	Tools []string
+	// Resources, if set, returns the server's own addresses, each of which is accepted as an
+	// audience too: an MCP client asks for a token for the address that it connects to.
+	Resources func() []string
 	// Client reaches the provider. The default is [http.DefaultClient].
 	Client *http.Client
 }
@@ -49,7 +52,7 @@ func New(issuer, audience string, opts Options) server.Authenticator {
 	opts.AgentRole = cmp.Or(opts.AgentRole, string(server.Agent))
 	opts.ReviewerRole = cmp.Or(opts.ReviewerRole, string(server.Reviewer))
 	keys := &keyring{issuer: issuer, client: cmp.Or(opts.Client, http.DefaultClient)}
-	config := &oidc.Config{ClientID: audience}
+	config := &oidc.Config{SkipClientIDCheck: true} // It could check for only one audience.
 	for _, algorithm := range algorithms {
 		config.SupportedSigningAlgs = append(config.SupportedSigningAlgs, string(algorithm))
 	}
@@ -71,8 +74,24 @@ func New(issuer, audience string, opts Options) server.Authenticator {
 		if err != nil {
 			return server.Identity{}, err
 		}
+		if err := opts.checkAudience(verified, audience); err != nil {
+			return server.Identity{}, err
+		}
 		return opts.identity(verified)
 	}
+}
+
+func (o Options) checkAudience(token *oidc.IDToken, audience string) error {
+	accepted := []string{audience}
+	if o.Resources != nil {
+		accepted = append(accepted, o.Resources()...)
+	}
+	for _, name := range token.Audience {
+		if name != "" && slices.Contains(accepted, name) {
+			return nil
+		}
+	}
+	return fmt.Errorf("the token's audience is %q, and must be one of %q", token.Audience, accepted)
 }
 
 // A verifiedPayload is the key set for the one token whose signature was found good.

@@ -25,6 +25,8 @@ type OIDC struct {
 	Issuer, Audience string
 	// RolesClaim is the claim that holds AgentRole or ReviewerRole.
 	RolesClaim, AgentRole, ReviewerRole string
+	// Scopes are those that a client is told to ask the provider for.
+	Scopes []string
 	// Tools are as for an [Agent].
 	Tools []string
 	Node  *Node
@@ -81,8 +83,13 @@ func (p *parser) oidc(n *Node) *OIDC {
 		"roles_claim":   into(&o.RolesClaim, p.word),
 		"agent_role":    into(&o.AgentRole, p.word),
 		"reviewer_role": into(&o.ReviewerRole, p.word),
+		"scopes":        into(&o.Scopes, p.words),
 		"tools":         into(&o.Tools, p.selection),
 	}, "issuer", "audience")
+	// A role in any other claim is no scope, and a provider refuses a scope that it does not know.
+	if o.Scopes == nil && (o.RolesClaim == "scope" || o.RolesClaim == "scp") {
+		o.Scopes = []string{o.AgentRole}
+	}
 	if o.AgentRole == o.ReviewerRole {
 		p.errorf(n, "agent_role and reviewer_role must differ, or every agent could approve calls")
 	}

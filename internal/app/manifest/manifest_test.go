@@ -72,6 +72,18 @@ func TestEverySection(t *testing.T) {
 	equal(t, []string{m.Auth.OIDC.RolesClaim, m.Auth.OIDC.AgentRole}, []string{"groups", "agent"})
 }
 
+func TestScopesDefaultToTheAgentRoleWhereThatIsAScope(t *testing.T) {
+	for keys, want := range map[string][]string{
+		"roles_claim: groups":                       nil,
+		"roles_claim: scope":                        {"agent"},
+		"roles_claim: scp, agent_role: tools":       {"tools"},
+		"roles_claim: scope, scopes: [openid, mcp]": {"openid", "mcp"},
+	} {
+		m := mustParse(t, head+"    command: [x]\nauth: {oidc: {issuer: 'https://a.test', audience: a, "+keys+"}}")
+		equal(t, m.Auth.OIDC.Scopes, want)
+	}
+}
+
 func TestParamsKeepOrderAndDigits(t *testing.T) {
 	m := mustParse(t, head+`    command: [x, 010, 1.10, yes, null]
     params:

@@ -26,7 +26,7 @@ type identities struct {
 	issuer string
 }
 
-func newIdentities(auth manifest.Auth) (identities, error) {
+func newIdentities(auth manifest.Auth, resources func() []string) (identities, error) {
 	ids := identities{agents: len(auth.Agents) > 0 || auth.OIDC != nil}
 	tokens := map[string]server.Identity{}
 	for _, agent := range auth.Agents {
@@ -49,6 +49,7 @@ func newIdentities(auth manifest.Auth) (identities, error) {
 		ids.issuer = o.Issuer
 		ids.authenticate = server.FirstOf(ids.authenticate, oidc.New(o.Issuer, o.Audience, oidc.Options{
 			RolesClaim: o.RolesClaim, AgentRole: o.AgentRole, ReviewerRole: o.ReviewerRole, Tools: o.Tools,
+			Resources: resources,
 		}))
 	}
 	return ids, nil

@@ -113,10 +113,14 @@ func (s *Service) readiness(st *store.Store) http.Handler {
 
 // metadata is the document of RFC 9728, which tells a client where to get a token.
 func (s *Service) metadata(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(map[string]any{
+	document := map[string]any{
 		"resource":                 s.urlFor(r) + "/mcp",
 		"authorization_servers":    []string{s.ids.issuer},
 		"bearer_methods_supported": []string{"header"},
-	})
+	}
+	if len(s.access.Scopes) > 0 {
+		document["scopes_supported"] = s.access.Scopes
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(document)
 }

@@ -67,11 +67,12 @@ func New(settings Settings, auth manifest.Auth, logger *slog.Logger) (_ *Service
 	if s.tls, err = settings.tlsConfig(); err != nil {
 		return nil, err
 	}
-	if s.ids, err = newIdentities(auth); err != nil {
+	if s.ids, err = newIdentities(auth, s.resources); err != nil {
 		return nil, err
 	}
 	if s.ids.issuer != "" {
 		s.access.MetadataURL = func(r *http.Request) string { return s.urlFor(r) + metadataPath + "/mcp" }
+		s.access.Scopes = auth.OIDC.Scopes
 	}
 	if s.ids.agents {
 		s.access.Authenticate = s.ids.authenticate
