@@ -72,7 +72,7 @@ func Compile(declared []byte) (*Schema, error) {
 	}
 	s.aliases = newAliases(s.flat)
 	s.listing = sync.OnceValues(func() (json.RawMessage, []string) {
-		listed, unlistable := render.Listing(s.root)
+		listed, unlistable := render.Write(s.root, render.Listing)
 		s.aliases.rename(listed)
 		return listed.Append(nil), unlistable
 	})

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/schema"
+	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
 	"github.com/mcptools/mcp-tools/schema/internal/render"
 )
@@ -48,14 +49,15 @@ type Function struct {
 func Export(name, description string, input *schema.Schema, strict bool) Function {
 	f := Function{Name: name, Description: description}
 	root := normal.Reveal(input)
+	var parameters *jsonvalue.Value
 	if strict {
-		parameters, obstacles := render.Strict(root)
-		if f.Strict, f.NotStrict = len(obstacles) == 0, obstacles; f.Strict {
-			f.Parameters = parameters.Append(nil)
-			return f
-		}
+		parameters, f.NotStrict = render.Write(root, render.OpenAIStrict)
+		f.Strict = len(f.NotStrict) == 0
 	}
-	f.Parameters = render.Loose(root).Append(nil)
+	if !f.Strict {
+		parameters, _ = render.Write(root, render.OpenAILoose) // Plain JSON Schema has no problems.
+	}
+	f.Parameters = parameters.Append(nil)
 	return f
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 func (w *writer) object(b *normal.Branch, isRoot bool) *draft {
-	s := &draft{Value: typed(normal.Object), dialect: w.dialect}
+	s := w.draft(typed(normal.Object))
 	properties := jsonvalue.NewObject()
 	var required []*jsonvalue.Value
 	for _, p := range b.Properties {
@@ -19,7 +19,7 @@ func (w *writer) object(b *normal.Branch, isRoot bool) *draft {
 			continue
 		}
 		properties.Add(p.Name, w.property(p))
-		if p.Required || w.dialect == strict {
+		if p.Required || w.profile.requiresAll {
 			required = append(required, jsonvalue.NewString(p.Name))
 		}
 	}
@@ -28,13 +28,12 @@ func (w *writer) object(b *normal.Branch, isRoot bool) *draft {
 	others := jsonvalue.NewBool(false)
 	if b.Open() {
 		others = w.otherKeys(s, b)
-		if isRoot {
-			w.unsayable.add("", "the arguments may have any names")
-		} else {
-			w.opened = true
-			if b.Meant != normal.Any {
-				w.untyped.add(b.Pointer, "a free-form object or map")
-			}
+		if isRoot && w.profile.closedRoot {
+			w.lost.add("", "the arguments may have any names")
+		}
+		w.opened = w.opened || !isRoot
+		if !isRoot && b.Meant != normal.Any {
+			w.untyped.add(b.Pointer, "a free-form object or map")
 		}
 	}
 	s.Add("additionalProperties", others)
@@ -55,8 +54,8 @@ func (w *writer) object(b *normal.Branch, isRoot bool) *draft {
 
 func (w *writer) property(p *normal.Property) *jsonvalue.Value {
 	w.count(len(p.Name))
-	if p.NullDiffers() {
-		w.unsayable.add(p.Form.Pointer, "an optional whose null differs from leaving it out")
+	if w.profile.nullMeansAbsent && p.NullDiffers() {
+		w.lost.add(p.Form.Pointer, "an optional whose null differs from leaving it out")
 	}
 	f := *p.Form
 	if f.Description == "" && letters(f.Title) != letters(p.Name) {
@@ -109,9 +108,9 @@ func otherForms(b *normal.Branch) []*normal.Form {
 }
 
 func (w *writer) array(b *normal.Branch) *draft {
-	s := &draft{Value: typed(normal.Array), dialect: w.dialect}
+	s := w.draft(typed(normal.Array))
 	switch {
-	case len(b.Prefix) > 0 && w.dialect != loose:
+	case len(b.Prefix) > 0 && !w.profile.takes("prefixItems"):
 		s.Add("items", w.tupleItems(s, b))
 	case len(b.Prefix) > 0:
 		prefix := make([]*jsonvalue.Value, len(b.Prefix))
@@ -123,14 +122,9 @@ func (w *writer) array(b *normal.Branch) *draft {
 	default:
 		s.Add("items", w.items(b))
 	}
-	if b.ItemCount.Min > 0 {
-		s.Add("minItems", jsonvalue.NewInt(b.ItemCount.Min))
-	}
-	if b.ItemCount.Max != normal.Unbounded {
-		s.Add("maxItems", jsonvalue.NewInt(b.ItemCount.Max))
-	}
+	s.countRange(b.ItemCount, "minItems", "maxItems", "item")
 	if b.Unique {
-		s.plain("uniqueItems", jsonvalue.NewBool(true), "Items must be unique.")
+		s.keyword(w.profile.takes("uniqueItems"), "uniqueItems", jsonvalue.NewBool(true), "Items must be unique.")
 	}
 	for _, c := range b.Contains {
 		s.note(c.Text)
@@ -157,7 +151,8 @@ func (w *writer) tupleItems(s *draft, b *normal.Branch) *jsonvalue.Value {
 	}
 	forms := slices.Clone(b.Prefix)
 	if b.Items != nil && !b.Items.Never() {
-		forms, positions = append(forms, b.Items), append(positions, "then each "+b.Items.Expected())
+		forms = append(forms, b.Items)
+		positions = append(positions, "then each "+b.Items.Expected())
 	}
 	s.note("Items in order: " + strings.Join(positions, ", ") + ".")
 	return w.form(&normal.Form{Pointer: b.Pointer, Alternatives: normal.Union(forms).Alternatives}, false)

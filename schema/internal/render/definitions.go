@@ -36,7 +36,8 @@ func (d *definitions) countUses(root *normal.Branch) {
 		}
 		for _, f := range forms {
 			for _, a := range f.Alternatives {
-				if d.uses[a.Branch]++; d.uses[a.Branch] == 1 {
+				d.uses[a.Branch]++
+				if d.uses[a.Branch] == 1 {
 					queue = append(queue, a.Branch)
 				}
 			}
@@ -56,10 +57,12 @@ func (w *writer) reference(v variant) *jsonvalue.Value {
 	}
 	if w.names[v] == "" {
 		name := cmp.Or(unsafeInName.ReplaceAllString(path.Base(v.Pointer), ""), "root")
-		if w.taken[name]++; w.taken[name] > 1 {
+		w.taken[name]++
+		if w.taken[name] > 1 {
 			name += "-" + strconv.Itoa(w.taken[name])
 		}
-		w.names[v], w.ordered = name, append(w.ordered, v)
+		w.names[v] = name
+		w.ordered = append(w.ordered, v)
 	}
 	return jsonvalue.NewObject().Add("$ref", jsonvalue.NewString("#/$defs/"+w.names[v]))
 }

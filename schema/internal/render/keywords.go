@@ -8,13 +8,15 @@ import (
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
 )
 
-var strictFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-
 // draft is a schema being written, with the sentences that say what its keywords cannot.
 type draft struct {
 	*jsonvalue.Value
-	dialect dialect
+	profile *Profile
 	notes   []string
+}
+
+func (w *writer) draft(schema *jsonvalue.Value) *draft {
+	return &draft{Value: schema, profile: w.profile}
 }
 
 func (s *draft) note(sentence string) { s.notes = append(s.notes, sentence) }
@@ -35,13 +37,8 @@ func (s *draft) keyword(allowed bool, name string, value *jsonvalue.Value, sente
 	}
 }
 
-// plain writes a keyword that strict mode lacks.
-func (s *draft) plain(name string, value *jsonvalue.Value, sentence string) {
-	s.keyword(s.dialect == loose, name, value, sentence)
-}
-
 func (w *writer) scalar(v variant) *draft {
-	s := &draft{Value: jsonvalue.NewObject(), dialect: w.dialect}
+	s := w.draft(jsonvalue.NewObject())
 	if v.kind != normal.Any {
 		s.Value = typed(v.kind)
 	}
@@ -57,25 +54,32 @@ func (w *writer) scalar(v variant) *draft {
 	}
 	if v.kind.Has(normal.String) || !v.Meant.Has(normal.String) {
 		for _, format := range v.Formats {
-			allowed := s.dialect == loose || v.kind == normal.String && slices.Contains(strictFormats, format)
+			allowed := w.profile.formats == nil || v.kind == normal.String && slices.Contains(w.profile.formats, format)
 			s.keyword(allowed, "format", jsonvalue.NewString(format), "Format: "+format+".")
 		}
 	}
 	return s
 }
 
+// countRange writes the bounds on a number of characters or items.
+func (s *draft) countRange(r normal.Range, minKeyword, maxKeyword, unit string) {
+	if r.Bounded() && (!s.profile.takes(minKeyword) || !s.profile.takes(maxKeyword)) {
+		s.note("Must have " + r.Phrase(unit) + ".")
+		return
+	}
+	if r.Min > 0 {
+		s.Add(minKeyword, jsonvalue.NewInt(r.Min))
+	}
+	if r.Max != normal.Unbounded {
+		s.Add(maxKeyword, jsonvalue.NewInt(r.Max))
+	}
+}
+
 func (s *draft) stringKeywords(b *normal.Branch) {
-	if s.dialect != loose && b.Length.Bounded() {
-		s.note("Must have " + b.Length.Phrase("character") + ".")
-	}
-	if s.dialect == loose && b.Length.Min > 0 {
-		s.Add("minLength", jsonvalue.NewInt(b.Length.Min))
-	}
-	if s.dialect == loose && b.Length.Max != normal.Unbounded {
-		s.Add("maxLength", jsonvalue.NewInt(b.Length.Max))
-	}
+	s.countRange(b.Length, "minLength", "maxLength", "character")
 	for _, p := range b.Patterns {
-		s.keyword(p.Portable(), "pattern", jsonvalue.NewString(p.Source), "Must match the regular expression /"+p.Source+"/.")
+		sentence := "Must match the regular expression /" + p.Source + "/."
+		s.keyword(p.Portable(), "pattern", jsonvalue.NewString(p.Source), sentence)
 	}
 	if len(b.Content) > 0 {
 		s.note("Content: " + strings.Join(b.Content, ", ") + ".")
@@ -94,7 +98,7 @@ func (s *draft) bound(b *normal.Bound, inclusive, exclusive string) {
 func (s *draft) literals(values []*jsonvalue.Value) int {
 	list := jsonvalue.NewArray(values...)
 	refused := func(v *jsonvalue.Value) bool { return v.IsContainer() || strings.ContainsAny(v.Text, "\"\n") }
-	if s.dialect != loose && slices.ContainsFunc(values, refused) {
+	if s.profile.plainEnums && slices.ContainsFunc(values, refused) {
 		s.note("Must be one of " + strings.Join(normal.Literals(values), ", ") + ".")
 	} else {
 		s.Add("enum", list)
@@ -120,8 +124,8 @@ func (s *draft) annotations(a normal.Annotations) {
 		s.note("Examples: " + list[1:len(list)-1] + ".")
 	}
 	// Where null stands for absent, a default of null goes without saying.
-	if a.Default != nil && (s.dialect == loose || !a.Default.Is(jsonvalue.Null)) {
-		s.plain("default", a.Default, "Default: "+a.Default.String()+".")
+	if a.Default != nil && (!s.profile.nullMeansAbsent || !a.Default.Is(jsonvalue.Null)) {
+		s.keyword(s.profile.takes("default"), "default", a.Default, "Default: "+a.Default.String()+".")
 	}
 }
 

@@ -37,7 +37,8 @@ func pastLimits(root *jsonvalue.Value) (broken []string) {
 		{m.largestEnum, maxLargeEnumLetters, "characters in one large enum"},
 	} {
 		if limit.found > limit.most {
-			broken = append(broken, fmt.Sprintf("#: %d %s, and strict mode takes %d", limit.found, limit.what, limit.most))
+			reason := fmt.Sprintf("#: %d %s, and strict mode takes %d", limit.found, limit.what, limit.most)
+			broken = append(broken, reason)
 		}
 	}
 	return broken

@@ -1,29 +1,20 @@
 // Package render writes a schema's normal form as the JSON Schema that a model is
-// shown. One writer serves three dialects. What a dialect cannot say is left out
-// and told in the description: a schema is loosened, never narrowed.
+// shown. What the target's [Profile] cannot say is left out and told in the
+// description: a schema is loosened, never narrowed.
 package render
 
 import (
+	"slices"
+
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
 )
 
-type dialect int
-
 const (
-	// strict is OpenAI's strict subset: every property is required, and null stands for absent.
-	strict dialect = iota
-	// loose is plain JSON Schema that OpenAI takes with strict: false.
-	loose
-	// listing is what stock CAMEL turns into one of those two without harm.
-	listing
-)
-
-const (
-	// Deeper than this, an export goes on in $defs and a listing ends. Python's
-	// metaschema check recurses, so it has to end somewhere.
+	// Deeper than this, a schema goes on in $defs or, if it is inlined, ends.
+	// Python's metaschema check recurses, so it has to end somewhere.
 	maxDepth = 16
-	// A listing inlines each use of a definition, until the repeats come to this many bytes.
+	// Inlining copies a definition for each use, until the repeats come to this many bytes.
 	maxRepeatedBytes = 128 << 10
 	// Past this many bytes, every further value is written as "anything".
 	maxBytes = 8 << 20
@@ -31,36 +22,26 @@ const (
 	schemaBytes = 32
 	// Equal choices of a union are written once, if they are no larger than this.
 	maxComparedBytes = 1 << 10
-	// CAMEL gives up strict mode on a longer anyOf.
-	maxListedUnion = 10
 )
 
-// Strict returns the schema in OpenAI's strict subset, or the reasons why that
-// would lose something.
-func Strict(root *normal.Form) (schema *jsonvalue.Value, obstacles []string) {
-	w := newWriter(strict, maxDepth)
-	schema = w.root(root)
-	if obstacles = append(append(w.untyped.list, w.unsayable.list...), pastLimits(schema)...); len(obstacles) > 0 {
-		return nil, obstacles
-	}
-	return schema, nil
-}
-
-// Loose returns the schema for a function that is not strict.
-func Loose(root *normal.Form) *jsonvalue.Value { return newWriter(loose, maxDepth).root(root) }
-
-// Listing returns the schema for tools/list, and what stock CAMEL cannot carry even so.
-func Listing(root *normal.Form) (schema *jsonvalue.Value, unsayable []string) {
-	for depth := maxDepth; ; depth-- {
-		w := newWriter(listing, depth)
-		if schema = w.root(root); w.repeated > maxRepeatedBytes && depth > 1 {
-			continue
+// Write returns the schema for a target. Its problems, each with a path, are what
+// the target would refuse or would pass on wrongly.
+func Write(root *normal.Form, profile *Profile) (schema *jsonvalue.Value, problems []string) {
+	var w *writer
+	for depth := maxDepth; depth > 0; depth-- {
+		w = &writer{profile: profile, maxDepth: depth, active: map[*normal.Branch]bool{}, expanded: map[variant]bool{}}
+		schema = w.root(root)
+		if w.repeated <= maxRepeatedBytes {
+			break
 		}
-		if !w.opened && (len(w.untyped.list) > 0 || len(pastLimits(schema)) > 0) {
-			forbidStrict(schema)
-		}
-		return schema, w.unsayable.list
 	}
+	if profile.strict {
+		return schema, slices.Concat(w.untyped.list, w.lost.list, pastLimits(schema))
+	}
+	if profile.makesStrict && !w.opened && (len(w.untyped.list) > 0 || len(pastLimits(schema)) > 0) {
+		forbidStrict(schema)
+	}
+	return schema, w.lost.list
 }
 
 // forbidStrict keeps CAMEL from marking a schema strict that OpenAI would refuse.
@@ -72,23 +53,22 @@ func forbidStrict(root *jsonvalue.Value) {
 }
 
 type writer struct {
-	dialect  dialect
+	profile  *Profile
 	maxDepth int
 	depth    int // arrays and objects around the schema being written
 	written  int // bytes, roughly
 
-	// untyped are the values that have no fixed shape, which rules out strict
-	// mode. unsayable is what also cannot pass through CAMEL.
-	untyped, unsayable findings
+	untyped findings // the values with no fixed shape, which strict mode refuses
+	lost    findings // what the declared schema allows and the target cannot send
+	opened  bool     // whether an open object has been written below the root
 
 	definitions
 
-	// A listing inlines.
+	// For a profile that inlines.
 	active    map[*normal.Branch]bool
 	expanded  map[variant]bool
 	repeating int // how many of the active branches were written before
 	repeated  int // bytes written while repeating
-	opened    bool
 	// overlapping counts the unions around the schema in which null cannot stand for absent.
 	overlapping int
 }
@@ -105,16 +85,14 @@ type findings struct {
 }
 
 func (f *findings) add(pointer, what string) {
-	if text := "#" + pointer + ": " + what; !f.seen[text] {
-		if f.seen == nil {
-			f.seen = map[string]bool{}
-		}
-		f.seen[text], f.list = true, append(f.list, text)
+	text := "#" + pointer + ": " + what
+	if f.seen == nil {
+		f.seen = map[string]bool{}
 	}
-}
-
-func newWriter(d dialect, depth int) *writer {
-	return &writer{dialect: d, maxDepth: depth, active: map[*normal.Branch]bool{}, expanded: map[variant]bool{}}
+	if !f.seen[text] {
+		f.seen[text] = true
+		f.list = append(f.list, text)
+	}
 }
 
 func (w *writer) count(bytes int) {
@@ -126,14 +104,14 @@ func (w *writer) count(bytes int) {
 
 func (w *writer) root(f *normal.Form) *jsonvalue.Value {
 	object := f.Flatten()
-	if w.dialect != listing {
+	if !w.profile.inlines {
 		w.countUses(object)
 	}
 	w.depth = 1
 	s := w.object(object, true)
 	s.conditions(object)
-	if properties := s.Get("properties").Children(); w.dialect == listing && len(properties) > 0 {
-		Describe(properties[0].Value, "", s.notes...) // CAMEL drops the root's own description.
+	if properties := s.Get("properties").Children(); w.profile.dropsRootDescription && len(properties) > 0 {
+		Describe(properties[0].Value, "", s.notes...)
 	}
 	Describe(s.Value, f.Description, s.notes...)
 	w.writeDefinitions(s.Value)
@@ -142,12 +120,13 @@ func (w *writer) root(f *normal.Form) *jsonvalue.Value {
 
 // form writes what one value may be.
 func (w *writer) form(f *normal.Form, optional bool) *jsonvalue.Value {
-	if w.count(schemaBytes + len(f.Description)); w.written > maxBytes {
+	w.count(schemaBytes + len(f.Description))
+	if w.written > maxBytes {
 		return w.anything(f.Pointer)
 	}
-	nullable := f.Types().Has(normal.Null) || optional && w.dialect != loose && w.overlapping == 0
+	nullable := f.Types().Has(normal.Null) || optional && w.profile.nullMeansAbsent && w.overlapping == 0
 	choices, untyped := w.choices(f)
-	s := &draft{Value: w.union(choices, nullable && !untyped), dialect: w.dialect}
+	s := w.draft(w.union(choices, nullable && !untyped))
 	if len(choices) == 0 && !f.Types().Has(normal.Null) {
 		s.note("No value is valid.")
 	}
@@ -158,7 +137,7 @@ func (w *writer) form(f *normal.Form, optional bool) *jsonvalue.Value {
 }
 
 func (w *writer) variant(v variant) *jsonvalue.Value {
-	if w.dialect != listing {
+	if !w.profile.inlines {
 		if reference := w.reference(v); reference != nil {
 			return reference
 		}
@@ -182,7 +161,7 @@ func (w *writer) variant(v variant) *jsonvalue.Value {
 	return w.inline(v)
 }
 
-// summary ends a listing where it cannot go deeper.
+// summary ends an inlined schema where it cannot go deeper.
 func (w *writer) summary(v variant) *jsonvalue.Value {
 	if v.kind == normal.Array {
 		return typed(normal.Array).Add("items", w.anything(v.Pointer))
@@ -222,10 +201,11 @@ func (w *writer) inline(v variant) *jsonvalue.Value {
 // strict, which OpenAI refuses; the open object among the types stops it.
 func (w *writer) anything(pointer string) *jsonvalue.Value {
 	w.untyped.add(pointer, "a value of any type")
-	if w.dialect != listing {
+	if !w.profile.needsType {
 		return jsonvalue.NewObject()
 	}
 	w.opened = true
 	array := typed(normal.Array).Add("items", jsonvalue.NewObject())
-	return anyOf(typed(normal.String), typed(normal.Number), typed(normal.Boolean), array, openObject(), typed(normal.Null))
+	return anyOf(
+		typed(normal.String), typed(normal.Number), typed(normal.Boolean), array, openObject(), typed(normal.Null))
 }

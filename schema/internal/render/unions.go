@@ -13,7 +13,7 @@ import (
 func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bool) {
 	seen := map[string]bool{}
 	alternatives := f.Alternatives
-	if w.dialect == listing && overlaps(alternatives) {
+	if w.profile.makesStrict && overlaps(alternatives) {
 		alternatives = openFirst(alternatives)
 		w.overlapping++
 		defer func() { w.overlapping-- }()
@@ -25,14 +25,15 @@ func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bo
 		kinds := (a.Meant &^ normal.Null).Split()
 		if a.Meant == normal.Any {
 			w.untyped.add(cmp.Or(a.Pointer, f.Pointer), "a value of any type")
-			if w.dialect != listing {
+			if !w.profile.needsType {
 				kinds, untyped = []normal.Types{normal.Any}, true
 			}
 		}
 		for _, kind := range kinds {
 			before := w.written
 			choice := w.variant(variant{a.Branch, kind})
-			if w.count(len(a.Description)); a.Description != "" && a.Description != f.Description {
+			w.count(len(a.Description))
+			if a.Description != "" && a.Description != f.Description {
 				choice = describable(choice)
 				Describe(choice, a.Description)
 			}
@@ -61,14 +62,14 @@ func impossible(b *normal.Branch) bool {
 }
 
 func (w *writer) union(choices []*jsonvalue.Value, nullable bool) *jsonvalue.Value {
-	if w.dialect == listing && nullable && len(choices) == 1 && isScalar(choices[0]) {
+	if w.profile.typeLists && nullable && len(choices) == 1 && isScalar(choices[0]) {
 		return orNull(choices[0])
 	}
 	if nullable || len(choices) == 0 {
 		choices = append(choices, typed(normal.Null))
 	}
-	for w.dialect == listing && len(choices) > maxListedUnion {
-		choices = grouped(choices)
+	for w.profile.maxUnion > 0 && len(choices) > w.profile.maxUnion {
+		choices = grouped(choices, w.profile.maxUnion)
 	}
 	if len(choices) == 1 {
 		return choices[0]
@@ -76,13 +77,12 @@ func (w *writer) union(choices []*jsonvalue.Value, nullable bool) *jsonvalue.Val
 	return anyOf(choices...)
 }
 
-// grouped nests a long union's choices in shorter ones.
-func grouped(choices []*jsonvalue.Value) (groups []*jsonvalue.Value) {
-	for len(choices) > maxListedUnion && len(groups)+len(choices) > maxListedUnion {
-		groups, choices = append(groups, anyOf(choices[:maxListedUnion]...)), choices[maxListedUnion:]
-	}
-	if len(groups)+len(choices) > maxListedUnion && len(choices) > 1 {
-		return append(groups, anyOf(choices...))
+// grouped nests a long union's choices in unions of at most size choices.
+func grouped(choices []*jsonvalue.Value, size int) (groups []*jsonvalue.Value) {
+	for len(choices) > 1 && len(groups)+len(choices) > size {
+		taken := min(size, len(choices))
+		groups = append(groups, anyOf(choices[:taken]...))
+		choices = choices[taken:]
 	}
 	return append(groups, choices...)
 }
@@ -97,7 +97,8 @@ func overlaps(alternatives []normal.Alternative) bool {
 		count, open := 0, false
 		for _, a := range alternatives {
 			if a.Meant.Has(kind) {
-				count, open = count+1, open || isOpen(a)
+				count++
+				open = open || isOpen(a)
 			}
 		}
 		if count > 1 && open {
