@@ -1,21 +1,12 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptools/mcp-tools/registry"
-	"github.com/mcptools/mcp-tools/schema/openai"
-)
-
-// The resources that hold the caller's tools as a JSON array of OpenAI Chat
-// Completions functions: strict where that loses nothing, and never strict.
-const (
-	StrictExportURI = "mcp-tools://export/strict"
-	LooseExportURI  = "mcp-tools://export/loose"
 )
 
 // publish routes calls of tools, which only ever grow at the end, to the
@@ -66,27 +57,4 @@ func rootType(schema json.RawMessage) string {
 	var root map[string]json.RawMessage
 	_ = json.Unmarshal(schema, &root) // What is no object has no type.
 	return string(root["type"])
-}
-
-func (s *Server) publishExports() {
-	for _, export := range []struct {
-		uri, name string
-		strict    bool
-	}{{StrictExportURI, "openai-tools-strict", true}, {LooseExportURI, "openai-tools-loose", false}} {
-		resource := &mcp.Resource{
-			URI: export.uri, Name: export.name, MIMEType: "application/json",
-			Description: "This server's tools as OpenAI Chat Completions functions.",
-		}
-		s.sdk.AddResource(resource, func(ctx context.Context, _ *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-			var functions []openai.Function
-			for _, t := range s.toolsOf(peerFrom(ctx)) {
-				functions = append(functions, openai.Export(t.Name, t.Description, t.Input, export.strict))
-			}
-			data, err := openai.Marshal(functions, openai.Chat)
-			if err != nil {
-				return nil, err
-			}
-			return &mcp.ReadResourceResult{Contents: []*mcp.ResourceContents{{URI: export.uri, MIMEType: resource.MIMEType, Text: string(data)}}}, nil
-		})
-	}
 }

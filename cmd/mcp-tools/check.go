@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcptools/mcp-tools/schema/openai"
+	"github.com/mcptools/mcp-tools/internal/export"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -28,15 +28,18 @@ A mistake exits with 2; a warning does not.`,
 			}
 			defer set.Close()
 			tools := a.onTarget(set)
-			functions := exportAll(tools, true)
-			warnings := slices.Concat(set.Warnings, set.Probe(cmd.Context()), openai.Warnings(functions))
+			exported, err := export.Formats[0].Write(tools, true)
+			if err != nil {
+				return err
+			}
+			warnings := slices.Concat(set.Warnings, set.Probe(cmd.Context()), exported.Warnings)
 
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "TOOL\tBACKEND\tCONFIRM\tSTRICT")
-			for i, t := range tools {
+			for _, t := range tools {
 				confirm, strict := describeConfirm(set.Confirms[t.Name]), "yes"
-				if !functions[i].Strict {
-					strict = "no: " + strings.Join(functions[i].NotStrict, "; ")
+				if reasons := exported.NotStrict[t.Name]; len(reasons) > 0 {
+					strict = "no: " + strings.Join(reasons, "; ")
 				}
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.Name, set.Backends[t.Name], confirm, strict)
 				if reasons := t.Input.Unlistable(); len(reasons) > 0 {

@@ -5,18 +5,19 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcptools/mcp-tools/internal/export"
 	"github.com/mcptools/mcp-tools/registry"
-	"github.com/mcptools/mcp-tools/schema/openai"
 )
 
 func (a *app) exportCommand() *cobra.Command {
 	var (
-		format string
-		strict bool
-		names  []string
+		formatName string
+		strict     bool
+		names      []string
 	)
 	cmd := &cobra.Command{
 		Use:   "export",
@@ -27,7 +28,8 @@ wherever that loses nothing; why one is not goes to stderr.`,
   mcp-tools export --demo --format responses --tool send_invoice`,
 		Args: onlyFlags,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := openai.Marshal(nil, openai.Format(format)); err != nil {
+			format, err := export.Lookup(formatName)
+			if err != nil {
 				return usageError(err)
 			}
 			set, err := a.openTools(cmd.Context())
@@ -39,24 +41,27 @@ wherever that loses nothing; why one is not goes to stderr.`,
 			if err != nil {
 				return err
 			}
-			functions := exportAll(tools, strict)
-			for _, f := range functions {
-				for _, reason := range f.NotStrict {
-					fmt.Fprintf(cmd.ErrOrStderr(), "%s is not strict: %s\n", f.Name, reason)
-				}
-			}
-			printWarnings(cmd.ErrOrStderr(), slices.Concat(set.Warnings, openai.Warnings(functions)))
-			data, err := openai.Marshal(functions, openai.Format(format))
+			output, err := format.Write(tools, strict)
 			if err != nil {
 				return err
 			}
-			return printJSON(cmd, data)
+			for _, t := range tools {
+				for _, reason := range output.NotStrict[t.Name] {
+					fmt.Fprintf(cmd.ErrOrStderr(), "%s is not strict: %s\n", t.Name, reason)
+				}
+			}
+			printWarnings(cmd.ErrOrStderr(), slices.Concat(set.Warnings, output.Warnings))
+			return printJSON(cmd, output.JSON)
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", string(openai.Chat), "chat (Chat Completions) or responses")
+	var formats []string
+	for _, format := range export.Formats {
+		formats = append(formats, format.Name+" ("+format.Title+")")
+	}
+	cmd.Flags().StringVar(&formatName, "format", export.Formats[0].Name, strings.Join(formats, " or "))
 	cmd.Flags().BoolVar(&strict, "strict", true, "use strict mode where it loses nothing")
 	cmd.Flags().StringArrayVar(&names, "tool", nil, "export only the tool with this `name` (repeatable)")
-	choices(cmd, "format", string(openai.Chat), string(openai.Responses))
+	choices(cmd, "format", export.Names()...)
 	_ = cmd.RegisterFlagCompletionFunc("tool", a.completeTools)
 	return cmd
 }
@@ -68,15 +73,8 @@ func selectTools(tools []*registry.Tool, names []string) ([]*registry.Tool, erro
 			return nil, unknownTool(name, tools)
 		}
 	}
-	return slices.DeleteFunc(tools, func(t *registry.Tool) bool { return len(names) > 0 && !slices.Contains(names, t.Name) }), nil
-}
-
-func exportAll(tools []*registry.Tool, strict bool) []openai.Function {
-	functions := make([]openai.Function, len(tools))
-	for i, t := range tools {
-		functions[i] = openai.Export(t.Name, t.Description, t.Input, strict)
-	}
-	return functions
+	unwanted := func(t *registry.Tool) bool { return len(names) > 0 && !slices.Contains(names, t.Name) }
+	return slices.DeleteFunc(tools, unwanted), nil
 }
 
 func printJSON(cmd *cobra.Command, data []byte) error {
