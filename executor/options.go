@@ -41,6 +41,9 @@ type Options struct {
 	Guards []Guard
 	// Limits all apply.
 	Limits []Limit
+	// AllowUnmatchedPatterns lets a guard or a limit name tools that the registry
+	// lacks, as when another server has withdrawn them. Otherwise that is an error.
+	AllowUnmatchedPatterns bool
 	// MaxInFlight, unless zero, is the most calls that may be waiting or
 	// running at once. One more is refused with [RunLimitExceeded].
 	MaxInFlight int

@@ -75,6 +75,9 @@ func checkOptions(reg *registry.Registry, opts Options) error {
 			problems = append(problems, errors.New("a limit cannot be negative, and its Rate needs a period in Per"))
 		}
 	}
+	if opts.AllowUnmatchedPatterns {
+		return errors.Join(problems...)
+	}
 	tools := reg.Tools()
 	for _, pattern := range patterns {
 		_, exact := reg.Lookup(pattern)

@@ -26,8 +26,17 @@ type Options struct {
 	// Logger hears of upstream restarts, and of conditions that fail to
 	// evaluate. The default is [slog.Default].
 	Logger *slog.Logger
-	// Secrets, if set, is given the manifest's secrets before anything is logged.
+	// Secrets, if set, is given the secrets of all open Sets whenever they
+	// change, and a manifest's own before anything is logged.
 	Secrets func([]string)
+	// ToolsChanged, if set, is called when an upstream server has other tools
+	// than it had, which [Set.Relist] then takes up. It may be called from any
+	// goroutine, also during Open, and must not block.
+	ToolsChanged func()
+	// Previous, if set, is the open Set that the new one is to replace. The two
+	// share the servers and databases whose settings are the same. Those keep the
+	// options with which they were opened, so give the same ones each time.
+	Previous *Set
 }
 
 // A Set is a manifest's tools, ready for an executor.
@@ -45,7 +54,10 @@ type Set struct {
 	Warnings []string
 
 	databases map[string]database
-	closers   []io.Closer
+	byName    map[string]*draft
+	opts      Options
+	shared    *shared
+	held      []*connection // guarded by shared.mu
 }
 
 // A builder makes a Set. Each step goes on after a mistake, which it records
@@ -54,7 +66,8 @@ type builder struct {
 	*Set
 	logger *slog.Logger
 	drafts []*draft
-	byName map[string]*draft
+	// relisted are the tools of the Set that is being relisted. It is nil in [Open].
+	relisted map[string]*draft
 	// unlisted are the prefixes of servers whose tools are unknown.
 	unlisted   []string
 	conditions map[string]condition
@@ -69,27 +82,41 @@ type draft struct {
 	// input is nil if the schema has a mistake.
 	input *schema.Schema
 	node  *manifest.Node
+	// changed says that a server added the tool, or altered its schema, after [Open].
+	changed bool
 }
 
 // Open loads the manifest at path and readies its tools. It starts upstream
 // servers, which ctx bounds, and touches no database. Its error is
-// [manifest.Errors], unless ctx ended.
+// [manifest.Errors], unless ctx ended. A failure leaves nothing open, and
+// changes nothing in the previous Set.
 func Open(ctx context.Context, path string, opts Options) (*Set, error) {
-	m := manifest.Parse(path)
-	if opts.Secrets != nil {
-		opts.Secrets(m.Secrets)
+	return build(ctx, manifest.Parse(path), opts, nil)
+}
+
+func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map[string]*draft) (*Set, error) {
+	set := &Set{
+		Manifest:  m,
+		Registry:  registry.New(),
+		Backends:  map[string]string{},
+		Confirms:  map[string][]string{},
+		databases: map[string]database{},
+		byName:    map[string]*draft{},
+		shared:    newShared(opts.Secrets),
 	}
+	if opts.Previous != nil {
+		set.shared = opts.Previous.shared
+	}
+	set.opts = opts
+	set.opts.Previous = nil // Or no Set would ever be freed.
+	hasSecrets := set.shared.addSecrets(set)
+	set.Options = executorOptions(m, set.shared.hide, hasSecrets)
+	set.Options.AllowUnmatchedPatterns = relisted != nil
+
 	b := &builder{
-		Set: &Set{
-			Manifest:  m,
-			Registry:  registry.New(),
-			Options:   options(m),
-			Backends:  map[string]string{},
-			Confirms:  map[string][]string{},
-			databases: map[string]database{},
-		},
+		Set:        set,
 		logger:     cmp.Or(opts.Logger, slog.Default()),
-		byName:     map[string]*draft{},
+		relisted:   relisted,
 		conditions: map[string]condition{},
 	}
 	b.openDatabases()
@@ -108,8 +135,7 @@ func Open(ctx context.Context, path string, opts Options) (*Set, error) {
 	return b.Set, nil
 }
 
-func options(m *manifest.Manifest) executor.Options {
-	hide := redact.Values(m.Secrets)
+func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets bool) executor.Options {
 	o := executor.Options{
 		Name:           m.Name,
 		Port:           port(m.Approval, redact.Writer(os.Stderr, hide)),
@@ -120,7 +146,7 @@ func options(m *manifest.Manifest) executor.Options {
 	if m.AnswerWithin < 0 {
 		o.AnswerWithin = executor.HoldOpen
 	}
-	if len(m.Secrets) > 0 {
+	if hasSecrets {
 		// First, before another redaction can take a part of a secret and hide the rest from this one.
 		o.Guards = []executor.Guard{{Redact: func(_, text string) string { return hide(text) }}}
 	}
@@ -151,17 +177,21 @@ func (b *builder) add(d *draft) {
 func (b *builder) register() {
 	for _, d := range b.drafts {
 		if err := b.Registry.Add(d.spec); err != nil {
-			b.Manifest.Errorf(d.node, "%v", err)
+			b.mismatchf(d.node, "%v", err)
+			continue
 		}
 		b.Backends[d.spec.Name] = d.backend
 	}
 }
 
-// Close stops the upstream servers and closes the databases.
+// Close stops the upstream servers and closes the databases that no other Set
+// shares. Call it after the last call to a tool of s has ended.
 func (s *Set) Close() error {
-	errs := make([]error, len(s.closers))
+	defer s.shared.removeSecrets(s)
+	unused := s.release()
+	errs := make([]error, len(unused))
 	var wg sync.WaitGroup
-	for i, c := range s.closers {
+	for i, c := range unused {
 		wg.Go(func() { errs[i] = c.Close() })
 	}
 	wg.Wait()

@@ -63,7 +63,7 @@ func serve(t *testing.T, set *catalog.Set, approve bool) func(tool, arguments st
 	}
 	t.Cleanup(func() { _ = e.Close(context.Background()) })
 	return func(tool, arguments string) string {
-		result, err := e.Call(t.Context(), executor.Request{Tool: tool, Arguments: []byte(arguments)})
+		result, err := e.Call(t.Context(), executor.Request{Tool: tool, Arguments: []byte(arguments), RunID: "run"})
 		if refusal, ok := errors.AsType[*executor.Error](err); ok {
 			return string(refusal.JSON())
 		}

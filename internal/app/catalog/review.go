@@ -44,7 +44,7 @@ func (b *builder) reviewToolNames() {
 	for _, c := range b.conditions {
 		for _, name := range c.ToolNames() {
 			if b.byName[name] == nil && !b.mayBeUnlisted(name) {
-				b.Manifest.Errorf(c.node, "no tool is named %q%s", name, b.advice(name))
+				b.mismatchf(c.node, "no tool is named %q%s", name, b.advice(name))
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,7 +21,7 @@ func (b *builder) applyRules() {
 	for _, r := range b.Manifest.Rules {
 		tools := b.drafts
 		if len(r.Tools) > 0 {
-			tools = b.match(r.Tools, r.Node.At("tools"), b.Manifest.Errorf)
+			tools = b.match(r.Tools, r.Node.At("tools"), b.mismatchf)
 		}
 		b.confirm(r.Confirm, tools)
 		if blocks := b.compile(r.Block, tools); blocks != nil {
@@ -107,19 +108,27 @@ func (b *builder) compile(c manifest.Condition, tools []*draft) test {
 		compiled.node = c.Node
 		b.conditions[c.CEL] = compiled
 	}
-	shapes, logger, line := b.checkFields(compiled.Condition, c.Node, tools), b.logger, c.Node.Line()
+	shapes, unfit := b.checkFields(compiled.Condition, c.Node, tools)
+	logger, line := b.logger, c.Node.Line()
 	return func(call registry.Call) (bool, error) {
+		if unfit[call.Tool] {
+			return false, errors.New("the condition does not fit the tool")
+		}
 		holds, err := compiled.Eval(call, shapes[call.Tool])
 		if err != nil {
-			logger.Warn("a condition failed to evaluate, and counts as true", "line", line, "tool", call.Tool, "call_id", call.ID, "error", err)
+			logger.Warn("a condition failed to evaluate, and counts as true",
+				"line", line, "tool", call.Tool, "call_id", call.ID, "error", err)
 		}
 		return holds, err
 	}
 }
 
-// checkFields reports the fields that the tools lack, and returns the tools' shapes by name.
-func (b *builder) checkFields(c *policy.Condition, at *manifest.Node, tools []*draft) map[string]schema.Shape {
-	shapes := map[string]schema.Shape{}
+// checkFields reports the fields that the tools lack. It returns the tools' shapes
+// by name, and the changed tools for which the condition cannot be trusted.
+func (b *builder) checkFields(
+	c *policy.Condition, at *manifest.Node, tools []*draft,
+) (shapes map[string]schema.Shape, unfit map[string]bool) {
+	shapes, unfit = map[string]schema.Shape{}, map[string]bool{}
 	var known []policy.Tool
 	for _, d := range tools {
 		if d.input != nil {
@@ -127,8 +136,15 @@ func (b *builder) checkFields(c *policy.Condition, at *manifest.Node, tools []*d
 			known = append(known, policy.Tool{Name: d.spec.Name, Shape: d.input.Shape()})
 		}
 	}
-	for _, mistake := range c.Check(known) {
-		b.Manifest.Errorf(at, "%s", mistake)
+	mistakes := c.Check(known)
+	for _, mistake := range mistakes {
+		b.mismatchf(at, "%s", mistake)
 	}
-	return shapes
+	for _, tool := range known {
+		if len(mistakes) > 0 && b.byName[tool.Name].changed && len(c.Check([]policy.Tool{tool})) > 0 {
+			unfit[tool.Name] = true
+			b.Manifest.Warnf(at, "this condition does not fit %s as it is now, so it counts as true for it", tool.Name)
+		}
+	}
+	return shapes, unfit
 }

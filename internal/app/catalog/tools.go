@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"io"
 	"maps"
 	"slices"
 
@@ -23,12 +25,14 @@ type database struct {
 
 func (b *builder) openDatabases() {
 	for _, d := range b.Manifest.Databases {
-		db, err := sqlquery.Open(d.URL, b.Manifest.Dir(), d.Init)
+		key := fmt.Sprintf("database %q", []string{d.Name, d.URL, b.Manifest.Dir(), d.Init})
+		opened, _, err := b.connect(key, func() (io.Closer, error) {
+			return sqlquery.Open(d.URL, b.Manifest.Dir(), d.Init)
+		})
 		if err != nil {
 			b.Manifest.Errorf(d.Node.At("url"), "the database %q: %v", d.Name, err)
-		} else {
-			b.closers = append(b.closers, db)
 		}
+		db, _ := opened.(*sqlquery.Database)
 		b.databases[d.Name] = database{db, d.Destination}
 	}
 }
@@ -106,7 +110,7 @@ func (b *builder) database(s *manifest.SQL) *sqlquery.Database {
 	}
 	standIn, err := sqlquery.Open("sqlite::memory:", "", "")
 	if err == nil {
-		b.closers = append(b.closers, standIn)
+		_ = standIn.Close() // Only its dialect is used.
 	}
 	return standIn
 }

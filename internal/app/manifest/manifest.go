@@ -45,6 +45,8 @@ type Manifest struct {
 	Secrets []string
 
 	report *report
+	// parsed is the report as it stood before any later stage added to it.
+	parsed report
 }
 
 // Dir is the folder at which relative paths start.
@@ -55,7 +57,15 @@ func (m *Manifest) Dir() string { return filepath.Dir(m.Path) }
 func Parse(path string) *Manifest {
 	p := newParser(path)
 	p.file()
+	p.m.parsed = *p.report
 	return p.m
+}
+
+// AsParsed returns a copy of m without the mistakes and warnings of later stages.
+func (m *Manifest) AsParsed() *Manifest {
+	clone := *m
+	clone.report = &report{m.parsed.path, slices.Clone(m.parsed.mistakes), slices.Clone(m.parsed.warnings)}
+	return &clone
 }
 
 type parser struct {

@@ -3,7 +3,6 @@ package upstream
 import (
 	"errors"
 	"fmt"
-	"mime"
 	"net/http"
 	"sync/atomic"
 
@@ -63,8 +62,7 @@ func (c *carrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	// go-sdk would end the session when it closes this message's connection.
 	resp.Header.Del(sessionHeader)
 	// go-sdk bounds each event of a stream, and reads any other body whole.
-	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
-	if !succeeded || mediaType != "text/event-stream" {
+	if !isEventStream(resp) {
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessage)
 	}
 	return resp, nil

@@ -84,6 +84,7 @@ func (k *keeper) reopen(o *opening) {
 	}
 	o.session = opened
 	close(o.done)
+	k.settings.markStale() // It may have come back with other tools.
 	opened.supervise(k.open)
 }
 

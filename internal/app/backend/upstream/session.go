@@ -81,18 +81,32 @@ func dialVersion(ctx context.Context, s Settings, version string) (*session, err
 	}
 	opened := &session{settings: s, gate: newGate(), unanswered: make(chan struct{}, 1)}
 	opened.tap = newTap(l, opened.gate.shut)
-	client := mcp.NewClient(&mcp.Implementation{Name: "mcp-tools", Version: "1"}, &mcp.ClientOptions{
+	options := &mcp.ClientOptions{
 		// No capabilities: a server cannot sample, elicit or ask for roots through us.
 		Capabilities: &mcp.ClientCapabilities{},
 		// The client must not send a call again by itself.
 		MultiRoundTrip: &mcp.MultiRoundTripOptions{Disabled: true},
-	})
+	}
+	if s.ToolsChanged != nil {
+		options.ToolListChangedHandler = func(context.Context, *mcp.ToolListChangedRequest) { s.markStale() }
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "mcp-tools", Version: "1"}, options)
 	opened.client, err = client.Connect(ctx, opened.tap, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		_ = l.Close()
 		return nil, opened.explain(ctx, err)
 	}
+	// In versions without the handshake, the client subscribes to changes by itself.
+	remote, overHTTP := l.(*endpoint)
+	if overHTTP && version == handshakeVersion && s.ToolsChanged != nil && opened.announcesChanges() {
+		go remote.listen(s.markStale)
+	}
 	return opened, nil
+}
+
+func (s *session) announcesChanges() bool {
+	capabilities := s.client.InitializeResult().Capabilities
+	return capabilities != nil && capabilities.Tools != nil && capabilities.Tools.ListChanged
 }
 
 // supervise watches the session, and closes it when it is spent and idle, or when open ends.

@@ -32,15 +32,12 @@ type listedTool struct {
 	} `json:"annotations"`
 }
 
-func (s *Server) warnf(format string, args ...any) {
-	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
-}
-
 // list reads every page of the server's tools.
-func (s *Server) list(ctx context.Context, live *session) (tools []json.RawMessage, err error) {
+func (s *session) list(ctx context.Context) (*listing, error) {
+	var tools []json.RawMessage
 	followed := map[string]bool{}
 	for cursor := ""; ; {
-		raw, err := live.listTools(ctx, cursor)
+		raw, err := s.listTools(ctx, cursor)
 		if err != nil {
 			return nil, err
 		}
@@ -54,42 +51,55 @@ func (s *Server) list(ctx context.Context, live *session) (tools []json.RawMessa
 		tools, cursor = append(tools, page.Tools...), page.NextCursor
 		switch {
 		case cursor == "":
-			return tools, nil
+			return &listing{entries: tools}, nil
 		case followed[cursor], len(followed) == registry.MaxTools, len(tools) > registry.MaxTools:
-			s.warnf("the list of tools never ends; only its first %d entries were read", len(tools))
-			return tools, nil
+			return &listing{entries: tools, endless: true}, nil
 		}
 		followed[cursor] = true
 	}
 }
 
-// adopt makes a spec of each usable tool that the settings include.
-func (s *Server) adopt(entries []json.RawMessage) {
+// A Selection says which of a server's tools to offer, and under what names.
+type Selection struct {
+	// Prefix goes before each tool's name.
+	Prefix string
+	// Include holds globs of the server's own tool names. Empty means all.
+	Include []string
+}
+
+// Tools returns the selected tools as they were last listed, in the server's
+// order. The warnings say which were left out, and which patterns match nothing.
+func (s *Server) Tools(selection Selection) (specs []registry.Spec, warnings []string) {
+	warnf := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	listed := s.listing.Load()
+	if listed.endless {
+		warnf("the list of tools never ends; only its first %d entries were read", len(listed.entries))
+	}
 	var names []string
 	var tools []listedTool
 	seen := map[string]bool{}
-	for i, entry := range entries {
+	for i, entry := range listed.entries {
 		var tool listedTool
 		// A field of the wrong type is skipped, and the others are read.
 		_ = json.Unmarshal(entry, &tool)
 		switch {
 		case tool.Name == "":
-			s.warnf("tool number %d is left out: it has no name", i+1)
+			warnf("tool number %d is left out: it has no name", i+1)
 			continue
-		case !s.includes(tool.Name):
+		case !selection.includes(tool.Name):
 		case seen[tool.Name]:
-			s.warnf("tool %q is listed twice; the second is left out", tool.Name)
+			warnf("tool %q is listed twice; the second is left out", tool.Name)
 		case present(tool.InputSchema) && tool.InputSchema[0] != '{':
-			s.warnf("tool %q is left out: its input schema is not an object", tool.Name)
+			warnf("tool %q is left out: its input schema is not an object", tool.Name)
 		default:
 			seen[tool.Name], tools = true, append(tools, tool)
 		}
 		names = append(names, tool.Name)
 	}
-	for i, name := range publicNames(s.settings.Prefix, tools) {
-		s.tools = append(s.tools, s.spec(name, tools[i]))
+	for i, name := range publicNames(selection.Prefix, tools) {
+		specs = append(specs, s.spec(name, tools[i]))
 	}
-	s.warnOfIdlePatterns(names)
+	return specs, append(warnings, selection.unmatched(names)...)
 }
 
 func (s *Server) spec(name string, tool listedTool) registry.Spec {
@@ -112,9 +122,9 @@ func (s *Server) spec(name string, tool listedTool) registry.Spec {
 
 func present(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }
 
-func (s *Server) includes(name string) bool {
-	return len(s.settings.Include) == 0 ||
-		slices.ContainsFunc(s.settings.Include, func(pattern string) bool { return matches(pattern, name) })
+func (s Selection) includes(name string) bool {
+	return len(s.Include) == 0 ||
+		slices.ContainsFunc(s.Include, func(pattern string) bool { return matches(pattern, name) })
 }
 
 // matches takes the name as listed or as mapped, because a glob's * stops at a slash.
@@ -124,17 +134,19 @@ func matches(pattern, name string) bool {
 	return listed || mapped
 }
 
-func (s *Server) warnOfIdlePatterns(names []string) {
-	for _, pattern := range s.settings.Include {
+// unmatched returns a warning for each pattern that matches none of names.
+func (s Selection) unmatched(names []string) (warnings []string) {
+	for _, pattern := range s.Include {
 		if slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
 			continue
 		}
 		advice := "write the server's own names, without the prefix"
-		if nearest := suggest.Nearest(strings.TrimPrefix(pattern, s.settings.Prefix), names); nearest != "" {
+		if nearest := suggest.Nearest(strings.TrimPrefix(pattern, s.Prefix), names); nearest != "" {
 			advice = fmt.Sprintf("did you mean %q?", nearest)
 		}
-		s.warnf("include %q matches no tool; %s", pattern, advice)
+		warnings = append(warnings, fmt.Sprintf("include %q matches no tool; %s", pattern, advice))
 	}
+	return warnings
 }
 
 // refused matches a character that OpenAI does not allow in a name.

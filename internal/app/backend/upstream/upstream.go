@@ -12,7 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcptools/mcp-tools/registry"
@@ -42,23 +42,23 @@ type Settings struct {
 	URL     string
 	Headers map[string]string
 
-	// Prefix goes before each tool's name.
-	Prefix string
-	// Include holds globs of the upstream's own tool names. Empty means all.
-	Include []string
+	// ToolsChanged, if set, is called when [Server.Tools] has something new to say.
+	ToolsChanged func()
 	// Logger gets restarts and, at debug level, the program's stderr. It may be nil.
 	Logger *slog.Logger
 
 	// patience replaces defaultPatience in tests.
 	patience time.Duration
+	// stale signals that the tools should be listed again.
+	stale chan struct{}
 }
 
-// A Server is an upstream server, and its tools as they were when it was connected.
+// A Server is a connection to an upstream server.
 type Server struct {
-	settings Settings
-	tools    []registry.Spec
-	warnings []string
-	keeper   *keeper
+	settings    Settings
+	keeper      *keeper
+	listing     atomic.Pointer[listing]
+	listingLock chan struct{} // keeps an older listing from replacing a newer one
 }
 
 // Connect starts or reaches the server and lists its tools. ctx bounds only that.
@@ -71,6 +71,7 @@ func Connect(ctx context.Context, s Settings) (*Server, error) {
 	}
 	s.Logger = s.Logger.With("server", s.Name)
 	s.patience = cmp.Or(s.patience, defaultPatience)
+	s.stale = make(chan struct{}, 1)
 	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
 	defer cancel()
 
@@ -78,22 +79,18 @@ func Connect(ctx context.Context, s Settings) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := &Server{settings: s}
-	listed, err := server.list(ctx, first)
+	listed, err := first.list(ctx)
 	if err != nil {
 		first.close()
 		return nil, fmt.Errorf("list the tools: %w", first.explain(ctx, err))
 	}
-	server.keeper = newKeeper(first)
-	server.adopt(listed)
+	server := &Server{settings: s, keeper: newKeeper(first), listingLock: make(chan struct{}, 1)}
+	server.listing.Store(listed)
+	if s.ToolsChanged != nil {
+		server.keeper.sessions.Go(func() { server.followChanges(server.keeper.open) })
+	}
 	return server, nil
 }
-
-// Tools returns the included tools, in the server's order.
-func (s *Server) Tools() []registry.Spec { return slices.Clone(s.tools) }
-
-// Warnings say which tools were left out, and which patterns match nothing.
-func (s *Server) Warnings() []string { return slices.Clone(s.warnings) }
 
 // Close ends the connection and the server's program. Calls in flight fail.
 func (s *Server) Close() error {

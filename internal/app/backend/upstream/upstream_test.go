@@ -44,7 +44,8 @@ func connect(t *testing.T, s Settings) *Server {
 }
 
 func handlerOf(s *Server, name string) registry.Handler {
-	return s.tools[slices.IndexFunc(s.tools, func(spec registry.Spec) bool { return spec.Name == name })].Handler
+	specs, _ := s.Tools(Selection{})
+	return specs[slices.IndexFunc(specs, func(spec registry.Spec) bool { return spec.Name == name })].Handler
 }
 
 func call(t *testing.T, s *Server, name, args string) string {
@@ -52,33 +53,38 @@ func call(t *testing.T, s *Server, name, args string) string {
 	return backendtest.Call(t.Context(), t, backend.Runner{Handler: handlerOf(s, name)}, args)
 }
 
-func describe(s *Server) string {
+func describe(s *Server, selection Selection) string {
+	specs, warnings := s.Tools(selection)
 	var lines []string
-	for _, spec := range s.Tools() {
+	for _, spec := range specs {
 		lines = append(lines, spec.Name+": "+spec.Description)
 	}
-	return strings.Join(append(lines, s.Warnings()...), "\n")
+	return strings.Join(append(lines, warnings...), "\n")
 }
 
 func TestToolsAreListedWhole(t *testing.T) {
-	s := fake(t, "serves")
-	s.Prefix, s.Include = "up_", []string{"ech?", "files*", "broken", "pid", "up_answer"}
-	server := connect(t, s)
-	backendtest.Expect(t, describe(server), `up_echo: Echoes.
+	server := connect(t, fake(t, "serves"))
+	selection := Selection{Prefix: "up_", Include: []string{"ech?", "files*", "broken", "pid", "up_answer"}}
+	backendtest.Expect(t, describe(server, selection), `up_echo: Echoes.
 up_files_read: Read a file
 up_pid: The pid tool of the fake server.
 tool number 2 is left out: it has no name
 tool "broken" is left out: its input schema is not an object
 tool "echo" is listed twice; the second is left out
 include "up_answer" matches no tool; did you mean "answer"?`)
-	if echo := server.Tools()[0]; string(echo.InputSchema) != exactSchema || string(echo.OutputSchema) != exactSchema || !echo.ReadOnly || !echo.Idempotent {
+	specs, _ := server.Tools(selection)
+	echo := specs[0]
+	exact := string(echo.InputSchema) == exactSchema && string(echo.OutputSchema) == exactSchema
+	if !exact || !echo.ReadOnly || !echo.Idempotent {
 		t.Errorf("got %+v", echo)
 	}
-	backendtest.Expect(t, call(t, server, "up_files_read", `{"n":9007199254740993}`), `files/read {"n":9007199254740993}`)
+	backendtest.Expect(t, call(t, server, "files_read", `{"n":9007199254740993}`),
+		`files/read {"n":9007199254740993}`)
 }
 
 func TestACursorLoopEnds(t *testing.T) {
-	backendtest.Expect(t, describe(connect(t, fake(t, "loops"))), "echo: ...the list of tools never ends...")
+	backendtest.Expect(t, describe(connect(t, fake(t, "loops")), Selection{}),
+		"echo: ...the list of tools never ends...")
 }
 
 func TestNamesAreValidAndUniqueInAnyOrder(t *testing.T) {

@@ -1,0 +1,89 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+const (
+	// listInterval is the least time between two listings, however many changes a server announces.
+	listInterval = 100 * time.Millisecond
+	// firstRetry and slowestRetry bound the wait after a failure, which doubles each time.
+	firstRetry, slowestRetry = 250 * time.Millisecond, time.Minute
+)
+
+// A listing is a server's answer to tools/list, over all its pages.
+type listing struct {
+	entries []json.RawMessage
+	// endless says that the pages never ended.
+	endless bool
+}
+
+// followChanges lists the tools whenever they may have changed, until ctx ends.
+func (s *Server) followChanges(ctx context.Context) {
+	retry := firstRetry
+	for pause(ctx, listInterval) {
+		select {
+		case <-s.settings.stale:
+		case <-ctx.Done():
+			return
+		}
+		err := s.Refresh(ctx)
+		if err == nil || ctx.Err() != nil {
+			retry = firstRetry
+			continue
+		}
+		s.settings.Logger.Warn("the upstream server keeps its last list of tools", "error", err)
+		pause(ctx, retry)
+		retry = min(2*retry, slowestRetry)
+	}
+}
+
+// markStale asks for a new listing, without waiting for it.
+func (s Settings) markStale() {
+	select {
+	case s.stale <- struct{}{}:
+	default:
+	}
+}
+
+// Refresh lists the tools again, and calls ToolsChanged if they differ. After
+// a failure the last list stays, and a server that is followed is asked again later.
+func (s *Server) Refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
+	defer cancel()
+	changed, err := s.replaceListing(ctx)
+	if err != nil {
+		s.settings.markStale()
+		return fmt.Errorf("list the tools: %w", err)
+	}
+	if changed && s.settings.ToolsChanged != nil {
+		s.settings.ToolsChanged()
+	}
+	return nil
+}
+
+func (s *Server) replaceListing(ctx context.Context) (changed bool, err error) {
+	select {
+	case s.listingLock <- struct{}{}:
+		defer func() { <-s.listingLock }()
+	case <-ctx.Done():
+		return false, ctx.Err()
+	}
+	live, err := s.keeper.session(ctx)
+	if err != nil {
+		return false, err
+	}
+	latest, err := live.list(ctx)
+	if refusesSession(err) {
+		live.gate.shut() // The next attempt opens a new session.
+	}
+	if err != nil {
+		return false, live.explain(ctx, err)
+	}
+	previous := s.listing.Swap(latest)
+	return !reflect.DeepEqual(previous, latest), nil
+}
