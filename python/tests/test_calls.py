@@ -27,11 +27,21 @@ def test_values_come_back_as_python_values(connect, model, ask):
     assert ask(agent, *(("print", {"text": text}) for text in values)) == list(values.values())
 
 
-def test_a_cut_value_comes_back_as_text(project, connect):
+def test_cut_json_comes_back_as_a_value_and_cut_text_as_text(project, connect):
     project.configure(max_result_bytes=1024)
-    result = camel_tool(connect(), "print")(text=json.dumps(["x" * 5000]))
-    assert result.startswith('["xxx')
-    assert len(result) < 5000
+    tool = camel_tool(connect(), "print")
+    numbers = list(range(1000))
+    value = tool(text=json.dumps(numbers))
+    kept = len(value["result"])
+    assert kept > 100
+    assert value["result"] == numbers[:kept]
+    assert value["truncated"] is True
+    assert value["cuts"] == [{"path": "", "unit": "items", "shown": kept, "total": 1000}]
+
+    text = tool(text="x" * 5000)
+    assert text.startswith("xxx")
+    assert "[truncated: " in text
+    assert len(text) <= 1024
 
 
 def test_model_visible_errors_come_back_as_dicts(connect, model, ask):
