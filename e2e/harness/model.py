@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -10,6 +11,9 @@ from camel.models import OpenAICompatibleModel
 from camel.utils import BaseTokenCounter
 
 Call = tuple[str, dict[str, Any]]
+
+_USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
+_CHARACTERS_IN_A_CHUNK = 4
 
 
 def script(*calls: Call, retry: bool = False) -> str:
@@ -49,10 +53,12 @@ class Model(ThreadingHTTPServer):
         """The `tools` JSON of the latest request."""
         return list(self.requests[-1]["tools"])
 
-    def agent(self, tools: list[Any], **options: Any) -> ChatAgent:
-        """Return a real agent that talks to this model."""
+    def agent(self, tools: list[Any], *, stream: bool = False, **options: Any) -> ChatAgent:
+        """Return a real agent that talks to this model, and with stream, asks it for chunks."""
+        streaming = {"stream": True, "stream_options": {"include_usage": True}}
         backend = OpenAICompatibleModel(
             "scripted",
+            model_config_dict=streaming if stream else None,
             url=f"http://127.0.0.1:{self.server_port}/v1",
             api_key="unused",
             token_counter=_ByteCounter(),
@@ -84,6 +90,29 @@ def tool_call(call: Call, call_id: str) -> dict[str, Any]:
     return {"role": "assistant", "content": None, "tool_calls": calls}
 
 
+def _pieces(whole: str) -> list[str]:
+    size = _CHARACTERS_IN_A_CHUNK
+    return [whole[start : start + size] for start in range(0, len(whole), size)]
+
+
+def _deltas(message: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Split a message as OpenAI does: a call's id and name come first, then its arguments."""
+    yield {"role": message["role"]}
+    for piece in _pieces(message["content"] or ""):
+        yield {"content": piece}
+    for index, call in enumerate(message.get("tool_calls", [])):
+        function = call["function"]
+        yield {"tool_calls": [call | {"index": index, "function": function | {"arguments": ""}}]}
+        for piece in _pieces(function["arguments"]):
+            yield {"tool_calls": [{"index": index, "function": {"arguments": piece}}]}
+
+
+def _completion(kind: str, **fields: Any) -> str:
+    return json.dumps(
+        {"id": "scripted", "object": kind, "created": 0, "model": "scripted"} | fields
+    )
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: Model
 
@@ -92,18 +121,36 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         message = self.server.next_message(request["messages"])
         reason = "tool_calls" if "tool_calls" in message else "stop"
-        completion = {
-            "id": "scripted",
-            "object": "chat.completion",
-            "created": 0,
-            "model": "scripted",
-            "choices": [{"index": 0, "message": message, "finish_reason": reason}],
-            "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
-        }
+        if request.get("stream"):
+            with_usage = request.get("stream_options", {}).get("include_usage", False)
+            self._send_chunks(message, reason, with_usage)
+        else:
+            self._send_whole(message, reason)
+
+    def _send_whole(self, message: dict[str, Any], reason: str) -> None:
+        self._send_head("application/json")
+        choice = {"index": 0, "message": message, "finish_reason": reason}
+        self.wfile.write(_completion("chat.completion", choices=[choice], usage=_USAGE).encode())
+
+    def _send_chunks(self, message: dict[str, Any], reason: str, with_usage: bool) -> None:
+        self._send_head("text/event-stream")
+        for delta in _deltas(message):
+            self._send_chunk(choices=[{"index": 0, "delta": delta, "finish_reason": None}])
+        self._send_chunk(choices=[{"index": 0, "delta": {}, "finish_reason": reason}])
+        if with_usage:
+            self._send_chunk(choices=[], usage=_USAGE)
+        self._send_event("[DONE]")
+
+    def _send_head(self, content_type: str) -> None:
         self.send_response(200)
-        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Type", content_type)
         self.end_headers()
-        self.wfile.write(json.dumps(completion).encode())
+
+    def _send_chunk(self, **fields: Any) -> None:
+        self._send_event(_completion("chat.completion.chunk", **fields))
+
+    def _send_event(self, data: str) -> None:
+        self.wfile.write(f"data: {data}\n\n".encode())
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keep the access log out of the tests' output."""
