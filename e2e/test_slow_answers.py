@@ -4,7 +4,6 @@ Time really passes here, so every scenario starts at once and the tests collect 
 """
 
 import contextlib
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -14,13 +13,19 @@ from harness.project import Project, eventually
 from harness.stock import stock_agent
 
 INVOICE = ("send_invoice", {"customer": "acme", "amount": 20})
+OTHER_INVOICE = ("send_invoice", {"customer": "globex", "amount": 30})
 
 
-def approval_after_15_seconds(project, connect):
+def wait_past_camels_timeout(model):
+    """Return once the model has had two answers to its call, which come eight seconds apart."""
+    eventually(lambda: len(model.requests) > 2, seconds=60)
+
+
+def slow_approval(project, model, connect):
     with connect() as ask, ThreadPoolExecutor() as pool:
         step = pool.submit(ask, script(INVOICE, retry=True))
         [request] = eventually(project.approvals)
-        time.sleep(15)
+        wait_past_camels_timeout(model)
         waiting, early = project.approvals(), project.invoices()
         project.cli("approvals", "approve", request["id"])
         *pending, result = step.result()
@@ -31,11 +36,11 @@ def approval_after_15_seconds(project, connect):
     assert project.invoices() == [("acme", 20)]
 
 
-def tool_that_takes_12_seconds(project, connect):
+def slow_tool(project, model, connect):
     with connect() as ask, ThreadPoolExecutor() as pool:
         step = pool.submit(ask, script(("work", {"job": "report"}), retry=True))
         eventually(lambda: project.lines("started"))
-        time.sleep(12)
+        wait_past_camels_timeout(model)
         (project.dir / "finish").touch()
         *running, result = step.result()
     assert {error_of(answer)["kind"] for answer in running} == {"tool-running"}
@@ -43,25 +48,31 @@ def tool_that_takes_12_seconds(project, connect):
     assert len(project.lines("started")) == 1
 
 
-def agent_that_has_left(project, connect):
+def agent_that_has_left(project, model, connect):
     with connect() as ask:
         [answer] = ask(script(INVOICE))
     assert error_of(answer)["kind"] == "approval-pending"
     [request] = project.approvals()
     project.cli("approvals", "approve", request["id"])
-    time.sleep(2)  # Ten times as long as a decision may take to reach a waiting call.
-    assert project.invoices() == []
-    assert [r["state"] for r in project.approvals()] == ["approved"]
 
-    with connect() as ask:
+    with connect() as ask, ThreadPoolExecutor() as pool:
+        # A server that has acted on a later approval has had its chance to act on that one.
+        step = pool.submit(ask, script(OTHER_INVOICE, retry=True))
+        [later] = eventually(lambda: [r for r in project.approvals() if r["state"] == "pending"])
+        project.cli("approvals", "approve", later["id"])
+        step.result()
+        assert project.invoices() == [("globex", 30)]
+        waiting = [r["id"] for r in project.approvals() if r["state"] == "approved"]
+        assert waiting == [request["id"]]
+
         [result] = ask(script(INVOICE))
     assert "acme" in result
-    assert project.invoices() == [("acme", 20)]
+    assert project.invoices() == [("globex", 30), ("acme", 20)]
 
 
 CASES = [
     (scenario, transport)
-    for scenario in (approval_after_15_seconds, tool_that_takes_12_seconds, agent_that_has_left)
+    for scenario in (slow_approval, slow_tool, agent_that_has_left)
     for transport in ("stdio", "http")
 ]
 
@@ -72,7 +83,7 @@ def outcomes(binary, tmp_path_factory):
         with Project(binary, folder) as project, contextlib.closing(Model()) as model:
             project.configure(approval="inbox")
             server = project.mcp_server(transport)
-            scenario(project, lambda: stock_agent(model, server))
+            scenario(project, model, lambda: stock_agent(model, server))
 
     with ThreadPoolExecutor(len(CASES)) as pool:
         yield {case: pool.submit(run, *case, tmp_path_factory.mktemp("slow")) for case in CASES}
