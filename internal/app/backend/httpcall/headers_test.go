@@ -27,6 +27,14 @@ func TestAHeaderThatMisnamesTheBodyIsAMistake(t *testing.T) {
 	}
 }
 
+func TestAWrittenBodyMayBeCalledPlainText(t *testing.T) {
+	headers := templates("Content-Type", "text/plain")
+	s := Settings{Method: "POST", URL: placeholder.Parse("http://h"), Headers: headers, Body: []byte(`{"q":"{{a}}"}`)}
+	if _, err := New(s, backendtest.Params(t, `{"a":{}}`)); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestABodyIsSentOnlyUnderItsOwnType(t *testing.T) {
 	echo := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -37,6 +45,8 @@ func TestABodyIsSentOnlyUnderItsOwnType(t *testing.T) {
 		{"PATCH", "/", "application/merge-patch+json", `{"a":1}`, `application/merge-patch+json <{"a":1}>`},
 		{"POST", "/", "application/x-amz-json-1.1", `{}`, `application/x-amz-json-1.1 <{}>`},
 		{"POST", "/", "Application/JSON; charset=UTF-8", `{}`, `Application/JSON; charset=UTF-8 <{}>`},
+		{"POST", "/", "text/plain", `{"a":1}`, `text/plain <{"a":1}>`},
+		{"POST", "/", "text/plain; charset=utf-8", `{"a":"é"}`, `text/plain; charset=utf-8 <{"a":"é"}>`},
 		{"GET", "/", form, `{}`, form + " <>"},
 		{"POST", "/?a={{a}}&b={{b}}&c={{c}}", form, `{"a":1}`, form + " <>"},
 		{"POST", "/", "{{a}}", `{"a":"text/json","b":1}`, `text/json <{"b":1}>`},
