@@ -38,9 +38,10 @@ func TestImage(t *testing.T) {
 	if out := run("", "--version"); !strings.Contains(out, "v-image") {
 		t.Errorf("version = %s", out)
 	}
+	const invoice = `{"name":"send_invoice","arguments":{"customer":"acme","amount":5}}`
 	out := run(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"list_customers"}}
-{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"send_invoice","arguments":{"customer":"acme","amount":5}}}
+{"jsonrpc":"2.0","id":3,"method":"tools/call","params":`+invoice+`}
 `, "serve", "--demo")
 	if !strings.Contains(out, "globex") || !strings.Contains(out, "approval-pending") {
 		t.Errorf("the demo answered:\n%s", out)

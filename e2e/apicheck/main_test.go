@@ -54,9 +54,11 @@ func TestChanges(t *testing.T) {
 		"an alias made real":       {aliasing, release[aliasing], "package store\n" + call, ""},
 		"a field behind an alias":  {hidden, "ID, Tool", "ID", "Call.Tool: removed"},
 		"a method behind an alias": {hidden, "unit int", "unit string", "Age: changed"},
-		"a real type with less":    {aliasing, release[aliasing], "package store\ntype Call struct{}", "Call.ID: removed"},
-		"a signature":              {using, "*store.Call", "store.Call", "Run: changed"},
-		"a package":                {using, "package executor", "package main", "executor: removed"},
+		"a real type with less": {
+			aliasing, release[aliasing], "package store\ntype Call struct{}", "Call.ID: removed",
+		},
+		"a signature": {using, "*store.Call", "store.Call", "Run: changed"},
+		"a package":   {using, "package executor", "package main", "executor: removed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := maps.Clone(release)

@@ -36,8 +36,9 @@ func (b *bench) approvals(ctx context.Context) (*table, error) {
 	defer hook.Close()
 
 	t := newTable("Store and port", "Cycles a second", "Server CPU µs a cycle")
+	ports := [][2]string{{"inbox", "{}"}, {"webhook", fmt.Sprintf("{url: %q, secret: %s}", hook.URL, rand.Text())}}
 	for _, s := range [][2]string{{"SQLite", filepath.Join(b.scratch, "approvals.db")}, {"PostgreSQL", postgres}} {
-		for _, port := range [][2]string{{"inbox", "{}"}, {"webhook", fmt.Sprintf("{url: %q, secret: %s}", hook.URL, rand.Text())}} {
+		for _, port := range ports {
 			c, err := b.cycles(ctx, s[1], port[0], port[1])
 			if err != nil {
 				return nil, fmt.Errorf("%s, %s: %w", s[0], port[0], err)

@@ -33,7 +33,8 @@ func TestOnlyTheRightAnswerCounts(t *testing.T) {
 			}))
 			defer site.Close()
 			client := client{wire: newHTTPWire(site.URL)}
-			once := load{nil, 1, func(ctx context.Context, _ int64) error { return client.add(ctx, "add", plainSum, 1) }}
+			add := func(ctx context.Context, _ int64) error { return client.add(ctx, "add", plainSum, 1) }
+			once := load{nil, 1, add}
 			if _, err := once.run(t.Context(), 0); (err == nil) != c.ok {
 				t.Errorf("error = %v, want success: %t", err, c.ok)
 			}

@@ -35,7 +35,8 @@ type answer struct {
 
 func (c *client) request(ctx context.Context, method, params string) (*answer, error) {
 	id := c.lastID.Add(1)
-	a, err := c.wire.exchange(ctx, id, fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, id, method, params))
+	message := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, id, method, params)
+	a, err := c.wire.exchange(ctx, id, message)
 	if err == nil && a.ID != id {
 		err = fmt.Errorf("request %d was answered as %d", id, a.ID)
 	}
@@ -43,7 +44,8 @@ func (c *client) request(ctx context.Context, method, params string) (*answer, e
 }
 
 func (c *client) initialize(ctx context.Context) error {
-	a, err := c.request(ctx, "initialize", `{"protocolVersion":"`+protocolVersion+`","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	const params = `{"protocolVersion":%q,"capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`
+	a, err := c.request(ctx, "initialize", fmt.Sprintf(params, protocolVersion))
 	if err != nil {
 		return err
 	}

@@ -78,11 +78,16 @@ func (b *bench) manyTools(ctx context.Context, tools int) ([]reading, error) {
 		return nil, err
 	}
 	defer p.stop()
-	costs, err := b.compare(ctx, b.brief(), load{p, 1, func(ctx context.Context, _ int64) error { return p.list(ctx, tools) }}, addLoad(p))
+	listLoad := load{p, 1, func(ctx context.Context, _ int64) error { return p.list(ctx, tools) }}
+	costs, err := b.compare(ctx, b.brief(), listLoad, addLoad(p))
 	if err != nil {
 		return nil, err
 	}
-	return []reading{{"start to first list, ms", median(starts[1:])}, {"`tools/list`, CPU µs", costs[0].cpu}, {"a call, CPU µs", costs[1].cpu}}, nil
+	return []reading{
+		{"start to first list, ms", median(starts[1:])},
+		{"`tools/list`, CPU µs", costs[0].cpu},
+		{"a call, CPU µs", costs[1].cpu},
+	}, nil
 }
 
 func addLoad(p *process) load {
@@ -130,7 +135,8 @@ func (b *bench) longLog(ctx context.Context, rows int) ([]reading, error) {
 	}
 	read := func(want int, flags ...string) load {
 		return load{nil, 1, func(ctx context.Context, _ int64) error {
-			out, err := command(ctx, ".", append([]string{b.binary("mcp-tools"), "log", "--json", "--store", path}, flags...)...)
+			argv := append([]string{b.binary("mcp-tools"), "log", "--json", "--store", path}, flags...)
+			out, err := command(ctx, ".", argv...)
 			if got := strings.Count(out, "\n"); err == nil && got != want {
 				err = fmt.Errorf("log %v printed %d entries, want %d", flags, got, want)
 			}
@@ -166,7 +172,10 @@ func fillLog(ctx context.Context, path string, rows int) error {
 	for first := 0; first < rows; first += batch {
 		worker := calls.NewWorker(st, slog.Default())
 		for i := first; i < min(first+batch, rows); i++ {
-			worker.Append(store.Entry{Time: time.Now(), CallID: fmt.Sprint("call-", i), RunID: "run", Caller: "local", Tool: "add", Outcome: store.OK})
+			worker.Append(store.Entry{
+				Time: time.Now(), CallID: fmt.Sprint("call-", i), RunID: "run",
+				Caller: "local", Tool: "add", Outcome: store.OK,
+			})
 		}
 		worker.Close()
 	}

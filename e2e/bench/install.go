@@ -29,7 +29,8 @@ func (b *bench) build(ctx context.Context) error {
 	if _, err := command(ctx, "../..", "go", "build", "-o", b.scratch, "./cmd/mcp-tools"); err != nil {
 		return err
 	}
-	_, err := command(ctx, ".", "go", "build", "-o", b.scratch, "./servers/gosdk", "./servers/mcpgo", "./servers/mcptools")
+	_, err := command(ctx, ".", "go", "build", "-o", b.scratch,
+		"./servers/gosdk", "./servers/mcpgo", "./servers/mcptools")
 	return err
 }
 

@@ -47,7 +47,8 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	names := flag.String("parts", "peers,executor,startup,growth,approvals,backends", "what to measure; there is also soak")
+	names := flag.String("parts", "peers,executor,startup,growth,approvals,backends",
+		"what to measure; there is also soak")
 	update := flag.Bool("update", false, "also put the tables in "+docsPath)
 	flag.IntVar(&b.rounds, "rounds", 5, "how many interleaved rounds each median is taken from")
 	flag.DurationVar(&b.round, "round", time.Second, "how long a round's load lasts")
@@ -63,7 +64,8 @@ func main() {
 func (b *bench) run(names []string, update bool) (err error) {
 	for _, name := range names {
 		if parts[name] == nil {
-			return fmt.Errorf("there is no part %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(parts)), ", "))
+			known := strings.Join(slices.Sorted(maps.Keys(parts)), ", ")
+			return fmt.Errorf("there is no part %q; choose from %s", name, known)
 		}
 	}
 	if b.rounds < 1 || b.round <= 0 || b.soakTime <= 0 {

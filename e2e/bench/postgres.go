@@ -18,7 +18,8 @@ func startPostgres(ctx context.Context) (url string, stop func(), err error) {
 	if err != nil { // Debian keeps it off the PATH.
 		debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/pg_ctl")
 		if len(debian) == 0 {
-			return "", nil, errors.New("pg_ctl is not on the PATH; install PostgreSQL, or leave this part out with -parts")
+			return "", nil, errors.New("pg_ctl is not on the PATH; " +
+				"install PostgreSQL, or leave this part out with -parts")
 		}
 		control = debian[0]
 	}
@@ -40,7 +41,8 @@ func startPostgres(ctx context.Context) (url string, stop func(), err error) {
 		return err
 	}
 	stop = func() {
-		if err := errors.Join(run(context.WithoutCancel(ctx), "stop", "--mode=immediate"), os.RemoveAll(dir)); err != nil {
+		stopErr := run(context.WithoutCancel(ctx), "stop", "--mode=immediate")
+		if err := errors.Join(stopErr, os.RemoveAll(dir)); err != nil {
 			log.Print("stop PostgreSQL: ", err)
 		}
 	}
@@ -49,7 +51,8 @@ func startPostgres(ctx context.Context) (url string, stop func(), err error) {
 		err = run(ctx, "init", "-o", "--auth=trust --username=postgres --no-sync --encoding=UTF8 --locale=C")
 	}
 	if err == nil {
-		err = run(ctx, "start", "--wait", "--log", filepath.Join(dir, "log"), "-o", fmt.Sprintf("-h %s -p %s -k %s", host, port, dir))
+		options := fmt.Sprintf("-h %s -p %s -k %s", host, port, dir)
+		err = run(ctx, "start", "--wait", "--log", filepath.Join(dir, "log"), "-o", options)
 	}
 	if err != nil {
 		stop()

@@ -16,8 +16,10 @@ func (b *bench) startup(ctx context.Context) (*table, error) {
 		return nil, err
 	}
 	demo := func(store string) program {
-		return program{argv: []string{b.binary("mcp-tools"), "serve", "--demo", "--store", filepath.Join(store, "state.db")}}
+		path := filepath.Join(store, "state.db")
+		return program{argv: []string{b.binary("mcp-tools"), "serve", "--demo", "--store", path}}
 	}
+	demoWithNewStore := func() program { return demo(filepath.Join(b.scratch, rand.Text())) }
 	servers := []struct {
 		name              string
 		program           func() program
@@ -25,7 +27,7 @@ func (b *bench) startup(ctx context.Context) (*table, error) {
 		millis, megabytes []float64
 	}{
 		{name: "`mcp-tools serve --demo`", tools: demoTools, program: func() program { return demo(b.scratch) }},
-		{name: "the same, creating its store", tools: demoTools, program: func() program { return demo(filepath.Join(b.scratch, rand.Text())) }},
+		{name: "the same, creating its store", tools: demoTools, program: demoWithNewStore},
 		{name: fastMCP.name, tools: 1, program: func() program { return fastMCP.program }},
 	}
 	for range 1 + b.rounds {

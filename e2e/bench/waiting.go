@@ -35,7 +35,8 @@ func (b *bench) waitingCalls(ctx context.Context, waiting int) ([]reading, error
 		agents = append(agents, fmt.Sprintf(`{name: agent-%d, token: %s, tools: ["*"]}`, i, tokens[i]))
 	}
 	path := filepath.Join(b.scratch, rand.Text()+".db")
-	prog, err := b.serveProgram(confirmManifest+"approval: inbox\nauth: {agents: ["+strings.Join(agents, ", ")+"]}\n", path)
+	manifest := confirmManifest + "approval: inbox\nauth: {agents: [" + strings.Join(agents, ", ") + "]}\n"
+	prog, err := b.serveProgram(manifest, path)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +62,8 @@ func (b *bench) waitingCalls(ctx context.Context, waiting int) ([]reading, error
 	if err := untilPending(ctx, st, waiting); err != nil {
 		return nil, err
 	}
-	idle, err := load{p, 1, func(ctx context.Context, _ int64) error { return pause(ctx, watchTime-settleTime) }}.run(ctx, settleTime)
+	watch := func(ctx context.Context, _ int64) error { return pause(ctx, watchTime-settleTime) }
+	idle, err := load{p, 1, watch}.run(ctx, settleTime)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +102,8 @@ func waitingQueries(ctx context.Context, waiting int) ([]reading, error) {
 	db := &countingDB{DB: storage.NewMemory()}
 	st := calls.New(db)
 	exec, err := executor.New(reg, executor.Options{
-		Name: "bench", Store: st, Port: &approval.Inbox{}, AnswerWithin: executor.HoldOpen, Logger: slog.New(slog.DiscardHandler),
+		Name: "bench", Store: st, Port: &approval.Inbox{}, AnswerWithin: executor.HoldOpen,
+		Logger: slog.New(slog.DiscardHandler),
 	})
 	if err != nil {
 		return nil, err
@@ -109,7 +112,8 @@ func waitingQueries(ctx context.Context, waiting int) ([]reading, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for i := range waiting {
-		go exec.Serve(ctx, executor.Request{Tool: "wait", Arguments: json.RawMessage(`{}`), Caller: fmt.Sprint("agent-", i)})
+		request := executor.Request{Tool: "wait", Arguments: json.RawMessage(`{}`), Caller: fmt.Sprint("agent-", i)}
+		go exec.Serve(ctx, request)
 	}
 	if err := untilPending(ctx, st, waiting); err != nil {
 		return nil, err

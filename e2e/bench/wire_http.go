@@ -21,7 +21,8 @@ type httpWire struct {
 }
 
 func newHTTPWire(url string) *httpWire {
-	return &httpWire{url: url, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}, header: http.Header{
+	pooled := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
+	return &httpWire{url: url, http: pooled, header: http.Header{
 		"Content-Type":         {"application/json"},
 		"Accept":               {"application/json, text/event-stream"},
 		"Mcp-Protocol-Version": {protocolVersion},

@@ -58,7 +58,8 @@ type decision struct {
 func TestKills(t *testing.T) {
 	r := &race{
 		project: newProject(t, "inbox"), random: rand.New(rand.NewPCG(*seed, 0)),
-		decisions: map[string]decision{}, acknowledged: map[string]bool{}, answers: map[int]map[string]int{}, tally: map[string]int{},
+		decisions: map[string]decision{}, acknowledged: map[string]bool{},
+		answers: map[int]map[string]int{}, tally: map[string]int{},
 	}
 	for i := range r.servers {
 		r.servers[i].Store(r.serve())

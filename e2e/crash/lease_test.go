@@ -64,7 +64,9 @@ func TestASlowPortIsAskedOnce(t *testing.T) {
 	id := p.want(a, bill, "approval-pending")
 	p.want(b, bill, "approval-pending")
 	p.write("approve", "")
-	p.eventually("the approval", func() bool { return strings.Contains(string(p.run("approvals", "list", "--json")), `"decision"`) })
+	p.eventually("the approval", func() bool {
+		return strings.Contains(string(p.run("approvals", "list", "--json")), `"decision"`)
+	})
 	p.wantEffects(0)
 	p.settle(b, bill, paid)
 	p.wantEffects(1)

@@ -28,7 +28,8 @@ func TestASpentApprovalSurvivesACrashOfPostgreSQL(t *testing.T) {
 	// stays in memory. Killing it crashes the whole server.
 	var writer int
 	p.eventually("the WAL writer to be idle", func() bool {
-		return admin.QueryRow("SELECT pid FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'").Scan(&writer) == nil
+		const idleWriter = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'WalWriterMain'"
+		return admin.QueryRow(idleWriter).Scan(&writer) == nil
 	})
 	check(syscall.Kill(writer, syscall.SIGSTOP))
 	crash := sync.OnceFunc(func() { check(syscall.Kill(writer, syscall.SIGKILL)) })

@@ -163,7 +163,8 @@ const (
 // call returns how a call of the tool ended, and the request that a call-again answer names.
 func (s *server) call(arguments string) (kind, request string) {
 	s.calls++
-	fmt.Fprintf(s.in, `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"pay","arguments":%s}}`+"\n", s.calls, arguments)
+	const message = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"pay","arguments":%s}}`
+	fmt.Fprintf(s.in, message+"\n", s.calls, arguments)
 	type failure struct{ Kind string }
 	var reply struct {
 		ID     int

@@ -73,10 +73,12 @@ func review(_ context.Context, req approval.Request) (approval.Decision, error) 
 
 func run() error {
 	w := &warehouse{stock: map[string]int{"bolt": 40, "hinge": 3}}
+	listStock := registry.Spec{Name: "list_stock", Description: "Count each item in stock.", ReadOnly: true}
+	ship := registry.Spec{Name: "ship", Description: "Ship an order.", Confirm: registry.Always}
 	tools := registry.New()
 	if err := errors.Join(
-		registry.AddFunc(tools, registry.Spec{Name: "list_stock", Description: "Count each item in stock.", ReadOnly: true}, w.list),
-		registry.AddFunc(tools, registry.Spec{Name: "ship", Description: "Ship an order.", Confirm: registry.Always}, w.ship),
+		registry.AddFunc(tools, listStock, w.list),
+		registry.AddFunc(tools, ship, w.ship),
 	); err != nil {
 		return err
 	}
@@ -92,7 +94,8 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	return server.New(exec, server.Options{Name: "warehouse"}).ServeStdio(ctx, server.TuneForStdio(), os.Stdout, server.StdioOptions{})
+	srv := server.New(exec, server.Options{Name: "warehouse"})
+	return srv.ServeStdio(ctx, server.TuneForStdio(), os.Stdout, server.StdioOptions{})
 }
 
 func main() {

@@ -49,7 +49,10 @@ func TestKinds(t *testing.T) {
 		{"secret", "", "Authorization: Bearer abc", "Authorization: #"},
 		{"secret", "", "sent bearer " + key, "sent bearer #"},
 		{"secret", "", "postgres://app:p@ss@db/x", "postgres://app:#@db/x"},
-		{"secret", "", `DB_PASSWORD=open&a=1 {"token": "two words", "n": 1}`, `DB_PASSWORD=#&a=1 {"token": "#", "n": 1}`},
+		{
+			"secret", "", `DB_PASSWORD=open&a=1 {"token": "two words", "n": 1}`,
+			`DB_PASSWORD=#&a=1 {"token": "#", "n": 1}`,
+		},
 		{"secret", "", "a\n-----BEGIN RSA PRIVATE KEY-----\nMII\n-----END RSA PRIVATE KEY-----\nb", "a\n#\nb"},
 		{"secret", "", "cut: -----BEGIN PRIVATE KEY-----\nMII", "cut: #"},
 		{"secret", "", "max_tokens: 100, at http://host:80/a@b, the risk-free-rate-of-return", same},

@@ -18,7 +18,8 @@ const CallID = "call_1"
 // Params returns the shape of an object with the given properties, as JSON.
 func Params(t testing.TB, properties string) schema.Shape {
 	t.Helper()
-	compiled, err := schema.Compile([]byte(`{"type":"object","additionalProperties":false,"properties":` + properties + `}`))
+	object := `{"type":"object","additionalProperties":false,"properties":` + properties + `}`
+	compiled, err := schema.Compile([]byte(object))
 	if err != nil {
 		t.Fatal(err)
 	}
