@@ -37,8 +37,8 @@ type SettingError struct {
 
 func (e *SettingError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Message }
 
-// A Review collects every mistake in one tool's settings.
-type Review struct {
+// Diagnostics collects every mistake in one tool's settings.
+type Diagnostics struct {
 	// Params is the shape of the tool's arguments.
 	Params schema.Shape
 
@@ -48,27 +48,27 @@ type Review struct {
 }
 
 // Addf records a mistake at path.
-func (r *Review) Addf(path []string, format string, args ...any) {
-	r.mistakes = append(r.mistakes, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
+func (d *Diagnostics) Addf(path []string, format string, args ...any) {
+	d.mistakes = append(d.mistakes, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
 }
 
 // Warnf records a doubt about the setting at path.
-func (r *Review) Warnf(path []string, format string, args ...any) {
-	r.warnings = append(r.warnings, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
+func (d *Diagnostics) Warnf(path []string, format string, args ...any) {
+	d.warnings = append(d.warnings, &SettingError{Path: path, Message: fmt.Sprintf(format, args...)})
 }
 
 var braced = regexp.MustCompile(`\{\{ *([^{}]*?) *\}\}`)
 
 // Template records each placeholder of t that names no parameter, and warns of
 // a parameter's name in braces that are no placeholder.
-func (r *Review) Template(path []string, t placeholder.Template) {
+func (d *Diagnostics) Template(path []string, t placeholder.Template) {
 	for _, name := range t.Names() {
-		r.Parameter(path, name, "{{%s}}")
+		d.Parameter(path, name, "{{%s}}")
 	}
 	for _, part := range t.Parts() {
 		for _, m := range braced.FindAllStringSubmatch(part.Literal, -1) {
-			if _, declared := r.Params.Property(m[1]); declared {
-				r.Warnf(path, "%s stays as it is; a placeholder has no spaces and begins with a letter, as in {{name}}", m[0])
+			if _, declared := d.Params.Property(m[1]); declared {
+				d.Warnf(path, "%s stays as it is; a placeholder has no spaces and begins with a letter, as in {{name}}", m[0])
 			}
 		}
 	}
@@ -76,15 +76,15 @@ func (r *Review) Template(path []string, t placeholder.Template) {
 
 // Parameter records a mistake unless the tool has the named parameter.
 // spelling is the format in which the setting refers to one.
-func (r *Review) Parameter(path []string, name, spelling string) {
-	if _, declared := r.Params.Property(name); declared || r.Params.Open() {
-		if r.used == nil {
-			r.used = map[string]bool{}
+func (d *Diagnostics) Parameter(path []string, name, spelling string) {
+	if _, declared := d.Params.Property(name); declared || d.Params.Open() {
+		if d.used == nil {
+			d.used = map[string]bool{}
 		}
-		r.used[name] = true
+		d.used[name] = true
 		return
 	}
-	names := r.Params.Names()
+	names := d.Params.Names()
 	advice := "declare it under params"
 	if nearest := suggest.Nearest(name, names); nearest != "" {
 		advice = "did you mean " + fmt.Sprintf(spelling, nearest) + "?"
@@ -92,27 +92,27 @@ func (r *Review) Parameter(path []string, name, spelling string) {
 		advice += ", or use one of: " + strings.Join(names, ", ")
 	}
 	message := fmt.Sprintf(spelling, name) + " names no parameter; " + advice
-	r.mistakes = append(r.mistakes, &SettingError{Path: path, Message: message, Independent: true})
+	d.mistakes = append(d.mistakes, &SettingError{Path: path, Message: message, Independent: true})
 }
 
 // Unused warns of each parameter to which no setting has referred, for a
 // backend that has no other way to pass it on.
-func (r *Review) Unused(spelling string) {
-	for _, name := range r.Params.Names() {
-		if !r.used[name] {
-			r.Warnf(nil, "the parameter %q is passed nowhere; write %s where it belongs", name, fmt.Sprintf(spelling, name))
+func (d *Diagnostics) Unused(spelling string) {
+	for _, name := range d.Params.Names() {
+		if !d.used[name] {
+			d.Warnf(nil, "the parameter %q is passed nowhere; write %s where it belongs", name, fmt.Sprintf(spelling, name))
 		}
 	}
 }
 
-// Runner ends the review. Its error joins the mistakes, each a [*SettingError].
+// Runner ends the checks. Its error joins the mistakes, each a [*SettingError].
 // Both functions get their integers in plain digits; check may be nil.
-func (r *Review) Runner(run registry.Handler, check func(schema.Arguments) error) (Runner, error) {
-	if err := errors.Join(r.mistakes...); err != nil {
+func (d *Diagnostics) Runner(run registry.Handler, check func(schema.Arguments) error) (Runner, error) {
+	if err := errors.Join(d.mistakes...); err != nil {
 		return Runner{}, err
 	}
-	params := r.Params
-	runner := Runner{Warnings: r.warnings, Handler: func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+	params := d.Params
+	runner := Runner{Warnings: d.warnings, Handler: func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
 		return run(ctx, withPlainIntegers(args, params))
 	}}
 	if check != nil {

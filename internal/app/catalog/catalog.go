@@ -123,7 +123,7 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	b.declareTools()
 	b.connectServers(ctx)
 	b.applyRules()
-	b.review()
+	b.checkWhole()
 	if m.Err() == nil {
 		b.register()
 	}

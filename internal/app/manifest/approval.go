@@ -28,79 +28,79 @@ type Notify struct {
 // A Webhook is an address for signed POSTs.
 type Webhook struct{ URL, Secret string }
 
-func (p *parser) approval(n *Node) (a Approval) {
+func (p *Parser) approval(n *Node) (a Approval) {
 	if n.kind == scalar {
 		if n.text == "command" || n.text == "webhook" {
-			p.errorf(n, "this port needs settings; write approval: {%s: …}", n.text)
+			p.Errorf(n, "this port needs settings; write approval: {%s: …}", n.text)
 		}
 		return Approval{Inbox: p.choice(n, "inbox") == "inbox"}
 	}
 	if n.kind == null {
 		return a
 	}
-	port := p.oneOf("approval has one port")
-	p.object(n, "`approval`", keys{
-		"expires": into(&a.Expires, p.duration),
+	port := p.OneOf("approval has one port")
+	p.Object(n, "`approval`", Keys{
+		"expires": Into(&a.Expires, p.Duration),
 		"inbox":   port("inbox", func(n *Node) { a.Inbox, a.Notify = true, p.inbox(n) }),
-		"command": port("command", into(&a.Command, p.command)),
+		"command": port("command", Into(&a.Command, p.Command)),
 		"webhook": port("webhook", func(n *Node) { a.Webhook = new(p.webhook(n)) }),
 	})
 	return a
 }
 
-func (p *parser) inbox(n *Node) (notify Notify) {
+func (p *Parser) inbox(n *Node) (notify Notify) {
 	if on, _ := n.boolean(); on || n.kind == null {
 		return notify
 	}
-	p.object(n, "`inbox`", keys{"notify": func(n *Node) {
-		p.object(n, "`notify`", keys{
-			"webhook": into(&notify.Webhook, p.webhook),
-			"slack":   into(&notify.Slack, p.slack),
+	p.Object(n, "`inbox`", Keys{"notify": func(n *Node) {
+		p.Object(n, "`notify`", Keys{
+			"webhook": Into(&notify.Webhook, p.webhook),
+			"slack":   Into(&notify.Slack, p.slack),
 		})
 	}})
 	return notify
 }
 
-func (p *parser) slack(n *Node) (address string) {
+func (p *Parser) slack(n *Node) (address string) {
 	if n.kind != mapping {
 		return p.webhookURL(n)
 	}
-	p.object(n, "`slack`", keys{"url": into(&address, p.webhookURL)}, "url")
+	p.Object(n, "`slack`", Keys{"url": Into(&address, p.webhookURL)}, "url")
 	return address
 }
 
-func (p *parser) webhook(n *Node) (w Webhook) {
-	p.object(n, "a webhook", keys{
-		"url":    into(&w.URL, p.webhookURL),
-		"secret": into(&w.Secret, p.webhookSecret),
+func (p *Parser) webhook(n *Node) (w Webhook) {
+	p.Object(n, "a webhook", Keys{
+		"url":    Into(&w.URL, p.webhookURL),
+		"secret": Into(&w.Secret, p.webhookSecret),
 	}, "url", "secret")
 	return w
 }
 
-func (p *parser) webhookURL(n *Node) string { return p.webURL(n, inWebhook).value }
+func (p *Parser) webhookURL(n *Node) string { return p.WebURL(n, InWebhook).Value }
 
-func (p *parser) webhookSecret(n *Node) string {
+func (p *Parser) webhookSecret(n *Node) string {
 	secret := p.credential(n)
 	if _, err := signature.ParseSecret(secret); err != nil {
-		p.errorf(n, "%v", err)
+		p.Errorf(n, "%v", err)
 	}
 	return secret
 }
 
-// webURL reads an address without placeholders.
-func (p *parser) webURL(n *Node, where place) setting {
-	s := p.setting(n, where)
-	if u, err := url.Parse(s.value); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		p.errorf(n, "expected a URL that begins with https:// or http://")
+// WebURL reads an address without placeholders.
+func (p *Parser) WebURL(n *Node, where Place) Setting {
+	s := p.Setting(n, where)
+	if u, err := url.Parse(s.Value); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		p.Errorf(n, "expected a URL that begins with https:// or http://")
 	}
 	return s
 }
 
 // credential reads a token or a secret.
-func (p *parser) credential(n *Node) string {
-	value := p.setting(n, inCredential).value
+func (p *Parser) credential(n *Node) string {
+	value := p.Setting(n, InCredential).Value
 	if n.kind == null || strings.TrimSpace(value) == "" {
-		p.errorf(n, "a token or secret cannot be empty; `openssl rand -hex 32` makes one")
+		p.Errorf(n, "a token or secret cannot be empty; `openssl rand -hex 32` makes one")
 	}
 	return value
 }

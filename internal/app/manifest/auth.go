@@ -32,38 +32,38 @@ type OIDC struct {
 	Node  *Node
 }
 
-func (p *parser) auth(n *Node) (a Auth) {
-	agents, reviewers, token := roster{}, roster{}, p.tokens()
-	p.object(n, "`auth`", keys{
-		"agents": into(&a.Agents, each(p, "`agents`", func(n *Node) Agent {
+func (p *Parser) auth(n *Node) (a Auth) {
+	agents, reviewers, token := Names{}, Names{}, p.tokens()
+	p.Object(n, "`auth`", Keys{
+		"agents": Into(&a.Agents, Each(p, "`agents`", func(n *Node) Agent {
 			agent := Agent{Tools: []string{"*"}, Node: n}
-			p.object(n, "an agent", keys{
-				"name":  func(n *Node) { agent.Name = agents.enter(p, n, "the agent") },
-				"token": into(&agent.Token, token),
-				"tools": into(&agent.Tools, p.selection),
+			p.Object(n, "an agent", Keys{
+				"name":  func(n *Node) { agent.Name = agents.Declare(p, n, "the agent") },
+				"token": Into(&agent.Token, token),
+				"tools": Into(&agent.Tools, p.Selection),
 			}, "name", "token")
 			return agent
 		})),
-		"reviewers": into(&a.Reviewers, each(p, "`reviewers`", func(n *Node) (reviewer Reviewer) {
-			p.object(n, "a reviewer", keys{
-				"name":  func(n *Node) { reviewer.Name = reviewers.enter(p, n, "the reviewer") },
-				"token": into(&reviewer.Token, token),
+		"reviewers": Into(&a.Reviewers, Each(p, "`reviewers`", func(n *Node) (reviewer Reviewer) {
+			p.Object(n, "a reviewer", Keys{
+				"name":  func(n *Node) { reviewer.Name = reviewers.Declare(p, n, "the reviewer") },
+				"token": Into(&reviewer.Token, token),
 			}, "name", "token")
 			return reviewer
 		})),
-		"oidc": into(&a.OIDC, p.oidc),
+		"oidc": Into(&a.OIDC, p.oidc),
 	})
 	return a
 }
 
 // tokens returns a reader that refuses a token it has seen.
-func (p *parser) tokens() func(*Node) string {
+func (p *Parser) tokens() func(*Node) string {
 	seen := map[string]*Node{}
 	return func(n *Node) string {
 		// A header's value arrives without the space around it.
 		token := strings.TrimSpace(p.credential(n))
 		if first := seen[token]; first != nil {
-			p.errorf(n, "this token is also used on line %d; a token names one agent or reviewer", first.line)
+			p.Errorf(n, "this token is also used on line %d; a token names one agent or reviewer", first.line)
 		} else {
 			seen[token] = n
 		}
@@ -71,27 +71,27 @@ func (p *parser) tokens() func(*Node) string {
 	}
 }
 
-func (p *parser) oidc(n *Node) *OIDC {
+func (p *Parser) oidc(n *Node) *OIDC {
 	o := &OIDC{RolesClaim: "roles", AgentRole: "agent", ReviewerRole: "reviewer", Tools: []string{"*"}, Node: n}
-	p.object(n, "`oidc`", keys{
-		"issuer": func(n *Node) { o.Issuer = p.webURL(n, inURL).value },
+	p.Object(n, "`oidc`", Keys{
+		"issuer": func(n *Node) { o.Issuer = p.WebURL(n, InURL).Value },
 		"audience": func(n *Node) {
-			if o.Audience = p.setting(n, inURL).value; o.Audience == "" || n.kind == null {
-				p.errorf(n, "the audience cannot be empty, or tokens meant for other services would be accepted")
+			if o.Audience = p.Setting(n, InURL).Value; o.Audience == "" || n.kind == null {
+				p.Errorf(n, "the audience cannot be empty, or tokens meant for other services would be accepted")
 			}
 		},
-		"roles_claim":   into(&o.RolesClaim, p.word),
-		"agent_role":    into(&o.AgentRole, p.word),
-		"reviewer_role": into(&o.ReviewerRole, p.word),
-		"scopes":        into(&o.Scopes, p.words),
-		"tools":         into(&o.Tools, p.selection),
+		"roles_claim":   Into(&o.RolesClaim, p.Word),
+		"agent_role":    Into(&o.AgentRole, p.Word),
+		"reviewer_role": Into(&o.ReviewerRole, p.Word),
+		"scopes":        Into(&o.Scopes, p.Words),
+		"tools":         Into(&o.Tools, p.Selection),
 	}, "issuer", "audience")
 	// A role in any other claim is no scope, and a provider refuses a scope that it does not know.
 	if o.Scopes == nil && (o.RolesClaim == "scope" || o.RolesClaim == "scp") {
 		o.Scopes = []string{o.AgentRole}
 	}
 	if o.AgentRole == o.ReviewerRole {
-		p.errorf(n, "agent_role and reviewer_role must differ, or every agent could approve calls")
+		p.Errorf(n, "agent_role and reviewer_role must differ, or every agent could approve calls")
 	}
 	return o
 }

@@ -72,14 +72,14 @@ func destination(parts ...any) string {
 	return string(text)
 }
 
-func (p *parser) command(n *Node) *Command {
+func (p *Parser) Command(n *Node) *Command {
 	c := &Command{Dir: p.m.Dir(), Node: n}
 	var env map[string]string
 	if n.kind == mapping {
-		p.object(n, "`command`", keys{
-			"argv": into(&c.Argv, p.argv),
-			"dir":  into(&c.Dir, p.path),
-			"env":  func(n *Node) { c.Env, env = p.settings(n, "`env`", inEnv) },
+		p.Object(n, "`command`", Keys{
+			"argv": Into(&c.Argv, p.argv),
+			"dir":  Into(&c.Dir, p.Path),
+			"env":  func(n *Node) { c.Env, env = p.Settings(n, "`env`", InEnv) },
 		}, "argv")
 	} else {
 		c.Argv = p.argv(n)
@@ -88,20 +88,20 @@ func (p *parser) command(n *Node) *Command {
 	return c
 }
 
-// settings reads a mapping of connection settings.
-func (p *parser) settings(n *Node, what string, where place) (values, identities map[string]string) {
+// Settings reads a mapping of connection settings.
+func (p *Parser) Settings(n *Node, what string, where Place) (values, identities map[string]string) {
 	values, identities = map[string]string{}, map[string]string{}
-	names, items := p.entries(n, what)
+	names, items := p.Entries(n, what)
 	for i, name := range names {
-		s := p.setting(items[i], placeOf(name.text, where))
-		values[name.text], identities[name.text] = s.value, s.identity
+		s := p.Setting(items[i], placeOf(name.text, where))
+		values[name.text], identities[name.text] = s.Value, s.Identity
 	}
 	return values, identities
 }
 
-// template finds the placeholders before it expands the variables, so that a
+// Template finds the placeholders before it expands the variables, so that a
 // variable's value is never taken for one.
-func (p *parser) template(n *Node) placeholder.Template {
+func (p *Parser) Template(n *Node) placeholder.Template {
 	return placeholder.Parse(n.text).MapLiterals(func(literal string) string {
 		var text strings.Builder
 		for _, piece := range p.expand(n, literal) {
@@ -111,37 +111,37 @@ func (p *parser) template(n *Node) placeholder.Template {
 	})
 }
 
-// address is [parser.template] for a URL.
-func (p *parser) address(n *Node) placeholder.Template {
+// address is [Parser.Template] for a URL.
+func (p *Parser) address(n *Node) placeholder.Template {
 	var url urlJoiner
 	return placeholder.Parse(n.text).MapLiterals(func(literal string) string { return url.join(p.expand(n, literal)) })
 }
 
-func (p *parser) templates(n *Node, what string) (templates map[string]placeholder.Template, identities map[string]string) {
-	_, identities = p.settings(n, what, inRequest)
+func (p *Parser) templates(n *Node, what string) (templates map[string]placeholder.Template, identities map[string]string) {
+	_, identities = p.Settings(n, what, InRequest)
 	templates = map[string]placeholder.Template{}
 	for i, name := range n.keys {
-		templates[name.text] = p.template(n.items[i])
+		templates[name.text] = p.Template(n.items[i])
 	}
 	return templates, identities
 }
 
-func (p *parser) http(n *Node) *HTTP {
+func (p *Parser) http(n *Node) *HTTP {
 	h := &HTTP{Node: n}
 	var address string
 	var headers, query map[string]string
-	p.object(n, "`http`", keys{
-		"method":  func(n *Node) { h.Method = strings.ToUpper(p.word(n)) },
-		"url":     func(n *Node) { address, h.URL = p.setting(n, inURL).identity, p.address(n) },
+	p.Object(n, "`http`", Keys{
+		"method":  func(n *Node) { h.Method = strings.ToUpper(p.Word(n)) },
+		"url":     func(n *Node) { address, h.URL = p.Setting(n, InURL).Identity, p.address(n) },
 		"headers": func(n *Node) { h.Headers, headers = p.templates(n, "`headers`") },
 		"query":   func(n *Node) { h.Query, query = p.templates(n, "`query`") },
-		"body":    into(&h.Body, p.body),
+		"body":    Into(&h.Body, p.body),
 	}, "url")
 	h.Destination = destination("http", h.Method, address, query, headers, string(h.Body))
 	return h
 }
 
-func (p *parser) body(n *Node) json.RawMessage {
+func (p *Parser) body(n *Node) json.RawMessage {
 	if n.kind == null {
 		return nil
 	}
@@ -158,28 +158,28 @@ func (p *parser) body(n *Node) json.RawMessage {
 	return p.json(n)
 }
 
-func (p *parser) sql(n *Node) *SQL {
+func (p *Parser) sql(n *Node) *SQL {
 	s := &SQL{Node: n}
-	p.object(n, "`sql`", keys{
-		"database":  into(&s.Database, p.word),
-		"statement": into(&s.Statement, p.word),
-		"max_rows":  into(&s.MaxRows, p.atLeast(1)),
+	p.Object(n, "`sql`", Keys{
+		"database":  Into(&s.Database, p.Word),
+		"statement": Into(&s.Statement, p.Word),
+		"max_rows":  Into(&s.MaxRows, p.AtLeast(1)),
 	}, "database", "statement")
 	return s
 }
 
-func (p *parser) databases(n *Node) (databases []Database) {
-	names, items := p.entries(n, "`databases`")
+func (p *Parser) databases(n *Node) (databases []Database) {
+	names, items := p.Entries(n, "`databases`")
 	for i, name := range names {
 		d := Database{Name: name.text, Node: items[i]}
-		var address setting
-		p.object(items[i], "a database", keys{
-			"url":  func(n *Node) { address = p.setting(n, inURL) },
-			"init": into(&d.Init, p.textFile),
+		var address Setting
+		p.Object(items[i], "a database", Keys{
+			"url":  func(n *Node) { address = p.Setting(n, InURL) },
+			"init": Into(&d.Init, p.textFile),
 		}, "url")
-		d.URL, d.Destination = address.value, destination("sql", address.identity)
+		d.URL, d.Destination = address.Value, destination("sql", address.Identity)
 		if strings.HasPrefix(d.URL, "sqlite:") {
-			d.Destination = destination("sql", address.identity, p.m.Dir())
+			d.Destination = destination("sql", address.Identity, p.m.Dir())
 		}
 		databases = append(databases, d)
 	}
@@ -187,10 +187,10 @@ func (p *parser) databases(n *Node) (databases []Database) {
 }
 
 // textFile returns the text of the file that n names.
-func (p *parser) textFile(n *Node) string {
-	path := p.path(n)
+func (p *Parser) textFile(n *Node) string {
+	path := p.Path(n)
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		p.errorf(n, "%s is not a file", path)
+		p.Errorf(n, "%s is not a file", path)
 		return ""
 	}
 	data, err := os.ReadFile(path)
@@ -198,42 +198,42 @@ func (p *parser) textFile(n *Node) string {
 		data, err = toUTF8(data)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		p.errorf(n, "there is no file %s; `init` names a file of SQL, from the manifest's folder", path)
+		p.Errorf(n, "there is no file %s; `init` names a file of SQL, from the manifest's folder", path)
 	} else if err != nil {
-		p.errorf(n, "%v", err)
+		p.Errorf(n, "%v", err)
 	}
 	number := 0
 	for line := range strings.Lines(string(data)) {
 		number++
 		// UTF-16 without a byte order mark may pass for UTF-8, but for its NULs.
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			p.errorf(n, "line %d of %s is not UTF-8 text; save the file as UTF-8", number, path)
+			p.Errorf(n, "line %d of %s is not UTF-8 text; save the file as UTF-8", number, path)
 			return ""
 		}
 	}
 	return string(data)
 }
 
-func (p *parser) servers(n *Node) []Server {
-	names := roster{}
-	return each(p, "`servers`", func(n *Node) Server { return p.server(n, names) })(n)
+func (p *Parser) servers(n *Node) []Server {
+	names := Names{}
+	return Each(p, "`servers`", func(n *Node) Server { return p.server(n, names) })(n)
 }
 
-func (p *parser) server(n *Node, names roster) Server {
+func (p *Parser) server(n *Node, names Names) Server {
 	s := Server{Node: n}
 	var dir, env, headers, address *Node
-	transport := p.oneOf("a server has one transport")
-	p.object(n, "a server", keys{
-		"name":    func(n *Node) { s.Name = names.enter(p, n, "the server") },
-		"command": transport("command", into(&s.Command, p.command)),
-		"dir":     keep(&dir),
-		"env":     keep(&env),
-		"url":     transport("url", keep(&address)),
-		"headers": keep(&headers),
-		"prefix":  into(&s.Prefix, p.prefix),
-		"include": into(&s.Include, p.selection),
-		"timeout": into(&s.Timeout, p.duration),
-		"targets": into(&s.Targets, p.words),
+	transport := p.OneOf("a server has one transport")
+	p.Object(n, "a server", Keys{
+		"name":    func(n *Node) { s.Name = names.Declare(p, n, "the server") },
+		"command": transport("command", Into(&s.Command, p.Command)),
+		"dir":     Keep(&dir),
+		"env":     Keep(&env),
+		"url":     transport("url", Keep(&address)),
+		"headers": Keep(&headers),
+		"prefix":  Into(&s.Prefix, p.prefix),
+		"include": Into(&s.Include, p.Selection),
+		"timeout": Into(&s.Timeout, p.Duration),
+		"targets": Into(&s.Targets, p.Words),
 	}, "name")
 	switch {
 	case s.Command != nil:
@@ -248,43 +248,43 @@ func (p *parser) server(n *Node, names roster) Server {
 	return s
 }
 
-func (p *parser) onlyWith(key string, values ...*Node) {
+func (p *Parser) onlyWith(key string, values ...*Node) {
 	for _, n := range values {
 		if n != nil {
-			p.errorf(n, "this applies only to a server that has `%s`; remove it", key)
+			p.Errorf(n, "this applies only to a server that has `%s`; remove it", key)
 		}
 	}
 }
 
-func (p *parser) serverCommand(s *Server, dir, env *Node) {
+func (p *Parser) serverCommand(s *Server, dir, env *Node) {
 	for key, n := range map[string]*Node{"dir": dir, "env": env} {
-		if n != nil && s.Command.Node.get(key) != nil {
-			p.errorf(n, "`%s` is also set under `command`; keep one", key)
+		if n != nil && s.Command.Node.Get(key) != nil {
+			p.Errorf(n, "`%s` is also set under `command`; keep one", key)
 		}
 	}
 	var identities map[string]string
 	if dir != nil {
-		s.Command.Dir = p.path(dir)
+		s.Command.Dir = p.Path(dir)
 	}
 	if env != nil {
-		s.Command.Env, identities = p.settings(env, "`env`", inEnv)
+		s.Command.Env, identities = p.Settings(env, "`env`", InEnv)
 	}
 	s.Destination = destination("server", json.RawMessage(s.Command.Destination), s.Command.Dir, identities)
 }
 
-func (p *parser) serverURL(s *Server, address, headers *Node) {
+func (p *Parser) serverURL(s *Server, address, headers *Node) {
 	var identities map[string]string
 	if headers != nil {
-		s.Headers, identities = p.settings(headers, "`headers`", inRequest)
+		s.Headers, identities = p.Settings(headers, "`headers`", InRequest)
 	}
-	url := p.webURL(address, inURL)
-	s.URL, s.Destination = url.value, destination("server", url.identity, identities)
+	url := p.WebURL(address, InURL)
+	s.URL, s.Destination = url.Value, destination("server", url.Identity, identities)
 }
 
-func (p *parser) prefix(n *Node) string {
-	prefix := p.text(n)
+func (p *Parser) prefix(n *Node) string {
+	prefix := p.Text(n)
 	if !validName.MatchString(prefix + "_") {
-		p.errorf(n, "a prefix is up to 63 letters, digits, _ or -; try %.63q", invalidRune.ReplaceAllString(prefix, "_"))
+		p.Errorf(n, "a prefix is up to 63 letters, digits, _ or -; try %.63q", invalidRune.ReplaceAllString(prefix, "_"))
 	}
 	return prefix
 }

@@ -48,15 +48,15 @@ func (r *report) at(line int, format string, args ...any) {
 	r.mistakes = append(r.mistakes, Error{r.path, line, fmt.Sprintf(format, args...)})
 }
 
-// errorf reports the first mistake at n.
-func (r *report) errorf(n *Node, format string, args ...any) {
+// Errorf reports the first mistake at n.
+func (r *report) Errorf(n *Node, format string, args ...any) {
 	if !n.faulty {
 		n.faulty = true
 		r.at(n.line, format, args...)
 	}
 }
 
-func (r *report) warnf(n *Node, format string, args ...any) {
+func (r *report) Warnf(n *Node, format string, args ...any) {
 	r.warnings = append(r.warnings, Error{r.path, n.line, fmt.Sprintf(format, args...)})
 }
 
@@ -74,7 +74,7 @@ func (m *Manifest) IndependentErrorf(n *Node, format string, args ...any) {
 }
 
 // Warnf records something at n that works, but perhaps not as was meant.
-func (m *Manifest) Warnf(n *Node, format string, args ...any) { m.report.warnf(n, format, args...) }
+func (m *Manifest) Warnf(n *Node, format string, args ...any) { m.report.Warnf(n, format, args...) }
 
 // Err returns the mistakes so far as [Errors], or nil. They hold no secret.
 func (m *Manifest) Err() error {

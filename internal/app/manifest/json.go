@@ -10,9 +10,9 @@ import (
 )
 
 // json returns n as JSON, with its keys in order and its numbers' digits kept.
-func (p *parser) json(n *Node) json.RawMessage { return p.appendJSON(nil, n) }
+func (p *Parser) json(n *Node) json.RawMessage { return p.appendJSON(nil, n) }
 
-func (p *parser) appendJSON(out []byte, n *Node) []byte {
+func (p *Parser) appendJSON(out []byte, n *Node) []byte {
 	switch n.kind {
 	case null:
 		return append(out, "null"...)
@@ -43,13 +43,13 @@ var (
 )
 
 // scalarJSON follows YAML 1.2, in which yes, no and dates are strings.
-func (p *parser) scalarJSON(n *Node) string {
+func (p *Parser) scalarJSON(n *Node) string {
 	if n.bare {
 		switch lower := strings.ToLower(n.text); {
 		case lower == "true" || lower == "false":
 			return lower
 		case notFinite.MatchString(n.text):
-			p.errorf(n, "JSON has no %s; use a finite number", n.text)
+			p.Errorf(n, "JSON has no %s; use a finite number", n.text)
 			return "0"
 		case otherBase.MatchString(n.text):
 			if value, ok := new(big.Int).SetString(n.text, 0); ok {
@@ -64,9 +64,9 @@ func (p *parser) scalarJSON(n *Node) string {
 	return string(plainjson.Quote(n.text))
 }
 
-func (p *parser) numberJSON(n *Node, sign, whole, fraction, exponent string) string {
+func (p *Parser) numberJSON(n *Node, sign, whole, fraction, exponent string) string {
 	if len(whole) > 1 && whole[0] == '0' {
-		p.errorf(n, "%s could be decimal, octal or text; drop the leading zero, or put it in quotes", n.text)
+		p.Errorf(n, "%s could be decimal, octal or text; drop the leading zero, or put it in quotes", n.text)
 	}
 	if whole = strings.TrimLeft(whole, "0"); whole == "" {
 		whole = "0"

@@ -27,7 +27,7 @@ var (
 // alone would read them otherwise. JSON Schema ignores a keyword that it does not
 // know, so a misspelt `maximum` would bound nothing: that is a mistake in a
 // schema that was written by hand, and a warning in one that may be pasted.
-func (p *parser) tidy(n *Node, byHand bool) *Node {
+func (p *Parser) tidy(n *Node, byHand bool) *Node {
 	tidy := func(n *Node) *Node { return p.tidy(n, byHand) }
 	if n.kind != mapping {
 		return n.mapItems(tidy)
@@ -69,7 +69,7 @@ func (n *Node) mapItems(f func(*Node) *Node) *Node {
 	return &out
 }
 
-func (p *parser) typeName(n *Node) *Node {
+func (p *Parser) typeName(n *Node) *Node {
 	switch {
 	case n.kind == list:
 		return n.mapItems(p.typeName)
@@ -80,7 +80,7 @@ func (p *parser) typeName(n *Node) *Node {
 		if name, ok := pythonTypes[meant]; ok {
 			meant = name
 		}
-		p.errorf(n, "unknown type %q; %s", n.text, Advice(meant, typeNames))
+		p.Errorf(n, "unknown type %q; %s", n.text, Advice(meant, typeNames))
 	}
 	return n
 }
@@ -96,20 +96,20 @@ func asType(declared string, n *Node) *Node {
 	return n
 }
 
-func (p *parser) unknownKeyword(key, value *Node, byHand bool) {
+func (p *Parser) unknownKeyword(key, value *Node, byHand bool) {
 	near := suggest.Nearest(key.text, append(slices.Clip(keywords), "optional"))
-	complain := p.warnf
+	complain := p.Warnf
 	if byHand {
-		complain = p.errorf
+		complain = p.Errorf
 	}
 	switch {
 	case key.text == "optional":
-		p.warnf(key, "`optional` means something only directly under a name in `params`; elsewhere, list the others in `required`")
+		p.Warnf(key, "`optional` means something only directly under a name in `params`; elsewhere, list the others in `required`")
 	case value.kind == null && value.text == "":
-		p.warnf(key, "%q is read as a key; inside { }, put text that has a comma in quotes", key.text)
+		p.Warnf(key, "%q is read as a key; inside { }, put text that has a comma in quotes", key.text)
 	case near != "":
 		complain(key, "unknown keyword %q; did you mean %q?", key.text, near)
 	case byHand:
-		p.warnf(key, "%q is not a JSON Schema keyword, and is not enforced", key.text)
+		p.Warnf(key, "%q is not a JSON Schema keyword, and is not enforced", key.text)
 	}
 }

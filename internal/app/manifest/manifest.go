@@ -68,7 +68,7 @@ func (m *Manifest) AsParsed() *Manifest {
 	return &clone
 }
 
-type parser struct {
+type Parser struct {
 	*report
 	m *Manifest
 
@@ -78,13 +78,13 @@ type parser struct {
 	unsetIsFine   bool
 }
 
-func newParser(path string) *parser {
+func newParser(path string) *Parser {
 	r := &report{path: path}
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		r.at(0, "cannot find the manifest's folder: %v", err)
 	}
-	return &parser{
+	return &Parser{
 		report:        r,
 		m:             &Manifest{Path: absolute, Name: absolute, report: r},
 		secrets:       map[string]bool{},
@@ -92,45 +92,45 @@ func newParser(path string) *parser {
 	}
 }
 
-func (p *parser) file() {
+func (p *Parser) file() {
 	if data, ok := read(p.report); ok {
 		p.parse(data)
 	}
 }
 
-func (p *parser) parse(data []byte) {
+func (p *Parser) parse(data []byte) {
 	if root := document(p.report, data); root != nil {
 		p.manifest(root)
 	}
 	p.m.Secrets = slices.Sorted(maps.Keys(p.secrets))
 }
 
-func (p *parser) manifest(n *Node) {
+func (p *Parser) manifest(n *Node) {
 	m := p.m
 	var limits []Rule
-	known := keys{
-		"name":             func(n *Node) { p.literal(n); m.Name = p.word(n) },
+	known := Keys{
+		"name":             func(n *Node) { p.literal(n); m.Name = p.Word(n) },
 		"schemas":          func(n *Node) { m.Verbatim = p.choice(n, "camel", "verbatim") == "verbatim" },
-		"answer_within":    into(&m.AnswerWithin, p.answerWithin),
-		"max_result_bytes": into(&m.MaxResultBytes, p.atLeast(1)),
-		"approval":         into(&m.Approval, p.approval),
-		"auth":             into(&m.Auth, p.auth),
+		"answer_within":    Into(&m.AnswerWithin, p.answerWithin),
+		"max_result_bytes": Into(&m.MaxResultBytes, p.AtLeast(1)),
+		"approval":         Into(&m.Approval, p.approval),
+		"auth":             Into(&m.Auth, p.auth),
 		"limits":           func(n *Node) { limits = p.limits(n) },
-		"databases":        into(&m.Databases, p.databases),
-		"tools":            into(&m.Tools, p.tools),
-		"servers":          into(&m.Servers, p.servers),
-		"rules":            into(&m.Rules, each(p, "`rules`", p.rule)),
+		"databases":        Into(&m.Databases, p.databases),
+		"tools":            Into(&m.Tools, p.tools),
+		"servers":          Into(&m.Servers, p.servers),
+		"rules":            Into(&m.Rules, Each(p, "`rules`", p.rule)),
 	}
-	p.object(withoutExtensions(n, known), "the manifest", known)
+	p.Object(withoutExtensions(n, known), "the manifest", known)
 	m.Rules = append(m.Rules, limits...)
 	if len(m.Tools)+len(m.Servers) == 0 {
-		p.warnf(n, "the manifest declares no `tools` and no `servers`")
+		p.Warnf(n, "the manifest declares no `tools` and no `servers`")
 	}
 }
 
 // withoutExtensions drops the keys that are not ours: an editor's $schema, any
 // x-NAME, and a key that is only a home for anchors.
-func withoutExtensions(n *Node, known keys) *Node {
+func withoutExtensions(n *Node, known Keys) *Node {
 	if n.kind != mapping {
 		return n
 	}
@@ -148,33 +148,33 @@ func withoutExtensions(n *Node, known keys) *Node {
 // camelPatience is how long stock CAMEL waits for a call.
 const camelPatience = 10 * time.Second
 
-func (p *parser) answerWithin(n *Node) time.Duration {
+func (p *Parser) answerWithin(n *Node) time.Duration {
 	if d, ok := parseDuration(n.text); ok && d == 0 {
-		p.warnf(n, "answer_within: 0 holds calls open, and stock CAMEL gives up after %s; raise its timeout", camelPatience)
+		p.Warnf(n, "answer_within: 0 holds calls open, and stock CAMEL gives up after %s; raise its timeout", camelPatience)
 		return -1
 	}
-	d := p.duration(n)
+	d := p.Duration(n)
 	if d >= camelPatience {
-		p.warnf(n, "answer_within is %s, and stock CAMEL gives up after %s; lower it, or raise CAMEL's timeout", n.text, camelPatience)
+		p.Warnf(n, "answer_within is %s, and stock CAMEL gives up after %s; lower it, or raise CAMEL's timeout", n.text, camelPatience)
 	}
 	return d
 }
 
-// path reads a path that starts at the manifest's folder.
-func (p *parser) path(n *Node) string {
+// Path reads a path that starts at the manifest's folder.
+func (p *Parser) Path(n *Node) string {
 	p.literal(n)
-	path := filepath.FromSlash(p.word(n))
+	path := filepath.FromSlash(p.Word(n))
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
 	return filepath.Join(p.m.Dir(), path)
 }
 
-// A roster refuses a name that is used twice.
-type roster map[string]*Node
+// A Names refuses a name that is used twice.
+type Names map[string]*Node
 
-func (r roster) enter(p *parser, n *Node, what string) string {
-	name := p.word(n)
+func (r Names) Declare(p *Parser, n *Node, what string) string {
+	name := p.Word(n)
 	if first := r[name]; first != nil && name != "" {
 		p.at(n.line, "%s %q is already declared on line %d; give each its own name", what, name, first.line)
 	} else {

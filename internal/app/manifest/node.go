@@ -38,7 +38,7 @@ const (
 // At follows keys and list indexes as far as they lead.
 func (n *Node) At(path ...string) *Node {
 	for _, step := range path {
-		next := n.get(step)
+		next := n.Get(step)
 		if i, err := strconv.Atoi(step); err == nil && n.kind == list && i >= 0 && i < len(n.items) {
 			next = n.items[i]
 		}
@@ -58,8 +58,8 @@ func (n *Node) Faulty() bool {
 // Line is where n begins.
 func (n *Node) Line() int { return n.line }
 
-// get returns the value of a mapping's key, or nil.
-func (n *Node) get(key string) *Node {
+// Get returns the value of a mapping's key, or nil.
+func (n *Node) Get(key string) *Node {
 	if i := slices.IndexFunc(n.keys, func(k *Node) bool { return k.text == key }); i >= 0 {
 		return n.items[i]
 	}
@@ -96,9 +96,9 @@ func (r *resolver) resolve(y *yaml.Node) *Node {
 	n := &Node{line: y.Line, text: y.Value}
 	switch {
 	case isTagged(y):
-		r.errorf(n, "YAML reads a leading ! as a tag; put the whole value in quotes")
+		r.Errorf(n, "YAML reads a leading ! as a tag; put the whole value in quotes")
 	case isBarePlaceholder(y):
-		r.errorf(n, `YAML reads {{%s}} as a mapping; put it in quotes: "{{%[1]s}}"`, y.Content[0].Content[0].Value)
+		r.Errorf(n, `YAML reads {{%s}} as a mapping; put it in quotes: "{{%[1]s}}"`, y.Content[0].Content[0].Value)
 	case y.Kind == yaml.SequenceNode:
 		n.kind = list
 		for _, item := range y.Content {
@@ -160,7 +160,7 @@ func (r *resolver) mapping(n *Node, y *yaml.Node) {
 		case y.Content[i].Tag == "!!merge":
 			merged = append(merged, value)
 		case key.kind > scalar || key.faulty:
-			r.errorf(key, "a key must be text")
+			r.Errorf(key, "a key must be text")
 		case first != nil:
 			r.at(key.line, "%q is already set on line %d; keep one", key.text, first.line)
 		default:
@@ -170,7 +170,7 @@ func (r *resolver) mapping(n *Node, y *yaml.Node) {
 	}
 	for _, source := range merged {
 		if source.kind != mapping {
-			r.errorf(source, "<< takes a mapping or a list of mappings, as in <<: *defaults")
+			r.Errorf(source, "<< takes a mapping or a list of mappings, as in <<: *defaults")
 		}
 		for i, key := range source.keys {
 			if seen[key.text] == nil {

@@ -15,13 +15,13 @@ var noParams = &Node{kind: mapping, keys: []*Node{str("type", 0)}, items: []*Nod
 func str(text string, line int) *Node { return &Node{line: line, kind: scalar, text: text} }
 
 // params returns the schema for which `params` is short.
-func (p *parser) params(n *Node) *Node {
-	names, values := p.entries(n, "`params`")
+func (p *Parser) params(n *Node) *Node {
+	names, values := p.Entries(n, "`params`")
 	if n.faulty {
 		return nil
 	}
-	if kind := n.get("type"); kind != nil && kind.text == "object" && n.get("properties") != nil {
-		p.errorf(kind, "this is a whole JSON Schema; put it under `input_schema` in place of `params`")
+	if kind := n.Get("type"); kind != nil && kind.text == "object" && n.Get("properties") != nil {
+		p.Errorf(kind, "this is a whole JSON Schema; put it under `input_schema` in place of `params`")
 		return p.tidy(n, false)
 	}
 	properties, required := &Node{line: n.line, kind: mapping}, &Node{line: n.line, kind: list}
@@ -49,10 +49,10 @@ func objectSchema(properties *Node) *Node {
 
 // checkDefaults reports each default that its own schema refuses, which would
 // silently never be filled in.
-func (p *parser) checkDefaults(properties *Node) {
+func (p *Parser) checkDefaults(properties *Node) {
 	defaulted := &Node{kind: mapping}
 	for i, param := range properties.items {
-		if value := param.get("default"); value != nil && value.kind != null && !param.Faulty() {
+		if value := param.Get("default"); value != nil && value.kind != null && !param.Faulty() {
 			defaulted.add(properties.keys[i], param)
 		}
 	}
@@ -71,14 +71,14 @@ func (p *parser) checkDefaults(properties *Node) {
 	}
 }
 
-func (p *parser) param(name string, n *Node) (param *Node, optional bool) {
+func (p *Parser) param(name string, n *Node) (param *Node, optional bool) {
 	param = &Node{line: n.line, kind: mapping}
 	if n.kind != mapping {
 		example := "string"
 		if slices.Contains(typeNames, n.text) {
 			example = n.text
 		}
-		p.errorf(n, "a parameter is a JSON Schema; write %s: {type: %s}", name, example)
+		p.Errorf(n, "a parameter is a JSON Schema; write %s: {type: %s}", name, example)
 		return param, false
 	}
 	for i, key := range n.keys {
@@ -86,23 +86,23 @@ func (p *parser) param(name string, n *Node) (param *Node, optional bool) {
 		case key.text == "optional":
 			optional = p.boolean(value)
 		case key.text == "required" && value.kind == scalar:
-			p.errorf(value, "remove `required`: a parameter is required unless it has a `default` or `optional: true`")
+			p.Errorf(value, "remove `required`: a parameter is required unless it has a `default` or `optional: true`")
 		default:
 			param.add(key, value)
 		}
 	}
-	return p.tidy(param, true), optional || param.get("default") != nil
+	return p.tidy(param, true), optional || param.Get("default") != nil
 }
 
-func (p *parser) inputSchema(n *Node) *Node {
+func (p *Parser) inputSchema(n *Node) *Node {
 	if n.kind != mapping {
-		p.errorf(n, "a schema is a mapping, as in {type: object, properties: {…}}")
+		p.Errorf(n, "a schema is a mapping, as in {type: object, properties: {…}}")
 		return nil
 	}
 	return p.tidy(n, false)
 }
 
-func (p *parser) outputSchema(n *Node) json.RawMessage {
+func (p *Parser) outputSchema(n *Node) json.RawMessage {
 	if n = p.inputSchema(n); n == nil {
 		return nil
 	}
@@ -115,7 +115,7 @@ const mostFaultyProperties = 10
 // compile returns the schema at n, or nil. A property with a mistake is replaced
 // by one that allows anything, so that the others, and whatever refers to them,
 // are still checked.
-func (p *parser) compile(n *Node) *schema.Schema {
+func (p *Parser) compile(n *Node) *schema.Schema {
 	for i := 0; n != nil && i <= mostFaultyProperties; i++ {
 		compiled, err := schema.Compile(p.json(n))
 		if err == nil {

@@ -32,48 +32,48 @@ type Condition struct {
 	Node   *Node
 }
 
-func (p *parser) condition(n *Node) Condition {
+func (p *Parser) condition(n *Node) Condition {
 	if value, ok := n.boolean(); ok {
 		return Condition{Always: value, Node: n}
 	}
 	if n.kind != scalar || strings.TrimSpace(n.text) == "" {
-		p.errorf(n, "expected true, false or a condition such as args.amount > 100; put one that begins with [ or { in quotes")
+		p.Errorf(n, "expected true, false or a condition such as args.amount > 100; put one that begins with [ or { in quotes")
 		return Condition{}
 	}
-	return Condition{CEL: p.text(n), Node: n}
+	return Condition{CEL: p.Text(n), Node: n}
 }
 
-func (p *parser) rule(n *Node) Rule {
+func (p *Parser) rule(n *Node) Rule {
 	r := Rule{Node: n}
 	mistakes := len(p.mistakes)
-	p.object(n, "a rule", keys{
-		"tools":     into(&r.Tools, p.globs),
-		"confirm":   into(&r.Confirm, p.condition),
-		"block":     into(&r.Block, p.condition),
-		"message":   into(&r.Message, p.word),
-		"max_calls": into(&r.MaxCalls, p.atLeast(1)),
+	p.Object(n, "a rule", Keys{
+		"tools":     Into(&r.Tools, p.globs),
+		"confirm":   Into(&r.Confirm, p.condition),
+		"block":     Into(&r.Block, p.condition),
+		"message":   Into(&r.Message, p.Word),
+		"max_calls": Into(&r.MaxCalls, p.AtLeast(1)),
 		"rate":      func(n *Node) { r.Rate, r.Per = p.rate(n) },
-		"redact":    into(&r.Redact, p.redactions),
+		"redact":    Into(&r.Redact, p.redactions),
 	})
 	switch {
 	case len(p.mistakes) > mistakes:
 	case r.Message != "" && r.Block.Node == nil:
-		p.errorf(n.At("message"), "`message` explains a block; add `block`, or remove it")
+		p.Errorf(n.At("message"), "`message` explains a block; add `block`, or remove it")
 	case r.Confirm.Node == nil && r.Block.Node == nil && r.MaxCalls+r.Rate+len(r.Redact) == 0:
-		p.errorf(n, "this rule does nothing; add confirm, block, max_calls, rate or redact")
+		p.Errorf(n, "this rule does nothing; add confirm, block, max_calls, rate or redact")
 	case r.Confirm.Node != nil && !r.Confirm.Always && r.Confirm.CEL == "":
-		p.warnf(r.Confirm.Node, "rules only add, so `confirm: false` removes no confirmation")
+		p.Warnf(r.Confirm.Node, "rules only add, so `confirm: false` removes no confirmation")
 	}
 	return r
 }
 
-func (p *parser) limits(n *Node) []Rule {
+func (p *Parser) limits(n *Node) []Rule {
 	if n.kind == null {
 		return nil
 	}
 	r := Rule{Node: n}
-	p.object(n, "`limits`", keys{
-		"max_calls": into(&r.MaxCalls, p.atLeast(1)),
+	p.Object(n, "`limits`", Keys{
+		"max_calls": Into(&r.MaxCalls, p.AtLeast(1)),
 		"rate":      func(n *Node) { r.Rate, r.Per = p.rate(n) },
 	})
 	return []Rule{r}
@@ -84,7 +84,7 @@ var periods = map[string]string{
 	"h": "1h", "hour": "1h", "d": "1d", "day": "1d",
 }
 
-func (p *parser) rate(n *Node) (calls int, per time.Duration) {
+func (p *Parser) rate(n *Node) (calls int, per time.Duration) {
 	count, period, _ := strings.Cut(strings.ReplaceAll(n.text, " ", ""), "/")
 	if unit, ok := periods[period]; ok {
 		period = unit
@@ -92,14 +92,14 @@ func (p *parser) rate(n *Node) (calls int, per time.Duration) {
 	calls, err := strconv.Atoi(count)
 	per, ok := parseDuration(period)
 	if err != nil || !ok || calls < 1 || per <= 0 {
-		p.errorf(n, "expected a rate such as 5/s, 10/m, 100/h, 1000/d or 3/15m%s", instead(n))
+		p.Errorf(n, "expected a rate such as 5/s, 10/m, 100/h, 1000/d or 3/15m%s", instead(n))
 		return 0, 0
 	}
 	return calls, per
 }
 
-func (p *parser) redactions(n *Node) []string {
-	kinds := p.words(n)
+func (p *Parser) redactions(n *Node) []string {
+	kinds := p.Words(n)
 	for i := range kinds {
 		p.choice(n.At(strconv.Itoa(i)), slices.Sorted(maps.Keys(redact.Kinds))...)
 	}

@@ -12,25 +12,25 @@ import (
 	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
-// A setting is a connection setting with its variables expanded.
+// A Setting is a connection setting with its variables expanded.
 //
 // Secrets in it come in two grades, and both are masked in all output. A
 // credential says who is calling, so it is no part of the setting's identity,
 // and rotating it voids no approval. Any other secret might say where the call
 // goes, so its digest is.
-type setting struct{ value, identity string }
+type Setting struct{ Value, Identity string }
 
-// A place is where a setting stands, which tells what in it may be secret.
-type place int
+// A Place is where a setting stands, which tells what in it may be secret.
+type Place int
 
 const (
-	inURL place = iota
-	inEnv
-	// inRequest is a header or a query parameter.
-	inRequest
-	inCredential
-	// inWebhook is a URL that is itself the right to post.
-	inWebhook
+	InURL Place = iota
+	InEnv
+	// InRequest is a header or a query parameter.
+	InRequest
+	InCredential
+	// InWebhook is a URL that is itself the right to post.
+	InWebhook
 )
 
 // Masking a short value would garble results, and hide little.
@@ -40,17 +40,17 @@ const (
 )
 
 // placeOf is the place of a value under key, in a mapping of the given kind.
-func placeOf(key string, otherwise place) place {
+func placeOf(key string, otherwise Place) Place {
 	if redact.SecretName(key) {
-		return inCredential
+		return InCredential
 	}
 	return otherwise
 }
 
-// setting reads a connection setting, and notes its secrets.
-func (p *parser) setting(n *Node, where place) setting {
+// Setting reads a connection setting, and notes its secrets.
+func (p *Parser) Setting(n *Node, where Place) Setting {
 	p.warnOfUnbraced(n)
-	pieces := p.expand(n, p.text(n))
+	pieces := p.expand(n, p.Text(n))
 	var value, identity strings.Builder
 	var secrets []string
 	fromVariable := false
@@ -65,11 +65,11 @@ func (p *parser) setting(n *Node, where place) setting {
 		}
 		value.WriteString(piece.text)
 	}
-	s := setting{value.String(), withoutCredentials(identity.String())}
-	if where == inURL || where == inWebhook {
-		s.value = new(urlJoiner).join(pieces)
+	s := Setting{value.String(), withoutCredentials(identity.String())}
+	if where == InURL || where == InWebhook {
+		s.Value = new(urlJoiner).join(pieces)
 	}
-	for _, credential := range credentialsIn(s.value) {
+	for _, credential := range credentialsIn(s.Value) {
 		// One that is written in the file may be a plain word, as in ?key=name.
 		if strings.Contains(n.text, credential) {
 			p.hide(credential, shortestSecret)
@@ -78,17 +78,17 @@ func (p *parser) setting(n *Node, where place) setting {
 		}
 	}
 	switch {
-	case where == inWebhook:
-		secrets = append(secrets, webhookSecrets(s.value)...)
-	case where == inCredential && !fromVariable && !strings.Contains(s.value, "{{"):
+	case where == InWebhook:
+		secrets = append(secrets, webhookSecrets(s.Value)...)
+	case where == InCredential && !fromVariable && !strings.Contains(s.Value, "{{"):
 		// After a space comes the token of "Bearer …".
-		p.hide(s.value[strings.LastIndex(s.value, " ")+1:], shortestSecret)
-		s.identity = ""
+		p.hide(s.Value[strings.LastIndex(s.Value, " ")+1:], shortestSecret)
+		s.Identity = ""
 	}
 	for _, secret := range secrets {
 		if p.hide(secret, shortestSecret) {
 			digest := sha256.Sum256([]byte(secret))
-			s.identity = strings.ReplaceAll(s.identity, secret, "sha256:"+hex.EncodeToString(digest[:]))
+			s.Identity = strings.ReplaceAll(s.Identity, secret, "sha256:"+hex.EncodeToString(digest[:]))
 		}
 	}
 	return s
@@ -102,7 +102,7 @@ var stockPasswords = strings.Fields(`postgres postgresql mysql mariadb redis mon
 
 // hide adds value to the secrets, unless it is too ordinary to mask. It reports
 // whether an identity holds the value's digest in its place.
-func (p *parser) hide(value string, shortest int) bool {
+func (p *Parser) hide(value string, shortest int) bool {
 	value = strings.TrimSpace(value)
 	switch strings.ToLower(value) {
 	case "true", "false", "none", "null":
@@ -114,8 +114,8 @@ func (p *parser) hide(value string, shortest int) bool {
 	return len(value) >= shortest
 }
 
-func (v piece) isCredential(where place) bool {
-	return v.variable != "" && !strings.Contains(v.text, "://") && (where == inCredential || redact.SecretName(v.variable))
+func (v piece) isCredential(where Place) bool {
+	return v.variable != "" && !strings.Contains(v.text, "://") && (where == InCredential || redact.SecretName(v.variable))
 }
 
 var (
@@ -128,12 +128,12 @@ func looksLikeKey(text string) bool {
 }
 
 // secrets returns what is secret in a piece that is no credential.
-func (v piece) secrets(where place, inQuery bool) (secrets []string) {
+func (v piece) secrets(where Place, inQuery bool) (secrets []string) {
 	switch {
 	case v.variable == "":
 	case strings.Contains(v.text, "://") && (secretURLName.MatchString(v.variable) || redact.SecretName(v.variable)):
 		return webhookSecrets(v.text)
-	case inQuery, where == inRequest, where == inCredential, where == inEnv && looksLikeKey(v.text):
+	case inQuery, where == InRequest, where == InCredential, where == InEnv && looksLikeKey(v.text):
 		return []string{v.text}
 	case strings.HasPrefix(v.text, "http"):
 		for _, m := range assignment.FindAllStringSubmatch(v.text, -1) {

@@ -12,26 +12,26 @@ import (
 	"github.com/mcptools/mcp-tools/internal/suggest"
 )
 
-// keys says how to read each key of a mapping.
-type keys map[string]func(*Node)
+// Keys says how to read each key of a mapping.
+type Keys map[string]func(*Node)
 
-func (k keys) names() []string { return slices.Sorted(maps.Keys(k)) }
+func (k Keys) names() []string { return slices.Sorted(maps.Keys(k)) }
 
 // meant returns the key for which name was probably written, or "".
-func (k keys) meant(name string) string {
+func (k Keys) meant(name string) string {
 	if other := otherNames[name]; k[other] != nil {
 		return other
 	}
 	return suggest.Nearest(name, k.names())
 }
 
-// into makes a reader store what it reads.
-func into[T any](field *T, read func(*Node) T) func(*Node) {
+// Into makes a reader store what it reads.
+func Into[T any](field *T, read func(*Node) T) func(*Node) {
 	return func(n *Node) { *field = read(n) }
 }
 
-// keep makes a key's value available for reading later, when others are known.
-func keep(field **Node) func(*Node) {
+// Keep makes a key's value available for reading later, when others are known.
+func Keep(field **Node) func(*Node) {
 	return func(n *Node) { *field = n }
 }
 
@@ -42,19 +42,19 @@ var otherNames = map[string]string{
 	"query": "statement", "db": "database", "dsn": "url", "json": "body", "desc": "description",
 }
 
-// object reads a mapping that has the given keys; what names it in messages. A
+// Object reads a mapping that has the given keys; what names it in messages. A
 // misspelt key is reported, and then read as the one that was meant, so that it
 // is one mistake and hides no other.
-func (p *parser) object(n *Node, what string, known keys, required ...string) {
+func (p *Parser) Object(n *Node, what string, known Keys, required ...string) {
 	if n.kind != mapping {
-		p.errorf(n, "%s must be a mapping, with keys from %s", what, strings.Join(known.names(), ", "))
+		p.Errorf(n, "%s must be a mapping, with keys from %s", what, strings.Join(known.names(), ", "))
 		return
 	}
 	var set []string
 	for i, key := range n.keys {
 		name := key.text
 		if known[name] == nil {
-			if name = p.unknownKey(key, n.items[i], what, known); name == "" || n.get(name) != nil {
+			if name = p.unknownKey(key, n.items[i], what, known); name == "" || n.Get(name) != nil {
 				continue
 			}
 		}
@@ -70,37 +70,37 @@ func (p *parser) object(n *Node, what string, known keys, required ...string) {
 }
 
 // unknownKey reports key, and returns the one that was meant or "".
-func (p *parser) unknownKey(key, value *Node, what string, known keys) string {
+func (p *Parser) unknownKey(key, value *Node, what string, known Keys) string {
 	meant := known.meant(key.text)
 	switch before, _, joined := strings.Cut(key.text, ":"); {
 	case joined:
 		// What follows the colon is a value, perhaps a secret one.
-		p.errorf(key, "put a space after the colon of %q", before+":")
+		p.Errorf(key, "put a space after the colon of %q", before+":")
 		return ""
 	case meant != "":
-		p.errorf(key, "unknown key %q in %s; did you mean %q?", key.text, what, meant)
+		p.Errorf(key, "unknown key %q in %s; did you mean %q?", key.text, what, meant)
 	case value.kind == null && strings.Contains(key.text, " "):
-		p.errorf(key, "%q is read as a key; inside { }, put text that has a comma in quotes", key.text)
+		p.Errorf(key, "%q is read as a key; inside { }, put text that has a comma in quotes", key.text)
 	default:
-		p.errorf(key, "unknown key %q in %s; %s", key.text, what, Advice(key.text, known.names()))
+		p.Errorf(key, "unknown key %q in %s; %s", key.text, what, Advice(key.text, known.names()))
 	}
 	return meant
 }
 
-// entries returns a mapping whose keys are the user's to choose. Nothing at all is an empty one.
-func (p *parser) entries(n *Node, what string) (keys, values []*Node) {
+// Entries returns a mapping whose keys are the user's to choose. Nothing at all is an empty one.
+func (p *Parser) Entries(n *Node, what string) (keys, values []*Node) {
 	if n.kind != mapping && n.kind != null {
-		p.errorf(n, "%s must be a mapping, as in {name: value}", what)
+		p.Errorf(n, "%s must be a mapping, as in {name: value}", what)
 		return nil, nil
 	}
 	return n.keys, n.items
 }
 
-// each makes a reader of a list from a reader of its elements.
-func each[T any](p *parser, what string, read func(*Node) T) func(*Node) []T {
+// Each makes a reader of a list from a reader of its elements.
+func Each[T any](p *Parser, what string, read func(*Node) T) func(*Node) []T {
 	return func(n *Node) (values []T) {
 		if n.kind != list && n.kind != null {
-			p.errorf(n, "%s must be a list; begin each entry with \"- \"", what)
+			p.Errorf(n, "%s must be a list; begin each entry with \"- \"", what)
 			return nil
 		}
 		for _, item := range n.items {
@@ -110,76 +110,76 @@ func each[T any](p *parser, what string, read func(*Node) T) func(*Node) []T {
 	}
 }
 
-// text reads a scalar as it was written.
-func (p *parser) text(n *Node) string {
+// Text reads a scalar as it was written.
+func (p *Parser) Text(n *Node) string {
 	switch {
 	case n.kind == null && n.text == "":
-		p.errorf(n, `a value is missing here; write "" for empty text`)
+		p.Errorf(n, `a value is missing here; write "" for empty text`)
 	case n.kind > scalar:
-		p.errorf(n, `expected text here; put it in quotes if it contains ": " or begins with [ or {`)
+		p.Errorf(n, `expected text here; put it in quotes if it contains ": " or begins with [ or {`)
 	case n.bare && smartlyQuoted.MatchString(n.text):
-		p.errorf(n, `YAML does not know curly quotes; use straight ones (" or ')`)
+		p.Errorf(n, `YAML does not know curly quotes; use straight ones (" or ')`)
 	}
 	return n.text
 }
 
-// word reads text that cannot be empty.
-func (p *parser) word(n *Node) string {
+// Word reads text that cannot be empty.
+func (p *Parser) Word(n *Node) string {
 	if n.kind == null || n.kind == scalar && strings.TrimSpace(n.text) == "" {
-		p.errorf(n, "a value is missing here")
+		p.Errorf(n, "a value is missing here")
 	}
-	return p.text(n)
+	return p.Text(n)
 }
 
-// words reads a list of words. One needs no brackets.
-func (p *parser) words(n *Node) []string {
+// Words reads a list of words. One needs no brackets.
+func (p *Parser) Words(n *Node) []string {
 	if n.kind != list {
-		return []string{p.word(n)}
+		return []string{p.Word(n)}
 	}
-	return each(p, "this", p.word)(n)
+	return Each(p, "this", p.Word)(n)
 }
 
 // globs reads patterns of tool names.
-func (p *parser) globs(n *Node) []string {
-	patterns := p.words(n)
+func (p *Parser) globs(n *Node) []string {
+	patterns := p.Words(n)
 	for i, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); err != nil {
-			p.errorf(n.At(strconv.Itoa(i)), "%q is not a valid pattern; use *, ? and [a-z]", pattern)
+			p.Errorf(n.At(strconv.Itoa(i)), "%q is not a valid pattern; use *, ? and [a-z]", pattern)
 		}
 	}
 	return patterns
 }
 
-// selection reads the tools to let through. No patterns at all mean every tool,
+// Selection reads the tools to let through. No patterns at all mean every tool,
 // which is the opposite of what an empty list says.
-func (p *parser) selection(n *Node) []string {
+func (p *Parser) Selection(n *Node) []string {
 	if n.kind == list && len(n.items) == 0 {
-		p.errorf(n, `name at least one tool, or write ["*"] for all`)
+		p.Errorf(n, `name at least one tool, or write ["*"] for all`)
 	}
 	return p.globs(n)
 }
 
-func (p *parser) choice(n *Node, valid ...string) string {
-	text := p.word(n)
+func (p *Parser) choice(n *Node, valid ...string) string {
+	text := p.Word(n)
 	if !slices.Contains(valid, text) {
-		p.errorf(n, "unknown value %q; %s", text, Advice(text, valid))
+		p.Errorf(n, "unknown value %q; %s", text, Advice(text, valid))
 	}
 	return text
 }
 
-func (p *parser) boolean(n *Node) bool {
+func (p *Parser) boolean(n *Node) bool {
 	value, ok := n.boolean()
 	if !ok {
-		p.errorf(n, "expected true or false%s", instead(n))
+		p.Errorf(n, "expected true or false%s", instead(n))
 	}
 	return value
 }
 
-func (p *parser) atLeast(least int) func(*Node) int {
+func (p *Parser) AtLeast(least int) func(*Node) int {
 	return func(n *Node) int {
 		value, err := strconv.ParseInt(strings.TrimSuffix(strings.ReplaceAll(n.text, "_", ""), ".0"), 10, 32)
 		if err != nil || int(value) < least {
-			p.errorf(n, "expected a whole number from %d up%s", least, instead(n))
+			p.Errorf(n, "expected a whole number from %d up%s", least, instead(n))
 			return least
 		}
 		return int(value)
@@ -197,16 +197,16 @@ func parseDuration(text string) (time.Duration, bool) {
 	return d, err == nil
 }
 
-// duration reads a length of time above zero.
-func (p *parser) duration(n *Node) time.Duration {
+// Duration reads a length of time above zero.
+func (p *Parser) Duration(n *Node) time.Duration {
 	d, ok := parseDuration(n.text)
 	if ok && d > 0 {
 		return d
 	}
 	if d, ok := parseDuration(n.text + "s"); ok && d > 0 && !strings.HasSuffix(n.text, "m") {
-		p.errorf(n, "%s needs a unit; write %[1]ss for seconds", n.text)
+		p.Errorf(n, "%s needs a unit; write %[1]ss for seconds", n.text)
 	}
-	p.errorf(n, "expected a length of time above zero, such as 500ms, 30s, 10m, 24h or 7d%s", instead(n))
+	p.Errorf(n, "expected a length of time above zero, such as 500ms, 30s, 10m, 24h or 7d%s", instead(n))
 	return 0
 }
 
@@ -221,8 +221,8 @@ func instead(n *Node) string {
 	return ", not " + strconv.Quote(n.text)
 }
 
-// oneOf returns a wrapper for the readers of keys that exclude each other.
-func (p *parser) oneOf(rule string) func(key string, read func(*Node)) func(*Node) {
+// OneOf returns a wrapper for the readers of keys that exclude each other.
+func (p *Parser) OneOf(rule string) func(key string, read func(*Node)) func(*Node) {
 	chosen := ""
 	return func(key string, read func(*Node)) func(*Node) {
 		return func(n *Node) {

@@ -59,7 +59,7 @@ func (u *urlJoiner) join(pieces []piece) (text string) {
 
 // expand replaces the variables in text, which stands at n. It makes one pass,
 // so nothing in a value is expanded again.
-func (p *parser) expand(n *Node, text string) (pieces []piece) {
+func (p *Parser) expand(n *Node, text string) (pieces []piece) {
 	done := 0
 	for _, m := range reference.FindAllStringSubmatchIndex(text, -1) {
 		pieces = append(pieces, piece{text: text[done:m[0]]})
@@ -68,7 +68,7 @@ func (p *parser) expand(n *Node, text string) (pieces []piece) {
 		case text[m[0]:m[1]] == "$${":
 			pieces = append(pieces, piece{text: "${"})
 		case m[2] < 0:
-			p.errorf(n, "write a variable as ${NAME} or ${NAME:-default}, and a literal ${ as $${")
+			p.Errorf(n, "write a variable as ${NAME} or ${NAME:-default}, and a literal ${ as $${")
 		case m[4] < 0:
 			pieces = append(pieces, p.required(n, text[m[2]:m[3]]))
 		default:
@@ -92,15 +92,15 @@ var unbraced = regexp.MustCompile(`\$([A-Z][A-Z0-9_]+)`)
 
 // warnOfUnbraced finds $NAME written for ${NAME}. Unless NAME is set, it may be
 // part of a password, and is not mentioned.
-func (p *parser) warnOfUnbraced(n *Node) {
+func (p *Parser) warnOfUnbraced(n *Node) {
 	for _, m := range unbraced.FindAllStringSubmatch(n.text, -1) {
 		if _, set := os.LookupEnv(m[1]); set {
-			p.warnf(n, "$%s stays as it is; for the variable, write ${%[1]s}", m[1])
+			p.Warnf(n, "$%s stays as it is; for the variable, write ${%[1]s}", m[1])
 		}
 	}
 }
 
-func (p *parser) optional(name, fallback string) piece {
+func (p *Parser) optional(name, fallback string) piece {
 	p.use(name, true)
 	if value, _ := lookup(name); value != "" {
 		return piece{value, name}
@@ -108,7 +108,7 @@ func (p *parser) optional(name, fallback string) piece {
 	return piece{text: fallback}
 }
 
-func (p *parser) required(n *Node, name string) piece {
+func (p *Parser) required(n *Node, name string) piece {
 	p.use(name, false)
 	value, set := lookup(name)
 	if set {
@@ -133,7 +133,7 @@ func nearVariable(name string) string {
 	return ""
 }
 
-func (p *parser) use(name string, optional bool) {
+func (p *Parser) use(name string, optional bool) {
 	i, seen := p.variableIndex[name]
 	if !seen {
 		i, p.variableIndex[name] = len(p.variables), len(p.variables)
@@ -144,24 +144,24 @@ func (p *parser) use(name string, optional bool) {
 
 // literal reads text in which variables do not expand, and warns of one that
 // seems meant to.
-func (p *parser) literal(n *Node) string {
-	text := p.text(n)
+func (p *Parser) literal(n *Node) string {
+	text := p.Text(n)
 	if m := reference.FindStringSubmatch(text); m != nil && m[1] != "" {
-		p.warnf(n, "${%s} stays as it is here; variables expand only in URLs, headers, query, env and tokens", m[1])
+		p.Warnf(n, "${%s} stays as it is here; variables expand only in URLs, headers, query, env and tokens", m[1])
 	}
 	return text
 }
 
 // argv reads a command line.
-func (p *parser) argv(n *Node) []string {
+func (p *Parser) argv(n *Node) []string {
 	if n.kind != list || len(n.items) == 0 {
-		p.errorf(n, "a command is a list of the program and its arguments, as in [git, status]; no shell splits it")
+		p.Errorf(n, "a command is a list of the program and its arguments, as in [git, status]; no shell splits it")
 		return nil
 	}
-	p.word(n.items[0])
+	p.Word(n.items[0])
 	// A script for `sh -c` has variables of its own.
 	if slices.ContainsFunc(n.items, func(arg *Node) bool { return arg.text == "-c" }) {
-		return each(p, "a command", p.text)(n)
+		return Each(p, "a command", p.Text)(n)
 	}
-	return each(p, "a command", p.literal)(n)
+	return Each(p, "a command", p.literal)(n)
 }

@@ -44,32 +44,32 @@ type tool struct {
 // New returns the runner of a tool whose arguments have the shape params. Its
 // error joins a [*backend.SettingError] for each mistake.
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
-	review := backend.Review{Params: params}
+	diags := backend.Diagnostics{Params: params}
 	t := &tool{dir: s.Dir, env: proc.MinimalEnv(s.Env), maxOutput: s.MaxOutput}
 	if len(s.Argv) == 0 || s.Argv[0] == "" {
-		review.Addf([]string{"argv"}, "name a program, then its arguments, such as [git, status]")
+		diags.Addf([]string{"argv"}, "name a program, then its arguments, such as [git, status]")
 	}
 	for i, text := range s.Argv {
 		element, path := placeholder.Parse(text), []string{"argv", strconv.Itoa(i)}
 		if i == 0 && len(element.Names()) > 0 {
-			review.Addf(path, "the program's name cannot hold a placeholder; write the program first, and each argument as an element of its own")
+			diags.Addf(path, "the program's name cannot hold a placeholder; write the program first, and each argument as an element of its own")
 		} else {
-			review.Template(path, element)
+			diags.Template(path, element)
 		}
 		t.argv = append(t.argv, element)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
-			review.Addf([]string{"env", name}, "%q cannot name a variable; write NAME: value", name)
+			diags.Addf([]string{"env", name}, "%q cannot name a variable; write NAME: value", name)
 		}
 		for _, param := range placeholder.Parse(s.Env[name]).Names() {
 			if _, declared := params.Property(param); declared {
-				review.Warnf([]string{"env", name}, "{{%s}} is not filled in `env`; pass it in `argv`, or read the JSON on stdin", param)
+				diags.Warnf([]string{"env", name}, "{{%s}} is not filled in `env`; pass it in `argv`, or read the JSON on stdin", param)
 			}
 		}
 	}
-	reviewScript(t.argv, &review)
-	return review.Runner(t.run, t.check)
+	diagnoseScript(t.argv, &diags)
+	return diags.Runner(t.run, t.check)
 }
 
 var (
@@ -77,15 +77,15 @@ var (
 	scriptFlag  = regexp.MustCompile(`^-([a-z]*c|e)$`)
 )
 
-// reviewScript warns of text that is filled into the script of sh -c or its like.
-func reviewScript(line argv, review *backend.Review) {
+// diagnoseScript warns of text that is filled into the script of sh -c or its like.
+func diagnoseScript(line argv, diags *backend.Diagnostics) {
 	if len(line) < 3 || !interpreter.MatchString(filepath.Base(line[0].String())) || !scriptFlag.MatchString(line[1].String()) {
 		return
 	}
 	for _, name := range line[2].Names() {
-		shape, _ := review.Params.Property(name)
+		shape, _ := diags.Params.Property(name)
 		if types := shape.Types(); types == nil || slices.ContainsFunc(types, holdsText) {
-			review.Warnf([]string{"argv", "2"}, `{{%s}} is part of a script, so the model can run any code; `+
+			diags.Warnf([]string{"argv", "2"}, `{{%s}} is part of a script, so the model can run any code; `+
 				`pass it after the script, as in [sh, -c, 'wc "$1"', sh, "{{%[1]s}}"]`, name)
 		}
 	}

@@ -27,9 +27,9 @@ type pair struct {
 }
 
 // parseAddress never quotes the URL in a mistake, because it may hold a secret.
-func parseAddress(target placeholder.Template, query map[string]placeholder.Template, review *backend.Review) address {
+func parseAddress(target placeholder.Template, query map[string]placeholder.Template, diags *backend.Diagnostics) address {
 	at := []string{"url"}
-	review.Template(at, target)
+	diags.Template(at, target)
 	target, _, _ = target.Cut("#")
 	target, inlineQuery, _ := target.Cut("?")
 	scheme, rest, hasScheme := target.Cut("://")
@@ -37,9 +37,9 @@ func parseAddress(target placeholder.Template, query map[string]placeholder.Temp
 
 	a := address{origin: scheme.String() + "://" + host.String()}
 	if len(scheme.Names())+len(host.Names()) > 0 && (hasScheme || strings.HasPrefix(target.String(), "{{")) {
-		review.Addf(at, "a placeholder cannot be in the scheme or host, or the model would choose the server; put it after a /")
+		diags.Addf(at, "a placeholder cannot be in the scheme or host, or the model would choose the server; put it after a /")
 	} else if u, err := url.Parse(a.origin); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		review.Addf(at, "write a URL that starts with http:// or https:// and a host; if it starts with a variable, check that variable's value")
+		diags.Addf(at, "write a URL that starts with http:// or https:// and a host; if it starts with a variable, check that variable's value")
 	}
 	if hasPath {
 		a.segments = path.MapLiterals(escapeLiteral).Split("/")
@@ -52,7 +52,7 @@ func parseAddress(target placeholder.Template, query map[string]placeholder.Temp
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(query)) {
-		review.Template([]string{"query", key}, query[key])
+		diags.Template([]string{"query", key}, query[key])
 		a.query = append(a.query, pair{escape(key) + "=", query[key].MapLiterals(escape)})
 	}
 	return a

@@ -41,47 +41,47 @@ func members(container json.RawMessage) (all []member) {
 	return all
 }
 
-func parseBody(template json.RawMessage, review *backend.Review) body {
+func parseBody(template json.RawMessage, diags *backend.Diagnostics) body {
 	at := []string{"body"}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, template); err != nil {
-		review.Addf(at, "write a JSON value: %v", err)
+		diags.Addf(at, "write a JSON value: %v", err)
 		return nil
 	}
 	var text string
 	if json.Unmarshal(template, &text) == nil && (strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, "[")) {
-		review.Addf(at, `this would be sent as one JSON string; write the body without the outer quotes, such as {title: "{{title}}"}`)
+		diags.Addf(at, `this would be sent as one JSON string; write the body without the outer quotes, such as {title: "{{title}}"}`)
 	}
-	return parseValue(compact.Bytes(), at, review)
+	return parseValue(compact.Bytes(), at, diags)
 }
 
-func parseValue(template json.RawMessage, at []string, review *backend.Review) body {
+func parseValue(template json.RawMessage, at []string, diags *backend.Diagnostics) body {
 	switch template[0] {
 	case '{', '[':
-		return parseContainer(template, at, review)
+		return parseContainer(template, at, diags)
 	case '"':
 		var text string
 		_ = json.Unmarshal(template, &text) // It is a valid string.
 		t := placeholder.Parse(text)
-		review.Template(at, t)
+		diags.Template(at, t)
 		return func(args schema.Arguments) []byte { return fillString(t, args) }
 	}
 	return func(schema.Arguments) []byte { return template }
 }
 
-func parseContainer(template json.RawMessage, at []string, review *backend.Review) body {
+func parseContainer(template json.RawMessage, at []string, diags *backend.Diagnostics) body {
 	var labels [][]byte
 	var values []body
 	for _, m := range members(template) {
 		inside := append(slices.Clip(at), m.key)
 		if len(placeholder.Parse(m.key).Names()) > 0 {
-			review.Addf(inside, "a placeholder cannot be in a key; put it in a value, in quotes")
+			diags.Addf(inside, "a placeholder cannot be in a key; put it in a value, in quotes")
 		}
 		var label []byte
 		if template[0] == '{' {
 			label = append(plainjson.Quote(m.key), ':')
 		}
-		labels, values = append(labels, label), append(values, parseValue(m.value, inside, review))
+		labels, values = append(labels, label), append(values, parseValue(m.value, inside, diags))
 	}
 	return func(args schema.Arguments) []byte {
 		var present [][]byte

@@ -24,17 +24,17 @@ type header struct {
 	value placeholder.Template
 }
 
-func parseHeaders(declared map[string]placeholder.Template, review *backend.Review) (parsed headers) {
+func parseHeaders(declared map[string]placeholder.Template, diags *backend.Diagnostics) (parsed headers) {
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		value, at := declared[name], []string{"headers", name}
-		review.Template(at, value)
+		diags.Template(at, value)
 		switch {
 		case !headerName.MatchString(name):
-			review.Addf(at, "%q cannot name a header; use letters, digits and '-'", name)
+			diags.Addf(at, "%q cannot name a header; use letters, digits and '-'", name)
 		case control.MatchString(value.String()):
-			review.Addf(at, "the value has a line break or another control character; write it on one line")
+			diags.Addf(at, "the value has a line break or another control character; write it on one line")
 		case strings.EqualFold(name, "Host") && len(value.Names()) > 0:
-			review.Addf(at, "a placeholder cannot be in the host, or the model would choose the server; write the host itself")
+			diags.Addf(at, "a placeholder cannot be in the host, or the model would choose the server; write the host itself")
 		}
 		parsed = append(parsed, header{name, value})
 	}
@@ -63,11 +63,11 @@ func (h header) deniesJSON() bool {
 
 func (hs headers) denyJSON() bool { return slices.ContainsFunc(hs, header.deniesJSON) }
 
-// reviewForJSON records each header that would misname a JSON body.
-func (hs headers) reviewForJSON(review *backend.Review) {
+// diagnoseForJSON records each header that would misname a JSON body.
+func (hs headers) diagnoseForJSON(diags *backend.Diagnostics) {
 	for _, h := range hs {
 		if h.deniesJSON() {
-			review.Addf([]string{"headers", h.name}, "`body` is always JSON in UTF-8, as are the arguments that "+
+			diags.Addf([]string{"headers", h.name}, "`body` is always JSON in UTF-8, as are the arguments that "+
 				"are sent without one; remove this header, or send the fields in `query`")
 		}
 	}

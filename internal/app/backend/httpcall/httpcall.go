@@ -54,32 +54,32 @@ type tool struct {
 // New returns the runner of a tool whose arguments have the shape params. Its
 // error joins a [*backend.SettingError] for each mistake.
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
-	review := &backend.Review{Params: params}
+	diags := &backend.Diagnostics{Params: params}
 	t := &tool{
-		method:     parseMethod(s, review),
-		address:    parseAddress(s.URL, s.Query, review),
-		headers:    parseHeaders(s.Headers, review),
+		method:     parseMethod(s, diags),
+		address:    parseAddress(s.URL, s.Query, diags),
+		headers:    parseHeaders(s.Headers, diags),
 		repeatable: s.Repeatable,
 		maxOutput:  s.MaxOutput,
 	}
 	switch {
 	case s.Body != nil:
-		t.body = parseBody(s.Body, review)
-		review.Unused("{{%s}}")
+		t.body = parseBody(s.Body, diags)
+		diags.Unused("{{%s}}")
 	case !slices.Contains(methodsWithBody, t.method):
-		review.Unused("{{%s}}")
+		diags.Unused("{{%s}}")
 	case t.headers.denyJSON() && !leavesArguments(s, params):
 		// There is nothing to send, and "{}" is not of the declared type.
 	default:
 		t.body = remainingArguments(s)
 	}
 	if t.body != nil {
-		t.headers.reviewForJSON(review)
+		t.headers.diagnoseForJSON(diags)
 	}
-	return review.Runner(t.run, t.check)
+	return diags.Runner(t.run, t.check)
 }
 
-func parseMethod(s Settings, review *backend.Review) string {
+func parseMethod(s Settings, diags *backend.Diagnostics) string {
 	if s.Method == "" && s.Body != nil {
 		return http.MethodPost
 	}
@@ -89,7 +89,7 @@ func parseMethod(s Settings, review *backend.Review) string {
 		if nearest := suggest.Nearest(method, methods); nearest != "" {
 			advice = "did you mean " + nearest + "?"
 		}
-		review.Addf([]string{"method"}, "%q is not an HTTP method; %s", s.Method, advice)
+		diags.Addf([]string{"method"}, "%q is not an HTTP method; %s", s.Method, advice)
 	}
 	return method
 }

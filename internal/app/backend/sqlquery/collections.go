@@ -36,27 +36,27 @@ func typesBesidesNull(shape schema.Shape) []string {
 	return slices.DeleteFunc(slices.Clone(shape.Types()), func(name string) bool { return name == "null" })
 }
 
-// reviewCollection reports a parameter that is declared as a collection, and stands where none can be meant.
-func reviewCollection(name string, where place, d *dialect, review *backend.Review) {
-	shape, _ := review.Params.Property(name)
+// diagnoseCollection reports a parameter that is declared as a collection, and stands where none can be meant.
+func diagnoseCollection(name string, where place, d *dialect, diags *backend.Diagnostics) {
+	shape, _ := diags.Params.Property(name)
 	if !onlyCollections(shape) {
 		return
 	}
 	items, _ := shape.Items()
 	switch {
 	case where == wholeList && (soleType(shape) == "object" || onlyCollections(items)):
-		review.Addf(statementPath,
+		diags.Addf(statementPath,
 			"IN (:%s) takes a list of single values; declare an array of strings or numbers", name)
 	case where == singleValue:
-		review.Addf(statementPath, ":%s is an array or an object, and stands where a single value belongs; "+
+		diags.Addf(statementPath, ":%s is an array or an object, and stands where a single value belongs; "+
 			"a list goes alone in the parentheses of IN, as in id IN (:%[1]s)", name)
 	case where == compared && !d.postgres:
-		review.Warnf(statementPath, ":%s is compared as one JSON text; "+
+		diags.Warnf(statementPath, ":%s is compared as one JSON text; "+
 			"write IN (:%[1]s) to compare with its items, or json(:%[1]s) if the text is meant", name)
 	}
 }
 
-// checkCollections refuses what reviewCollection cannot foresee, because the schema allows more than one type.
+// checkCollections refuses what diagnoseCollection cannot foresee, because the schema allows more than one type.
 func (s *statement) checkCollections(args schema.Arguments) error {
 	var refusals backend.Refusals
 	for _, b := range s.bindings {

@@ -77,7 +77,7 @@ type Query struct {
 func (d *Database) Inspect(ctx context.Context, queries []Query) (problems []error, err error) {
 	stmts := make([]*statement, len(queries))
 	for i, q := range queries {
-		stmts[i] = parseStatement(q.Statement, d.dialect, &backend.Review{Params: q.Params})
+		stmts[i] = parseStatement(q.Statement, d.dialect, &backend.Diagnostics{Params: q.Params})
 	}
 	return d.engine.inspect(ctx, d.initSQL, stmts)
 }

@@ -34,16 +34,16 @@ type Settings struct {
 // does not touch the database. Its error joins a [*backend.SettingError] for
 // each mistake.
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
-	review := &backend.Review{Params: params}
+	diags := &backend.Diagnostics{Params: params}
 	if s.Database == nil {
-		review.Addf([]string{"database"}, "name one of the manifest's databases")
-		return review.Runner(nil, nil)
+		diags.Addf([]string{"database"}, "name one of the manifest's databases")
+		return diags.Runner(nil, nil)
 	}
-	stmt := parseStatement(s.Statement, s.Database.dialect, review)
+	stmt := parseStatement(s.Statement, s.Database.dialect, diags)
 	stmt.readOnly = s.ReadOnly
 	stmt.repeatable = s.ReadOnly || s.Idempotent
-	review.Unused(":%s")
-	return review.Runner(func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+	diags.Unused(":%s")
+	return diags.Runner(func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
 		if err := s.Database.initialise(ctx); err != nil {
 			return registry.Result{}, err
 		}

@@ -234,7 +234,7 @@ func FuzzStatement(f *testing.F) {
 					end = token.end()
 				}
 			}
-			parseStatement(sql, d, &backend.Review{})
+			parseStatement(sql, d, &backend.Diagnostics{})
 		}
 	})
 }

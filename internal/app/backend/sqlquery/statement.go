@@ -54,35 +54,35 @@ type binding struct {
 
 var statementPath = []string{"statement"}
 
-func parseStatement(sql string, d *dialect, review *backend.Review) *statement {
+func parseStatement(sql string, d *dialect, diags *backend.Diagnostics) *statement {
 	all := d.statements(sql)
 	if len(all) == 0 {
-		review.Addf(statementPath, "write a SQL statement")
+		diags.Addf(statementPath, "write a SQL statement")
 		return &statement{}
 	}
 	tokens := all[0]
 	if len(all) > 1 {
-		review.Addf(statementPath, "a tool runs one statement; remove what follows the semicolon, or make it a tool of its own")
+		diags.Addf(statementPath, "a tool runs one statement; remove what follows the semicolon, or make it a tool of its own")
 	} else if controlsTransaction(tokens) {
-		review.Addf(statementPath, "each call is a transaction of its own; write the statement to run in it")
+		diags.Addf(statementPath, "each call is a transaction of its own; write the statement to run in it")
 	}
-	reviewSyntax(tokens, review)
-	return bind(sql, tokens, d, review)
+	diagnoseSyntax(tokens, diags)
+	return bind(sql, tokens, d, diags)
 }
 
-// reviewSyntax reports the other ways in which an author might try to pass an argument.
-func reviewSyntax(tokens []token, review *backend.Review) {
+// diagnoseSyntax reports the other ways in which an author might try to pass an argument.
+func diagnoseSyntax(tokens []token, diags *backend.Diagnostics) {
 	var code strings.Builder
 	for _, t := range tokens {
 		switch t.kind {
 		case unclosed:
-			review.Addf(statementPath, "a quote is never closed; close the one at %.20q", t.text)
+			diags.Addf(statementPath, "a quote is never closed; close the one at %.20q", t.text)
 		case foreignParameter:
-			review.Addf(statementPath, "%s binds nothing; write a colon and the parameter's name, such as :id", t.text)
+			diags.Addf(statementPath, "%s binds nothing; write a colon and the parameter's name, such as :id", t.text)
 		case quoted:
 			for _, name := range placeholder.Parse(t.text).Names() {
-				if _, declared := review.Params.Property(name); declared {
-					review.Addf(statementPath, "{{%s}} is not filled in SQL; write :%[1]s outside the quotes, joined to any text with ||", name)
+				if _, declared := diags.Params.Property(name); declared {
+					diags.Addf(statementPath, "{{%s}} is not filled in SQL; write :%[1]s outside the quotes, joined to any text with ||", name)
 				}
 			}
 		default:
@@ -90,11 +90,11 @@ func reviewSyntax(tokens []token, review *backend.Review) {
 		}
 	}
 	for _, name := range placeholder.Parse(code.String()).Names() {
-		review.Addf(statementPath, "{{%s}} is not filled in SQL; write :%[1]s, which is bound", name)
+		diags.Addf(statementPath, "{{%s}} is not filled in SQL; write :%[1]s, which is bound", name)
 	}
 }
 
-func bind(sql string, tokens []token, d *dialect, review *backend.Review) *statement {
+func bind(sql string, tokens []token, d *dialect, diags *backend.Diagnostics) *statement {
 	s := &statement{verb: mainVerb(tokens)}
 	var text strings.Builder
 	copied := tokens[0].start
@@ -106,7 +106,7 @@ func bind(sql string, tokens []token, d *dialect, review *backend.Review) *state
 		if t.kind != parameter {
 			continue
 		}
-		number := s.addParameter(tokens, i, d, review)
+		number := s.addParameter(tokens, i, d, diags)
 		marker := d.marker + strconv.Itoa(number)
 		first, last, replacement := i, i, marker
 		if s.bindings[number-1].list {
@@ -124,14 +124,14 @@ func bind(sql string, tokens []token, d *dialect, review *backend.Review) *state
 	return s
 }
 
-// addParameter reviews and records the parameter at tokens[i], and returns its number.
-func (s *statement) addParameter(tokens []token, i int, d *dialect, review *backend.Review) int {
+// addParameter checks and records the parameter at tokens[i], and returns its number.
+func (s *statement) addParameter(tokens []token, i int, d *dialect, diags *backend.Diagnostics) int {
 	name := tokens[i].text[1:]
 	if !slices.ContainsFunc(s.bindings, func(other binding) bool { return other.name == name }) {
-		review.Parameter(statementPath, name, ":%s")
+		diags.Parameter(statementPath, name, ":%s")
 	}
 	where, column := placeOf(tokens, i, d)
-	reviewCollection(name, where, d, review)
+	diagnoseCollection(name, where, d, diags)
 	if where == singleValue {
 		s.singleValues = append(s.singleValues, name)
 	}
@@ -144,7 +144,7 @@ func (s *statement) addParameter(tokens []token, i int, d *dialect, review *back
 		return other.name == name && other.nullTest == nullTest && other.list == list
 	})
 	if index < 0 {
-		shape, _ := review.Params.Property(name)
+		shape, _ := diags.Params.Property(name)
 		index = len(s.bindings)
 		s.bindings = append(s.bindings, binding{
 			name: name, nullTest: nullTest, list: list,

@@ -13,8 +13,8 @@ import (
 	"github.com/mcptools/mcp-tools/internal/proc"
 )
 
-// review reports what shows only once every tool and rule is known.
-func (b *builder) review() {
+// checkWhole reports what shows only once every tool and rule is known.
+func (b *builder) checkWhole() {
 	m := b.Manifest
 	var confirmed []*draft
 	for _, d := range b.drafts {
@@ -29,7 +29,7 @@ func (b *builder) review() {
 	if len(confirmed) > 0 && b.Options.Port == nil {
 		m.Warnf(confirmed[0].node, "there is no approval port, so calls that need confirmation are denied (%s); add `approval: inbox`", someNames(confirmed))
 	}
-	b.reviewToolNames()
+	b.checkToolNames()
 	for _, agent := range m.Auth.Agents {
 		b.match(agent.Tools, agent.Node.At("tools"), m.Warnf)
 	}
@@ -38,9 +38,9 @@ func (b *builder) review() {
 	}
 }
 
-// reviewToolNames reports a condition that compares `tool` with a name that no
+// checkToolNames reports a condition that compares `tool` with a name that no
 // tool has, and so would never ask or block.
-func (b *builder) reviewToolNames() {
+func (b *builder) checkToolNames() {
 	for _, c := range b.conditions {
 		for _, name := range c.ToolNames() {
 			if b.byName[name] == nil && !b.mayBeUnlisted(name) {
