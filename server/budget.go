@@ -27,15 +27,15 @@ const (
 // has been written.
 type budget struct {
 	buffers, small, large pool
-	// patience is how long a request waits for room, from its arrival.
-	patience time.Duration
+	// maxWait is how long a request waits for room, from its arrival.
+	maxWait time.Duration
 }
 
 // newBudget leaves a call that has waited at least half of answerWithin for its work.
 func newBudget(answerWithin time.Duration) *budget {
-	b := &budget{patience: longestWait}
+	b := &budget{maxWait: longestWait}
 	if answerWithin >= 0 {
-		b.patience = min(longestWait, answerWithin/2)
+		b.maxWait = min(longestWait, answerWithin/2)
 	}
 	b.buffers.size, b.small.size, b.large.size = bufferBytes, workBytes, workBytes
 	return b

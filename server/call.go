@@ -63,7 +63,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 func (s *Server) serve(ctx context.Context, req *mcp.CallToolRequest, request executor.Request) executor.Reply {
 	f := peerFrom(ctx).carrier.frameOf(req.ID)
 	if request.Resume != "" {
-		f.forgoArguments() // Those of a resume are never read, so it needs no room.
+		f.releaseArguments() // Those of a resume are never read, so it needs no room.
 	} else {
 		arguments, ok := f.arguments(ctx, req.Params.Arguments)
 		if !ok {

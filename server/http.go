@@ -28,7 +28,7 @@ const (
 
 // HTTPOptions configure [Server.Handler].
 type HTTPOptions struct {
-	// Authenticate, if set, admits only bearer tokens with the role [Agent].
+	// Authenticate, if set, accepts only bearer tokens with the role [Agent].
 	// Without it every client is the caller "local", and may use every tool.
 	Authenticate Authenticator
 	// AllowedHosts are the names, beside localhost, under which clients or a
@@ -75,7 +75,7 @@ type httpRefusal struct {
 }
 
 func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	p, refusal := h.admit(r)
+	p, refusal := h.checkRequest(r)
 	if refusal != nil {
 		h.refuse(w, r, refusal)
 		return
@@ -88,7 +88,7 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	defer answer.settle()
+	defer answer.reportWritten()
 	p.carrier = answer
 	for _, id := range cancelledIDs(body) {
 		p.cancellable.cancel(p.callName(id))
@@ -106,8 +106,8 @@ func (h *httpHandler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// admit returns who is asking.
-func (h *httpHandler) admit(r *http.Request) (*peer, *httpRefusal) {
+// checkRequest checks the host, the origin, the token and the run id, and returns who is asking.
+func (h *httpHandler) checkRequest(r *http.Request) (*peer, *httpRefusal) {
 	if err := h.opts.CheckHost(r); err != nil {
 		return nil, &httpRefusal{status: http.StatusForbidden, reason: err.Error()}
 	}

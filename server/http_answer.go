@@ -26,8 +26,8 @@ type httpAnswer struct {
 	http.ResponseWriter
 	frame frame
 
-	mu       sync.Mutex
-	receipts []func(bool)
+	mu        sync.Mutex
+	onWritten []func(bool)
 	// written says that a write has succeeded since the latest outcome, and is the last.
 	written bool
 	refused *httpRefusal
@@ -38,7 +38,7 @@ func (a *httpAnswer) frameOf(jsonrpc.ID) *frame { return &a.frame }
 func (a *httpAnswer) expect(_ jsonrpc.ID, written func(bool)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.receipts, a.written = append(a.receipts, written), false
+	a.onWritten, a.written = append(a.onWritten, written), false
 }
 
 func (a *httpAnswer) WriteHeader(status int) {
@@ -60,7 +60,7 @@ func (a *httpAnswer) Write(p []byte) (int, error) {
 			timeout = unbudgetedWriteTimeout
 		}
 	}
-	defer a.hurry(timeout)()
+	defer a.setWriteDeadline(timeout)()
 	n, err := a.ResponseWriter.Write(p)
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -73,12 +73,12 @@ func (a *httpAnswer) Write(p []byte) (int, error) {
 
 // FlushError is what [http.ResponseController.Flush] calls.
 func (a *httpAnswer) FlushError() error {
-	defer a.hurry(writeTimeout)()
+	defer a.setWriteDeadline(writeTimeout)()
 	return http.NewResponseController(a.ResponseWriter).Flush()
 }
 
-// hurry sets a deadline for one write. A writer that has no deadlines goes without.
-func (a *httpAnswer) hurry(timeout time.Duration) (done func()) {
+// setWriteDeadline sets a deadline for one write. A writer that has no deadlines goes without.
+func (a *httpAnswer) setWriteDeadline(timeout time.Duration) (done func()) {
 	controller := http.NewResponseController(a.ResponseWriter)
 	_ = controller.SetWriteDeadline(time.Now().Add(timeout))
 	return func() { _ = controller.SetWriteDeadline(time.Time{}) }
@@ -90,16 +90,17 @@ func (a *httpAnswer) refusal() *httpRefusal {
 	return a.refused
 }
 
-// settle runs after the SDK's handler, which waits for its calls.
-func (a *httpAnswer) settle() {
+// reportWritten tells each call whether its outcome was written. It runs after the
+// SDK's handler, which waits for its calls.
+func (a *httpAnswer) reportWritten() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.receipts) == 0 {
+	if len(a.onWritten) == 0 {
 		return
 	}
 	err := a.FlushError()
 	flushed := err == nil || errors.Is(err, http.ErrNotSupported)
-	for _, receipt := range a.receipts {
-		receipt(a.written && flushed)
+	for _, callback := range a.onWritten {
+		callback(a.written && flushed)
 	}
 }

@@ -48,8 +48,8 @@ type keyring struct {
 // verify returns the payload of a token that one of the provider's keys has signed.
 func (k *keyring) verify(ctx context.Context, token *jose.JSONWebSignature) ([]byte, error) {
 	keys, stale, outage := k.snapshot()
-	payload, known := open(token, keys)
-	var patience <-chan time.Time
+	payload, known := verifyWith(token, keys)
+	var timeout <-chan time.Time
 	switch {
 	case known && !stale:
 		return payload, nil
@@ -57,17 +57,17 @@ func (k *keyring) verify(ctx context.Context, token *jose.JSONWebSignature) ([]b
 		k.refresh()
 		return payload, nil
 	case known:
-		patience = time.After(recheckWait)
+		timeout = time.After(recheckWait)
 	}
 	select {
 	case <-k.refresh():
-	case <-patience:
+	case <-timeout:
 		return payload, nil
 	case <-ctx.Done():
 		return nil, fmt.Errorf("%w: %w", server.ErrAuthUnavailable, ctx.Err())
 	}
 	keys, _, outage = k.snapshot()
-	if payload, ok := open(token, keys); ok {
+	if payload, ok := verifyWith(token, keys); ok {
 		return payload, nil
 	}
 	if outage != nil {
@@ -76,7 +76,7 @@ func (k *keyring) verify(ctx context.Context, token *jose.JSONWebSignature) ([]b
 	return nil, errors.New("the token is signed by none of the provider's keys")
 }
 
-func open(token *jose.JSONWebSignature, keys []jose.JSONWebKey) (payload []byte, ok bool) {
+func verifyWith(token *jose.JSONWebSignature, keys []jose.JSONWebKey) (payload []byte, ok bool) {
 	id := token.Signatures[0].Header.KeyID
 	for _, key := range keys {
 		if id == "" || id == key.KeyID {

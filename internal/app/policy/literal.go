@@ -42,7 +42,7 @@ func exactLiterals(tree *cel.Ast) cel.ProgramOption {
 func readDecimal(text string, rounded float64) (*big.Rat, error) {
 	unreadable := fmt.Errorf("the number near %g cannot be read exactly; write it in plain digits", rounded)
 	found := doubleLiteral.FindStringSubmatch(text)
-	if found == nil || !affordable.MatchString("0"+found[1]) {
+	if found == nil || !boundedNumber.MatchString("0"+found[1]) {
 		return nil, unreadable
 	}
 	written, _ := new(big.Rat).SetString(found[1])

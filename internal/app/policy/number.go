@@ -22,14 +22,14 @@ import (
 // same decimal, else a fraction. A whole number is never a double, because CEL
 // rounds an int to compare it with one.
 
-// affordable numbers cost little to hold exactly, unlike 1e999999999.
-var affordable = regexp.MustCompile(`^[-+]?\d{1,400}(\.\d{1,400})?([eE][-+]?\d{1,3})?$`)
+// boundedNumber matches the numbers that cost little to hold exactly, unlike 1e999999999.
+var boundedNumber = regexp.MustCompile(`^[-+]?\d{1,400}(\.\d{1,400})?([eE][-+]?\d{1,3})?$`)
 
 func parseNumber(text string) (ref.Val, error) {
 	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
 		return types.Int(n), nil
 	}
-	if !affordable.MatchString(text) {
+	if !boundedNumber.MatchString(text) {
 		return nil, errors.New("a number is malformed, or too long to compare exactly")
 	}
 	r, _ := new(big.Rat).SetString(text)

@@ -52,11 +52,11 @@ func (c *Console) step(ctx context.Context, prefix string, take func(id string) 
 	case c.JSON:
 		return c.printJSON(call, visible.IndentedJSON)
 	}
-	return c.print(visible.Text(receipt(call)) + "\n")
+	return c.print(visible.Text(describeDecision(call)) + "\n")
 }
 
-// receipt says what a step did, and what happens next.
-func receipt(call *store.Call) string {
+// describeDecision says what a step did, and what happens next.
+func describeDecision(call *store.Call) string {
 	what := fmt.Sprintf("%s (%s)", call.ID, call.Tool)
 	switch call.State {
 	case store.Denied:
@@ -70,5 +70,5 @@ func receipt(call *store.Call) string {
 	if call.Waiting {
 		return "Approved " + what + ". The agent is waiting, so it runs now."
 	}
-	return fmt.Sprintf("Approved %s. It runs if the agent makes the same call within %s.", what, span(call.ExpiresAt.Sub(call.ReadAt)))
+	return fmt.Sprintf("Approved %s. It runs if the agent makes the same call within %s.", what, formatDuration(call.ExpiresAt.Sub(call.ReadAt)))
 }

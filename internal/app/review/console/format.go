@@ -44,8 +44,8 @@ func (f *fields) add(label, lines string) {
 	fmt.Fprintf(f, "%-*s%s\n", width, label, strings.ReplaceAll(lines, "\n", "\n"+strings.Repeat(" ", width)))
 }
 
-// span rounds d down to its largest unit, or its two largest from an hour up.
-func span(d time.Duration) string {
+// formatDuration rounds d down to its largest unit, or its two largest from an hour up.
+func formatDuration(d time.Duration) string {
 	switch d = max(d, 0); {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", d/time.Second)
@@ -57,17 +57,17 @@ func span(d time.Duration) string {
 	return fmt.Sprintf("%dd%02dh", d/time.Hour/24, d/time.Hour%24)
 }
 
-func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
+func formatTime(t time.Time) string { return t.Local().Format(time.DateTime) }
 
-// moment tells t by the clock and as seen from now.
-func moment(t, now time.Time) string {
+// formatRelative gives t, and how far it is from now.
+func formatRelative(t, now time.Time) string {
 	switch {
 	case t.IsZero():
 		return ""
 	case t.After(now):
-		return fmt.Sprintf("%s (in %s)", clock(t), span(t.Sub(now)))
+		return fmt.Sprintf("%s (in %s)", formatTime(t), formatDuration(t.Sub(now)))
 	}
-	return fmt.Sprintf("%s (%s ago)", clock(t), span(now.Sub(t)))
+	return fmt.Sprintf("%s (%s ago)", formatTime(t), formatDuration(now.Sub(t)))
 }
 
 func by(name string) string {

@@ -46,7 +46,7 @@ func (in *input) pause(ctx context.Context, d time.Duration) error {
 }
 
 // line returns the next line if it comes in time. Otherwise it stays for the next call.
-func (in *input) line(ctx context.Context, patience time.Duration) (text string, typed bool, err error) {
+func (in *input) line(ctx context.Context, timeout time.Duration) (text string, typed bool, err error) {
 	if in.reading == nil {
 		in.reading = make(chan readLine, 1)
 		go func(done chan<- readLine) {
@@ -61,7 +61,7 @@ func (in *input) line(ctx context.Context, patience time.Duration) (text string,
 			return "", false, l.err
 		}
 		return strings.TrimSpace(l.text), true, nil
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return "", false, nil
 	case <-ctx.Done():
 		return "", false, ctx.Err()

@@ -85,11 +85,11 @@ func (c *Console) printEntry(e store.Entry, withHeader bool) error {
 			return err
 		}
 	}
-	line := fmt.Sprintf(logLine, clock(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome, took(e.DurationMS), detail(e))
+	line := fmt.Sprintf(logLine, formatTime(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome, formatMilliseconds(e.DurationMS), detail(e))
 	return c.print(visible.Text(strings.TrimRight(line, " ")) + "\n")
 }
 
-func took(ms float64) string {
+func formatMilliseconds(ms float64) string {
 	switch {
 	case ms == 0:
 		return "-"

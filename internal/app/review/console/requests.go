@@ -34,20 +34,20 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 			return err
 		}
 		left, arguments := "-", call.Arguments
-		if lapses(call) {
-			left = span(call.ExpiresAt.Sub(call.ReadAt))
+		if canExpire(call) {
+			left = formatDuration(call.ExpiresAt.Sub(call.ReadAt))
 		}
 		if call.Edited() {
 			arguments = call.Decision.EditedArguments
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller), span(call.ReadAt.Sub(call.CreatedAt)),
+			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller), formatDuration(call.ReadAt.Sub(call.CreatedAt)),
 			left, notes(call), visible.Cut(visible.JSON(arguments), argumentsColumn))
 	}
 	return table.Flush()
 }
 
-func lapses(call *store.Call) bool {
+func canExpire(call *store.Call) bool {
 	return call.State == store.Pending || call.State == store.Approved || call.State == store.Unknown && call.Live()
 }
 
@@ -97,15 +97,15 @@ func describe(call *store.Call) string {
 	f.text("Manifest", call.Name)
 	f.text("Run", call.RunID)
 	f.text("Call", call.CallID)
-	f.text("Asked", moment(call.CreatedAt, call.ReadAt))
-	if lapses(call) {
-		f.text("Expires", moment(call.ExpiresAt, call.ReadAt))
+	f.text("Asked", formatRelative(call.CreatedAt, call.ReadAt))
+	if canExpire(call) {
+		f.text("Expires", formatRelative(call.ExpiresAt, call.ReadAt))
 	}
-	f.text("State", standing(call))
+	f.text("State", describeState(call))
 	f.json("Arguments", call.Arguments)
 	if p := call.Previous; p != nil {
 		f.text("WARNING", fmt.Sprintf("an identical call already ran at %s, with outcome %s: request %s",
-			moment(p.Time, call.ReadAt), p.Outcome, p.ID))
+			formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
 	}
 	if len(call.Twins) > 0 {
 		f.text("WARNING", "other invocations asked for the same call at the same time, and each approval runs it once more: "+
@@ -116,11 +116,11 @@ func describe(call *store.Call) string {
 		if d.Approved {
 			verdict = store.Approved
 		}
-		f.text("Decision", fmt.Sprintf("%s%s at %s", verdict, by(d.DecidedBy), moment(call.DecidedAt, call.ReadAt)))
+		f.text("Decision", fmt.Sprintf("%s%s at %s", verdict, by(d.DecidedBy), formatRelative(call.DecidedAt, call.ReadAt)))
 		f.text("Reason", d.Reason)
 		f.json("Edited to", d.EditedArguments)
 	}
-	f.text("Started", moment(call.StartedAt, call.ReadAt))
+	f.text("Started", formatRelative(call.StartedAt, call.ReadAt))
 	if o := call.Outcome; o != nil {
 		f.text("Outcome", o.Kind)
 		f.text("Message", o.Message)
@@ -130,8 +130,8 @@ func describe(call *store.Call) string {
 	return f.String()
 }
 
-// standing is a request's state, with what that means for its reviewer.
-func standing(call *store.Call) string {
+// describeState returns a request's state, with what that means for its reviewer.
+func describeState(call *store.Call) string {
 	switch state := call.State; {
 	case call.Damaged:
 		return string(state) + "; its stored record is damaged, so it cannot run, and can only be revoked"

@@ -15,8 +15,8 @@ import (
 
 var (
 	errQuit = errors.New("the reviewer has left")
-	// errOvertaken ends the prompts for a request that is no longer pending.
-	errOvertaken = errors.New("the request was settled elsewhere")
+	// errNoLongerPending ends the prompts for a request that is no longer pending.
+	errNoLongerPending = errors.New("the request was settled elsewhere")
 )
 
 type watcher struct {
@@ -24,9 +24,9 @@ type watcher struct {
 	name    string
 	input   *input
 	skipped map[string]bool
-	// overtaken says that a prompt was withdrawn, perhaps with an answer half
+	// promptWithdrawn says that a prompt was withdrawn, perhaps with an answer half
 	// typed. That answer must not be taken for the next request's.
-	overtaken bool
+	promptWithdrawn bool
 }
 
 // Watch asks about each pending request of the inbox, oldest first, until ctx or
@@ -43,7 +43,7 @@ func (c *Console) Watch(ctx context.Context, in io.Reader, name string) error {
 			return nil
 		case errors.Is(err, io.EOF), ctx.Err() != nil:
 			return c.print("\n")
-		case err != nil && !errors.Is(err, errOvertaken):
+		case err != nil && !errors.Is(err, errNoLongerPending):
 			return err
 		}
 	}
@@ -89,18 +89,18 @@ func (w *watcher) idle(ctx context.Context) error {
 		return w.input.pause(ctx, pollInterval)
 	}
 	_, typed, err := w.input.line(ctx, pollInterval)
-	w.overtaken = w.overtaken && !typed
+	w.promptWithdrawn = w.promptWithdrawn && !typed
 	return err
 }
 
 // review prompts until the request is decided or skipped.
 func (w *watcher) review(ctx context.Context, call *store.Call) error {
-	if w.overtaken && w.input.terminal != nil {
+	if w.promptWithdrawn && w.input.terminal != nil {
 		if _, err := w.ask(ctx, call, "\nAnother request is waiting. Press Enter to see it. "); err != nil {
 			return err
 		}
 	}
-	w.overtaken = false
+	w.promptWithdrawn = false
 	w.say("\n%s", describe(call))
 	var draft []byte
 	for {
@@ -141,14 +141,14 @@ func (w *watcher) review(ctx context.Context, call *store.Call) error {
 // mayRetry tells the reviewer of a decision that the store did not take, and
 // reports whether there was one.
 func (w *watcher) mayRetry(err error) bool {
-	if err == nil || errors.Is(err, errOvertaken) || errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
+	if err == nil || errors.Is(err, errNoLongerPending) || errors.Is(err, io.EOF) || errors.Is(err, context.Canceled) {
 		return false
 	}
 	w.say("Not decided: %v\n", err)
 	return true
 }
 
-// decide is [Console.Decide], with errOvertaken for a lost race.
+// decide is [Console.Decide], with errNoLongerPending for a lost race.
 func (w *watcher) decide(ctx context.Context, call *store.Call, d approval.Decision) error {
 	err := w.Decide(ctx, call.ID, d)
 	if late, ok := errors.AsType[*store.StateError](err); ok {
@@ -174,7 +174,7 @@ func (w *watcher) deny(ctx context.Context, call *store.Call) error {
 	return w.decide(ctx, call, approval.Decision{Reason: reason})
 }
 
-// ask returns the answer to prompt, or errOvertaken once call is no longer pending.
+// ask returns the answer to prompt, or errNoLongerPending once call is no longer pending.
 func (w *watcher) ask(ctx context.Context, call *store.Call, prompt string) (string, error) {
 	w.say("%s", prompt)
 	for {
@@ -185,18 +185,18 @@ func (w *watcher) ask(ctx context.Context, call *store.Call, prompt string) (str
 		now, err := w.Store.Get(ctx, call.ID)
 		if w.polled(ctx, err) && now.State != store.Pending {
 			w.say("\n")
-			w.overtaken = true
+			w.promptWithdrawn = true
 			return "", w.tooLate(now)
 		}
 	}
 }
 
-// tooLate says how a request stopped being pending, and returns errOvertaken.
+// tooLate says how a request stopped being pending, and returns errNoLongerPending.
 func (w *watcher) tooLate(call *store.Call) error {
-	fate := (&store.StateError{Call: call}).Error()
+	reason := (&store.StateError{Call: call}).Error()
 	if d := call.Decision; d != nil && d.Approved && call.State != store.Revoked {
-		fate = fmt.Sprintf("request %s is already approved%s", call.ID, by(d.DecidedBy))
+		reason = fmt.Sprintf("request %s is already approved%s", call.ID, by(d.DecidedBy))
 	}
-	w.say("Too late: %s.\n", visible.Text(fate))
-	return errOvertaken
+	w.say("Too late: %s.\n", visible.Text(reason))
+	return errNoLongerPending
 }

@@ -29,7 +29,7 @@ func (n *notifier) deliver(ctx context.Context, c channel, id string, body []byt
 		}
 		pause := wait + rand.N(wait/4)
 		if refused, ok := errors.AsType[*statusError](err); ok {
-			if !refused.passing() {
+			if !refused.temporary() {
 				return err
 			}
 			pause = max(pause, refused.retryAfter)
@@ -81,7 +81,7 @@ type statusError struct {
 
 func (e *statusError) Error() string { return fmt.Sprintf("the service answered HTTP %d", e.status) }
 
-// passing reports whether the same message may be accepted later.
-func (e *statusError) passing() bool {
+// temporary reports whether the same message may be accepted later.
+func (e *statusError) temporary() bool {
 	return e.status >= 500 || e.status == http.StatusTooManyRequests || e.status == http.StatusRequestTimeout
 }

@@ -25,7 +25,7 @@ type slackText struct {
 
 // slackMessage keeps all that an agent chose in plain_text, which Slack neither
 // formats nor searches for mentions. The top-level text, shown in alerts, is
-// always searched, so it has only the tool's name and the way to the request.
+// always searched, so it has only the tool's name and how to open the request.
 func slackMessage(m notice) any {
 	headline := fmt.Sprintf("Approval needed: %s, asked by %s", visible.Text(m.Tool), visible.Text(m.Caller))
 	blocks := []slackBlock{plainSection(headline)}
@@ -37,13 +37,13 @@ func slackMessage(m notice) any {
 		blocks = append(blocks, plainSection(fmt.Sprintf(
 			"Warning: this is one of %d identical requests. Each approval runs the call once more.", len(m.Twins)+1)))
 	}
-	way := "Run `" + m.Command + "`"
+	action := "Run `" + m.Command + "`"
 	if m.Link != "" {
-		way = "<" + slackEscaper.Replace(m.Link) + "|Review the request>, or run `" + m.Command + "`"
+		action = "<" + slackEscaper.Replace(m.Link) + "|Review the request>, or run `" + m.Command + "`"
 	}
-	blocks = append(blocks, plainSection(visible.IndentedJSON(m.Arguments)), slackBlock{"section", slackText{Type: "mrkdwn", Text: way}})
+	blocks = append(blocks, plainSection(visible.IndentedJSON(m.Arguments)), slackBlock{"section", slackText{Type: "mrkdwn", Text: action}})
 	return map[string]any{
-		"text":         "Approval needed: " + slackEscaper.Replace(visible.Text(m.Tool)) + ". " + way,
+		"text":         "Approval needed: " + slackEscaper.Replace(visible.Text(m.Tool)) + ". " + action,
 		"blocks":       blocks,
 		"unfurl_links": false,
 		"unfurl_media": false,

@@ -19,22 +19,22 @@ type api struct {
 	store *store.Store
 }
 
-// An exchange is one HTTP request from a reviewer who has been let in.
-type exchange struct {
+// An apiRequest is one HTTP request from an authenticated reviewer.
+type apiRequest struct {
 	*http.Request
 	reviewer string
 	reply    http.ResponseWriter
 }
 
 // An endpoint returns the value to send as JSON.
-type endpoint func(context.Context, exchange) (any, error)
+type endpoint func(context.Context, apiRequest) (any, error)
 
 func newAPI(st *store.Store, opts Options) http.Handler {
 	a := &api{Options: opts, store: st}
 	mux := http.NewServeMux()
 	route := func(method, path string, e endpoint) {
 		mux.Handle(method+" /approvals/api/"+path, a.handler(e))
-		mux.Handle("/approvals/api/"+path, a.handler(func(_ context.Context, x exchange) (any, error) {
+		mux.Handle("/approvals/api/"+path, a.handler(func(_ context.Context, x apiRequest) (any, error) {
 			x.reply.Header().Set("Allow", method)
 			return nil, refuse(http.StatusMethodNotAllowed, "bad-request", "this address takes %s", method)
 		}))
@@ -46,7 +46,7 @@ func newAPI(st *store.Store, opts Options) http.Handler {
 	route(http.MethodPost, "requests/{id}/deny", a.deny)
 	route(http.MethodPost, "requests/{id}/revoke", a.revoke)
 	route(http.MethodGet, "log", a.log)
-	mux.Handle("/", a.handler(func(context.Context, exchange) (any, error) {
+	mux.Handle("/", a.handler(func(context.Context, apiRequest) (any, error) {
 		return nil, refuse(http.StatusNotFound, "not-found", "the API has no such address")
 	}))
 	return mux
@@ -56,12 +56,12 @@ func (a *api) handler(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 		defer cancel()
-		reviewer, err := a.admit(ctx, r)
+		reviewer, err := a.identifyReviewer(ctx, r)
 		if err != nil {
 			a.fail(w, r, err)
 			return
 		}
-		value, err := e(ctx, exchange{r, reviewer, w})
+		value, err := e(ctx, apiRequest{r, reviewer, w})
 		if err == nil {
 			err = a.send(w, r, value)
 		}
@@ -71,8 +71,8 @@ func (a *api) handler(e endpoint) http.Handler {
 	})
 }
 
-// admit returns the name of the reviewer who sent r.
-func (a *api) admit(ctx context.Context, r *http.Request) (string, error) {
+// identifyReviewer returns the name of the reviewer who sent r.
+func (a *api) identifyReviewer(ctx context.Context, r *http.Request) (string, error) {
 	token := server.BearerToken(r)
 	if token == "" {
 		return "", refuse(http.StatusUnauthorized, "unauthenticated", "send a reviewer's token as Authorization: Bearer")
@@ -104,6 +104,6 @@ func crossOrigin(r *http.Request) bool {
 	return new(http.CrossOriginProtection).Check(r) != nil
 }
 
-func (a *api) me(_ context.Context, x exchange) (any, error) {
+func (a *api) me(_ context.Context, x apiRequest) (any, error) {
 	return map[string]string{"reviewer": x.reviewer, "manifest": a.Name}, nil
 }

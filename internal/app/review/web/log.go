@@ -12,7 +12,7 @@ const (
 	maxLogPage     = 1000
 )
 
-func (a *api) log(ctx context.Context, x exchange) (any, error) {
+func (a *api) log(ctx context.Context, x apiRequest) (any, error) {
 	f := store.LogFilter{Name: a.Name}
 	err := readQuery(x.URL, parameters{
 		"call_id": text(&f.CallID), "run_id": text(&f.RunID), "caller": text(&f.Caller),

@@ -15,7 +15,7 @@ import (
 
 const maxBodyBytes = 4 << 20
 
-func (a *api) list(ctx context.Context, x exchange) (any, error) {
+func (a *api) list(ctx context.Context, x apiRequest) (any, error) {
 	f := store.Filter{Name: a.Name, Brief: true}
 	var brief bool
 	err := readQuery(x.URL, parameters{"all": boolean(&f.All), "limit": count(&f.Limit), "brief": boolean(&brief)})
@@ -26,7 +26,7 @@ func (a *api) list(ctx context.Context, x exchange) (any, error) {
 	if len(calls) == 0 {
 		return []*store.Call{}, err
 	}
-	x.tellTime(calls[0])
+	x.sendStoreTime(calls[0])
 	if brief {
 		return calls, nil
 	}
@@ -57,10 +57,10 @@ func (a *api) withArguments(ctx context.Context, listed store.Call) (*store.Call
 	return &listed, nil
 }
 
-func (a *api) show(ctx context.Context, x exchange) (any, error) {
+func (a *api) show(ctx context.Context, x apiRequest) (any, error) {
 	c, err := a.get(ctx, x.PathValue("id"))
 	if err == nil {
-		x.tellTime(c)
+		x.sendStoreTime(c)
 	}
 	return c, err
 }
@@ -74,12 +74,12 @@ func (a *api) get(ctx context.Context, prefix string) (*store.Call, error) {
 	return c, err
 }
 
-// tellTime sends the clock that expiry goes by. In the body, it would defeat the ETag.
-func (x exchange) tellTime(c *store.Call) {
+// sendStoreTime sends the clock that expiry goes by. In the body, it would defeat the ETag.
+func (x apiRequest) sendStoreTime(c *store.Call) {
 	x.reply.Header().Set("X-Store-Time", c.ReadAt.UTC().Format(time.RFC3339Nano))
 }
 
-func (a *api) approve(ctx context.Context, x exchange) (any, error) {
+func (a *api) approve(ctx context.Context, x apiRequest) (any, error) {
 	var body struct {
 		Reason          string          `json:"reason"`
 		EditedArguments json.RawMessage `json:"edited_arguments"`
@@ -91,7 +91,7 @@ func (a *api) approve(ctx context.Context, x exchange) (any, error) {
 	})
 }
 
-func (a *api) deny(ctx context.Context, x exchange) (any, error) {
+func (a *api) deny(ctx context.Context, x apiRequest) (any, error) {
 	var body struct {
 		Reason string `json:"reason"`
 	}
@@ -100,14 +100,14 @@ func (a *api) deny(ctx context.Context, x exchange) (any, error) {
 	})
 }
 
-func (a *api) revoke(ctx context.Context, x exchange) (any, error) {
+func (a *api) revoke(ctx context.Context, x apiRequest) (any, error) {
 	return a.decide(ctx, x, &struct{}{}, func(id string) (*store.Call, error) {
 		return a.store.Revoke(ctx, id, x.reviewer)
 	})
 }
 
 // decide reads body and takes step, unless the request is the reviewer's own.
-func (a *api) decide(ctx context.Context, x exchange, body any, step func(id string) (*store.Call, error)) (any, error) {
+func (a *api) decide(ctx context.Context, x apiRequest, body any, step func(id string) (*store.Call, error)) (any, error) {
 	c, err := a.get(ctx, x.PathValue("id"))
 	if err != nil {
 		return nil, err
@@ -126,7 +126,7 @@ func (a *api) decide(ctx context.Context, x exchange, body any, step func(id str
 }
 
 // readBody refuses unknown fields, or a misspelt edit would approve the model's own arguments.
-func (x exchange) readBody(into any) error {
+func (x apiRequest) readBody(into any) error {
 	data, err := io.ReadAll(http.MaxBytesReader(x.reply, x.Body, maxBodyBytes))
 	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return refuse(http.StatusRequestEntityTooLarge, "bad-request", "the body is over the limit of 4 MiB")

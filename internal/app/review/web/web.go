@@ -21,7 +21,7 @@ import (
 type Options struct {
 	// Name, unless empty, confines reviewers to the requests of one manifest.
 	Name string
-	// Authenticate says whose a token is. Without it, nobody is let in.
+	// Authenticate says whose a token is. Without it, every token is refused.
 	Authenticate server.Authenticator
 	// Logger gets each decision and refusal. The default is [slog.Default].
 	Logger *slog.Logger
