@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,7 +20,11 @@ type Tracer func(ctx context.Context, start SpanStart) (context.Context, func(Sp
 // A SpanStart describes a request. Meta and Header are where a client puts its traceparent.
 type SpanStart struct {
 	Method, ProtocolVersion string
-	Meta                    map[string]any
+	// RequestID is the JSON-RPC id, and empty for a notification.
+	RequestID string
+	// ResourceURI is set for resources/read.
+	ResourceURI string
+	Meta        map[string]any
 	// Header is nil on stdio.
 	Header http.Header
 }
@@ -59,10 +64,14 @@ func describeRequest(method string, req mcp.Request) SpanStart {
 	if extra := req.GetExtra(); extra != nil {
 		start.Header = extra.Header
 	}
-	if session, ok := req.GetSession().(*mcp.ServerSession); ok {
-		if params := session.InitializeParams(); params != nil {
-			start.ProtocolVersion = params.ProtocolVersion
-		}
+	if id := req.GetID(); id.IsValid() {
+		start.RequestID = fmt.Sprint(id.Raw())
+	}
+	if read, ok := req.GetParams().(*mcp.ReadResourceParams); ok && read != nil {
+		start.ResourceURI = read.URI
+	}
+	if versioned, ok := req.(interface{ ProtocolVersion() string }); ok {
+		start.ProtocolVersion = versioned.ProtocolVersion()
 	}
 	return start
 }

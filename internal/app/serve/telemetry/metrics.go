@@ -45,7 +45,8 @@ func NewMetrics() *Metrics {
 			Buckets: []float64{.001, .005, .025, .1, .25, 1, 2.5, 5, 10, 60},
 		}, []string{"tool"}),
 		decisions: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "mcp_tools_time_to_decision_seconds", Help: "Time from a request to its decision, counted when the agent is told.",
+			Name:    "mcp_tools_time_to_decision_seconds",
+			Help:    "Time from a request to its decision, counted when the agent is told.",
 			Buckets: []float64{.1, 1, 8, 30, 60, 300, 900, 3600, 4 * 3600, 24 * 3600},
 		}, []string{"decision"}),
 	}
@@ -66,7 +67,8 @@ func (m *Metrics) firstReport(callID string) bool {
 	if slices.Contains(m.decided[:], callID) {
 		return false
 	}
-	m.decided[m.next], m.next = callID, (m.next+1)%len(m.decided)
+	m.decided[m.next] = callID
+	m.next = (m.next + 1) % len(m.decided)
 	return true
 }
 
@@ -74,7 +76,8 @@ func (m *Metrics) firstReport(callID string) bool {
 // manifest called name has in st.
 func (m *Metrics) Handler(exec *executor.Executor, st *store.Store, name string, logger *slog.Logger) http.Handler {
 	lost := prometheus.NewCounterFunc(prometheus.CounterOpts{
-		Name: "mcp_tools_log_entries_lost_total", Help: "Calls missing from the call log because the store could not take them.",
+		Name: "mcp_tools_log_entries_lost_total",
+		Help: "Calls missing from the call log because the store could not take them.",
 	}, func() float64 { return float64(exec.LostLogEntries()) })
 	all := prometheus.NewRegistry()
 	all.MustRegister(m.calls, m.durations, m.decisions, lost, newRequestGauges(st, name, logger),
@@ -93,8 +96,9 @@ type requestGauges struct {
 func newRequestGauges(st *store.Store, name string, logger *slog.Logger) *requestGauges {
 	return &requestGauges{
 		store: st, name: name, logger: logger,
-		open: prometheus.NewDesc("mcp_tools_open_requests", "Approval requests in each open state, over all replicas.", []string{"state"}, nil),
-		up:   prometheus.NewDesc("mcp_tools_store_up", "Whether the store can be read and written.", nil, nil),
+		open: prometheus.NewDesc("mcp_tools_open_requests",
+			"Approval requests in each open state, over all replicas.", []string{"state"}, nil),
+		up: prometheus.NewDesc("mcp_tools_store_up", "Whether the store can be read and written.", nil, nil),
 	}
 }
 
@@ -107,14 +111,12 @@ func (g *requestGauges) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), countTimeout)
 	defer cancel()
 	counts, err := g.store.Count(ctx, g.name)
-	if err != nil {
-		g.logger.Warn("cannot count open requests", "error", err)
-		out <- prometheus.MustNewConstMetric(g.up, prometheus.GaugeValue, 0)
-		return
+	if err == nil {
+		err = g.store.Ping(ctx)
 	}
 	up := 1.0
-	if err := g.store.Ping(ctx); err != nil {
-		g.logger.Warn("the store cannot be written", "error", err)
+	if err != nil {
+		g.logger.Warn("the store cannot be read or written", "error", err)
 		up = 0
 	}
 	out <- prometheus.MustNewConstMetric(g.up, prometheus.GaugeValue, up)

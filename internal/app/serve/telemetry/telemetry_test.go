@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
 	sdktrace "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
@@ -29,8 +30,10 @@ func newExecutor(t *testing.T) *executor.Executor {
 		Mode string `json:"mode"`
 	}
 	reg := registry.New()
-	err := registry.AddFunc(reg, registry.Spec{Name: "act", Description: "Act."}, func(_ context.Context, in input) (string, error) {
-		return "private result", map[string]error{"refuse": registry.Errorf("private refusal"), "fail": errors.New("private cause")}[in.Mode]
+	failures := map[string]error{"refuse": registry.Errorf("private refusal"), "fail": errors.New("private cause")}
+	spec := registry.Spec{Name: "act", Description: "Act."}
+	err := registry.AddFunc(reg, spec, func(_ context.Context, in input) (string, error) {
+		return "private result", failures[in.Mode]
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -48,12 +51,13 @@ func spanOf(t *testing.T, request, traceparent string) sdktrace.ReadOnlySpan {
 	t.Helper()
 	recorder := tracetest.NewSpanRecorder()
 	tracer := spans(sdktrace.NewTracerProvider(sdktrace.WithSpanProcessor(recorder)).Tracer("test"))
-	r := httptest.NewRequest(http.MethodPost, "/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,`+request+`}`))
+	r := httptest.NewRequest(http.MethodPost, "/mcp", strings.NewReader(`{"jsonrpc":"2.0",`+request+`}`))
 	r.Header = http.Header{
 		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
 		"Mcp-Protocol-Version": {"2025-11-25"}, "Traceparent": {traceparent},
 	}
-	server.New(newExecutor(t), server.Options{Trace: tracer, Logger: quiet}).Handler(server.HTTPOptions{}).ServeHTTP(httptest.NewRecorder(), r)
+	srv := server.New(newExecutor(t), server.Options{Trace: tracer, Logger: quiet})
+	srv.Handler(server.HTTPOptions{}).ServeHTTP(httptest.NewRecorder(), r)
 	if len(recorder.Ended()) != 1 {
 		t.Fatalf("%s made %d spans", request, len(recorder.Ended()))
 	}
@@ -72,7 +76,7 @@ func TestSpans(t *testing.T) {
 		{call("act", "fail"), "tools/call act", "-32603", "tool-failed"},
 		{call("private-name", ""), "tools/call", "-32602", ""},
 	} {
-		span, attrs := spanOf(t, tc.request, ""), map[string]string{}
+		span, attrs := spanOf(t, `"id":1,`+tc.request, ""), map[string]string{}
 		for _, attr := range span.Attributes() {
 			attrs[string(attr.Key)] = attr.Value.AsString()
 		}
@@ -95,6 +99,22 @@ func TestSpans(t *testing.T) {
 	}
 }
 
+func TestSpansNameTheRequestAndTheResource(t *testing.T) {
+	read := func(uri string) string { return fmt.Sprintf(`"method":"resources/read","params":{"uri":%q}`, uri) }
+	for request, want := range map[string][2]string{
+		`"id":7,"method":"ping"`:                       {"7", ""},
+		`"id":9007199254740993,"method":"ping"`:        {"9007199254740993", ""},
+		`"id":"first",` + read(server.StrictExportURI): {"first", server.StrictExportURI},
+	} {
+		attrs := attribute.NewSet(spanOf(t, request, "").Attributes()...)
+		id, _ := attrs.Value("jsonrpc.request.id")
+		uri, hasURI := attrs.Value("mcp.resource.uri")
+		if [2]string{id.AsString(), uri.AsString()} != want || hasURI != (want[1] != "") {
+			t.Errorf("%s: got %v", request, attrs.ToSlice())
+		}
+	}
+}
+
 func TestTraceIsContinued(t *testing.T) {
 	const a, b, none = "aaaaaaaaaaaaaaaa", "bbbbbbbbbbbbbbbb", "0000000000000000"
 	from := func(id string) string { return "00-" + id + id + "-" + id + "-01" }
@@ -111,7 +131,8 @@ func TestTraceIsContinued(t *testing.T) {
 		{from(a), 7, a, 0},
 		{"garbled", "garbled", none, 0},
 	} {
-		span := spanOf(t, fmt.Sprintf(`"method":"tools/call","params":{"name":"act","_meta":{"traceparent":%#v}}`, tc.meta), tc.header)
+		const call = `"id":1,"method":"tools/call","params":{"name":"act","_meta":{"traceparent":%#v}}`
+		span := spanOf(t, fmt.Sprintf(call, tc.meta), tc.header)
 		if got := span.Parent().SpanID().String(); got != tc.parent || len(span.Links()) != tc.links {
 			t.Errorf("%+v: got the parent %s and %d links", tc, got, len(span.Links()))
 		}
@@ -159,7 +180,8 @@ func TestDecisionCountsOnceForAllWhoJoined(t *testing.T) {
 		m.Observe(store.Entry{CallID: id, Tool: "act", Outcome: store.OK, Decision: store.Approved, DecidedAfterMS: 1500})
 	}
 	w := httptest.NewRecorder()
-	m.Handler(newExecutor(t), store.Memory(), "", quiet).ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	handler := m.Handler(newExecutor(t), store.Memory(), "", quiet)
+	handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	if want := `mcp_tools_time_to_decision_seconds_sum{decision="approved"} 3` + "\n"; !strings.Contains(w.Body.String(), want) {
 		t.Errorf("want %q in:\n%s", want, w.Body)
 	}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -75,12 +76,14 @@ func wanted() (bool, error) {
 		return cmp.Or(os.Getenv("OTEL_EXPORTER_OTLP_TRACES_"+setting), os.Getenv("OTEL_EXPORTER_OTLP_"+setting))
 	}
 	switch {
-	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none", exporter == "" && otlp("ENDPOINT") == "":
+	case strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true"), exporter == "none",
+		exporter == "" && otlp("ENDPOINT") == "":
 		return false, nil
 	case exporter != "" && exporter != "otlp":
 		return false, fmt.Errorf("OTEL_TRACES_EXPORTER is otlp or none, not %q", exporter)
 	case otlp("PROTOCOL") == "grpc":
-		return false, errors.New("spans are sent over HTTP; set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and use the collector's port 4318")
+		return false, errors.New("spans are sent over HTTP; " +
+			"set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and use the collector's port 4318")
 	}
 	return true, nil
 }
@@ -89,13 +92,14 @@ func wanted() (bool, error) {
 func spans(tracer trace.Tracer) server.Tracer {
 	return func(ctx context.Context, start server.SpanStart) (context.Context, func(server.SpanEnd)) {
 		ctx, links := continueTrace(ctx, start)
-		ctx, span := tracer.Start(ctx, start.Method,
-			trace.WithSpanKind(trace.SpanKindServer), trace.WithLinks(links...), trace.WithAttributes(requestAttributes(start)...))
+		ctx, span := tracer.Start(ctx, start.Method, trace.WithSpanKind(trace.SpanKindServer),
+			trace.WithLinks(links...), trace.WithAttributes(requestAttributes(start)...))
 		return ctx, func(end server.SpanEnd) {
 			defer span.End()
 			if end.Tool != "" {
 				span.SetName(start.Method + " " + end.Tool)
-				span.SetAttributes(semconv.GenAIOperationNameExecuteTool, semconv.GenAIToolName(end.Tool), semconv.GenAIToolCallID(end.CallID),
+				span.SetAttributes(semconv.GenAIOperationNameExecuteTool,
+					semconv.GenAIToolName(end.Tool), semconv.GenAIToolCallID(end.CallID),
 					attribute.String("mcp_tools.caller", cmp.Or(end.Caller, "local")),
 					attribute.String("mcp_tools.outcome", cmp.Or(string(end.Kind), store.OK)))
 			}
@@ -125,6 +129,12 @@ func requestAttributes(start server.SpanStart) []attribute.KeyValue {
 	attrs := []attribute.KeyValue{semconv.McpMethodNameKey.String(start.Method)}
 	if start.ProtocolVersion != "" {
 		attrs = append(attrs, semconv.McpProtocolVersion(fmt.Sprintf("%.20s", start.ProtocolVersion)))
+	}
+	if start.RequestID != "" {
+		attrs = append(attrs, semconv.JSONRPCRequestID(redact.HeadForLog(start.RequestID, 200)))
+	}
+	if start.ResourceURI != "" {
+		attrs = append(attrs, semconv.McpResourceURI(redact.HeadForLog(start.ResourceURI, 200)))
 	}
 	if start.Header == nil {
 		return append(attrs, semconv.NetworkTransportPipe)
