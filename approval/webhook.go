@@ -1,14 +1,11 @@
 package approval
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"net/url"
-	"time"
 
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/internal/signature"
@@ -32,9 +29,6 @@ type Webhook struct {
 // holds neither the secret nor the URL, which may be one.
 func (w *Webhook) Decide(ctx context.Context, req Request) (Decision, error) {
 	decision, err := w.ask(ctx, req)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		err = quoting.Err
-	}
 	if err != nil {
 		return Decision{}, fmt.Errorf("approval webhook: %w", err)
 	}
@@ -42,16 +36,15 @@ func (w *Webhook) Decide(ctx context.Context, req Request) (Decision, error) {
 }
 
 func (w *Webhook) ask(ctx context.Context, req Request) (Decision, error) {
-	post, err := w.signedPost(ctx, req)
+	key, err := signature.ParseSecret(w.Secret)
 	if err != nil {
 		return Decision{}, err
 	}
-	client := *http.DefaultClient
-	if w.Client != nil {
-		client = *w.Client
+	body, err := plainjson.Marshal(req)
+	if err != nil {
+		return Decision{}, err
 	}
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	resp, err := client.Do(post)
+	resp, err := key.Post(ctx, cmp.Or(w.Client, http.DefaultClient), w.URL, req.ID, body)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -64,27 +57,4 @@ func (w *Webhook) ask(ctx context.Context, req Request) (Decision, error) {
 		return Decision{}, err
 	}
 	return answer.decision("webhook")
-}
-
-func (w *Webhook) signedPost(ctx context.Context, req Request) (*http.Request, error) {
-	key, err := signature.ParseSecret(w.Secret)
-	if err != nil {
-		return nil, err
-	}
-	body, err := plainjson.Marshal(req)
-	if err != nil {
-		return nil, err
-	}
-	post, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(body))
-	if err != nil {
-		return nil, errors.New("the URL is not valid")
-	}
-	// A request that fails on a stale connection is not sent again, so none is kept.
-	post.Close = true
-	// With a body that it can read again, net/http repeats a request without end when an HTTP/2 server resets it.
-	post.GetBody = nil
-	post.Header.Set("Content-Type", "application/json")
-	post.Header.Set("User-Agent", "mcp-tools")
-	key.Sign(post.Header, req.ID, time.Now(), body)
-	return post, nil
 }

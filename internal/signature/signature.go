@@ -1,4 +1,4 @@
-// Package signature signs webhooks by the symmetric scheme of Standard Webhooks.
+// Package signature signs and sends webhooks by the symmetric scheme of Standard Webhooks.
 package signature
 
 import (

@@ -1,13 +1,11 @@
 package notify
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"net/url"
 	"strconv"
 	"time"
 )
@@ -37,7 +35,8 @@ func (n *notifier) deliver(ctx context.Context, c channel, id string, body []byt
 		if attempt == maxAttempts {
 			return fmt.Errorf("after %d attempts: %w", attempt, err)
 		}
-		n.logger.Info("a notice will be sent again", "to", c.name, "request", id, "in", pause.Round(time.Millisecond), "error", err)
+		n.logger.Info("a notice will be sent again", "to", c.name, "request", id,
+			"in", pause.Round(time.Millisecond), "error", err)
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
@@ -48,21 +47,7 @@ func (n *notifier) deliver(ctx context.Context, c channel, id string, body []byt
 
 // post makes one attempt. Its error holds neither the URL nor the reply, which may repeat it.
 func (n *notifier) post(ctx context.Context, c channel, id string, body []byte) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.url, bytes.NewReader(body))
-	if err != nil {
-		return errors.New("the URL is not valid")
-	}
-	// With a body that it can read again, net/http would make attempts of its own, with no pause between them.
-	req.GetBody = nil
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("User-Agent", "mcp-tools")
-	if c.key != nil {
-		c.key.Sign(req.Header, id, time.Now(), body)
-	}
-	resp, err := n.client.Do(req)
-	if quoting, ok := errors.AsType[*url.Error](err); ok {
-		err = quoting.Err
-	}
+	resp, err := c.key.Post(ctx, n.client, c.url, id, body)
 	if err != nil {
 		return err
 	}

@@ -27,11 +27,16 @@ type Settings struct {
 	// Logger gets the failures, without the URLs, which may be secrets. The
 	// default is [slog.Default].
 	Logger *slog.Logger
+
+	// transport replaces the network in tests.
+	transport http.RoundTripper
 }
 
 // A notice is the body of the webhook.
 type notice struct {
 	Type string `json:"type"`
+	// Timestamp is when the event happened. The header webhook-timestamp is that of each attempt.
+	Timestamp time.Time `json:"timestamp"`
 	approval.Request
 	Link    string `json:"link,omitempty"`
 	Command string `json:"command"`
@@ -56,18 +61,8 @@ type notifier struct {
 // destination at once, and returns when each has accepted the notice or been
 // given up on.
 func New(s Settings) (func(context.Context, approval.Request), error) {
-	n, err := newNotifier(s)
-	if err != nil {
-		return nil, err
-	}
-	return n.announce, nil
-}
-
-func newNotifier(s Settings) (*notifier, error) {
-	n := &notifier{link: s.Link, logger: cmp.Or(s.Logger, slog.Default()), client: &http.Client{
-		Timeout:       10 * time.Second,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}}
+	client := &http.Client{Timeout: 10 * time.Second, Transport: s.transport}
+	n := &notifier{link: s.Link, logger: cmp.Or(s.Logger, slog.Default()), client: client}
 	if s.WebhookURL != "" {
 		key, err := signature.ParseSecret(s.WebhookSecret)
 		if err != nil {
@@ -83,11 +78,12 @@ func newNotifier(s Settings) (*notifier, error) {
 			return nil, fmt.Errorf("notify: %s: the URL must start with https:// or http:// and a host", c.name)
 		}
 	}
-	return n, nil
+	return n.announce, nil
 }
 
 func (n *notifier) announce(ctx context.Context, req approval.Request) {
-	m := notice{Type: "approval.requested", Request: req, Command: "mcp-tools approvals show " + req.ID}
+	m := notice{Type: "approval.requested", Timestamp: req.CreatedAt.UTC(), Request: req}
+	m.Command = "mcp-tools approvals show " + req.ID
 	if n.link != nil {
 		m.Link = n.link(req.ID)
 	}
@@ -99,7 +95,8 @@ func (n *notifier) announce(ctx context.Context, req approval.Request) {
 				err = n.deliver(ctx, c, req.ID, body)
 			}
 			if err != nil {
-				n.logger.Warn("a request was not announced; it still waits in the inbox", "to", c.name, "request", req.ID, "error", err)
+				n.logger.Warn("a request was not announced; it still waits in the inbox",
+					"to", c.name, "request", req.ID, "error", err)
 			}
 		})
 	}

@@ -57,6 +57,15 @@ func TestWebhookIsSigned(t *testing.T) {
 	}
 }
 
+func TestWebhookSaysWhenTheRequestWasMade(t *testing.T) {
+	req := request
+	req.CreatedAt = time.Date(2026, 1, 31, 10, 0, 0, 0, time.FixedZone("", 3600))
+	_, body := receive(t, req, func(url string) Settings { return Settings{WebhookURL: url, WebhookSecret: "key"} })
+	if !bytes.Contains(body, []byte(`"timestamp":"2026-01-31T09:00:00Z"`)) {
+		t.Errorf("got %s", body)
+	}
+}
+
 func TestSlackTakesAModelsTextAsText(t *testing.T) {
 	req := request
 	req.Caller, req.Previous = "<@U1>", &approval.Previous{Outcome: "ok"}
@@ -112,12 +121,12 @@ func reply(status int, header http.Header) (*http.Response, error) {
 func announceTo(ctx context.Context, t *testing.T, settings Settings, s service) string {
 	var log strings.Builder
 	settings.Logger = slog.New(slog.NewTextHandler(&log, nil))
-	n, err := newNotifier(settings)
+	settings.transport = s
+	announce, err := New(settings)
 	if err != nil {
 		t.Fatal(err)
 	}
-	n.client.Transport = s
-	n.announce(ctx, request)
+	announce(ctx, request)
 	return log.String()
 }
 
@@ -142,7 +151,8 @@ func TestRetries(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), tt.stopAt)
 				defer cancel()
 				start, attempts := time.Now(), 0
-				log := announceTo(ctx, t, Settings{SlackURL: "https://slack.test/s3cret"}, func(*http.Request) (*http.Response, error) {
+				settings := Settings{SlackURL: "https://slack.test/s3cret"}
+				log := announceTo(ctx, t, settings, func(*http.Request) (*http.Response, error) {
 					attempts++
 					switch status := tt.statuses[min(attempts, len(tt.statuses))-1]; status {
 					case down:
@@ -196,12 +206,8 @@ func TestBadSettings(t *testing.T) {
 
 func TestAnAttemptIsOneRequestWhenItsStreamIsReset(t *testing.T) {
 	service, requests := http2test.NewResettingServer(t)
-	n, err := newNotifier(Settings{SlackURL: service.URL})
-	if err != nil {
-		t.Fatal(err)
-	}
-	n.client.Transport = service.Client().Transport
-	if err := n.post(t.Context(), n.channels[0], "3f9a", []byte("{}")); err == nil || requests.Load() != 1 {
+	n := &notifier{client: service.Client()}
+	if err := n.post(t.Context(), channel{url: service.URL}, "3f9a", []byte("{}")); err == nil || requests.Load() != 1 {
 		t.Errorf("one attempt made %d requests: %v", requests.Load(), err)
 	}
 }

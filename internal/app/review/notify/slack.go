@@ -30,8 +30,8 @@ func slackMessage(m notice) any {
 	headline := fmt.Sprintf("Approval needed: %s, asked by %s", visible.Text(m.Tool), visible.Text(m.Caller))
 	blocks := []slackBlock{plainSection(headline)}
 	if p := m.Previous; p != nil {
-		blocks = append(blocks, plainSection(fmt.Sprintf(
-			"Warning: an identical call already ran at %s (outcome: %s).", p.Time.UTC().Format(time.RFC3339), p.Outcome)))
+		blocks = append(blocks, plainSection(fmt.Sprintf("Warning: an identical call already ran at %s (outcome: %s).",
+			p.Time.UTC().Format(time.RFC3339), p.Outcome)))
 	}
 	if len(m.Twins) > 0 {
 		blocks = append(blocks, plainSection(fmt.Sprintf(
@@ -41,7 +41,8 @@ func slackMessage(m notice) any {
 	if m.Link != "" {
 		action = "<" + slackEscaper.Replace(m.Link) + "|Review the request>, or run `" + m.Command + "`"
 	}
-	blocks = append(blocks, plainSection(visible.IndentedJSON(m.Arguments)), slackBlock{"section", slackText{Type: "mrkdwn", Text: action}})
+	blocks = append(blocks, plainSection(visible.IndentedJSON(m.Arguments)),
+		slackBlock{"section", slackText{Type: "mrkdwn", Text: action}})
 	return map[string]any{
 		"text":         "Approval needed: " + slackEscaper.Replace(visible.Text(m.Tool)) + ". " + action,
 		"blocks":       blocks,
