@@ -54,7 +54,8 @@ func (r *reply) decision(port string) (Decision, error) {
 		}
 		delete(unread, key)
 		if dec.Decode(field) != nil {
-			return Decision{}, fmt.Errorf("the reply's %s has the wrong type; approved is true or false, and reason and decided_by are strings", key)
+			return Decision{}, fmt.Errorf("the reply's %s has the wrong type; "+
+				"approved is true or false, and reason and decided_by are strings", key)
 		}
 	}
 	switch {

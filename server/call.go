@@ -3,9 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
-	"fmt"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptools/mcp-tools/executor"
@@ -19,7 +17,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	if !p.mayUse(params.Name) {
 		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools",
 			"tool", redact.HeadForLog(params.Name, 200), "caller", p.template.Caller)
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("unknown tool %q", params.Name)}
+		return nil, invalidParams("unknown tool %q", params.Name)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

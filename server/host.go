@@ -21,7 +21,9 @@ import (
 // required and no hosts are listed, any name.
 func (o HTTPOptions) CheckHost(r *http.Request) error {
 	host := hostname(r.Host)
-	listed := slices.ContainsFunc(o.AllowedHosts, func(allowed string) bool { return allowed == "*" || hostname(allowed) == host })
+	listed := slices.ContainsFunc(o.AllowedHosts, func(allowed string) bool {
+		return allowed == "*" || hostname(allowed) == host
+	})
 	local, overTCP := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
 	if listed || IsLoopback(host) || !overTCP {
 		return nil

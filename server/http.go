@@ -46,20 +46,20 @@ type HTTPOptions struct {
 // from web pages of another origin, and for a host that is not allowed. Give the
 // [http.Server] a ReadTimeout, but no WriteTimeout: a call may wait for long.
 func (s *Server) Handler(opts HTTPOptions) http.Handler {
-	sdk := func(json bool) http.Handler {
-		return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
-			Stateless: true, JSONResponse: json,
-			// readBody and CheckHost take the place of these.
-			MaxRequestBodyBytes: -1, DisableLocalhostProtection: true,
-		})
-	}
-	return &httpHandler{server: s, opts: opts, origins: http.NewCrossOriginProtection(), plain: sdk(true), streaming: sdk(false)}
+	return &httpHandler{server: s, opts: opts, plain: s.sdkHandler(true), streaming: s.sdkHandler(false)}
+}
+
+func (s *Server) sdkHandler(json bool) http.Handler {
+	// readBody and CheckHost take the place of the SDK's limit and of its protection.
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.sdk }, &mcp.StreamableHTTPOptions{
+		Stateless: true, JSONResponse: json, MaxRequestBodyBytes: -1, DisableLocalhostProtection: true,
+	})
 }
 
 type httpHandler struct {
 	server  *Server
 	opts    HTTPOptions
-	origins *http.CrossOriginProtection
+	origins http.CrossOriginProtection
 	// plain answers with one JSON body, which is cheaper but cannot carry progress.
 	plain, streaming http.Handler
 }
@@ -112,7 +112,8 @@ func (h *httpHandler) checkRequest(r *http.Request) (*peer, *httpRefusal) {
 		return nil, &httpRefusal{status: http.StatusForbidden, reason: err.Error()}
 	}
 	if err := h.origins.Check(r); err != nil {
-		return nil, &httpRefusal{status: http.StatusForbidden, reason: "requests from a web page of another origin are refused", cause: err}
+		const reason = "requests from a web page of another origin are refused"
+		return nil, &httpRefusal{status: http.StatusForbidden, reason: reason, cause: err}
 	}
 	p := &peer{present: r.Context(), cancellable: &h.server.httpCalls}
 	if h.opts.Authenticate != nil {
@@ -124,7 +125,8 @@ func (h *httpHandler) checkRequest(r *http.Request) (*peer, *httpRefusal) {
 	}
 	run := r.Header.Get(RunHeader)
 	if len(run) > maxRunID || !utf8.ValidString(run) || strings.ContainsFunc(run, unicode.IsControl) {
-		return nil, &httpRefusal{status: http.StatusBadRequest, reason: fmt.Sprintf("%s must be text of at most %d bytes", RunHeader, maxRunID)}
+		reason := fmt.Sprintf("%s must be text of at most %d bytes", RunHeader, maxRunID)
+		return nil, &httpRefusal{status: http.StatusBadRequest, reason: reason}
 	}
 	p.template.RunID = run
 	return p, nil
@@ -133,14 +135,17 @@ func (h *httpHandler) checkRequest(r *http.Request) (*peer, *httpRefusal) {
 func (h *httpHandler) identify(r *http.Request) (Identity, *httpRefusal) {
 	token := BearerToken(r)
 	if token == "" {
-		return Identity{}, &httpRefusal{status: http.StatusUnauthorized, reason: "send an agent's token as Authorization: Bearer"}
+		const reason = "send an agent's token as Authorization: Bearer"
+		return Identity{}, &httpRefusal{status: http.StatusUnauthorized, reason: reason}
 	}
 	id, err := h.opts.Authenticate(r.Context(), token)
 	switch {
 	case errors.Is(err, ErrAuthUnavailable):
-		return id, &httpRefusal{status: http.StatusServiceUnavailable, reason: "the token cannot be checked now; try again", cause: err}
+		const reason = "the token cannot be checked now; try again"
+		return id, &httpRefusal{status: http.StatusServiceUnavailable, reason: reason, cause: err}
 	case err != nil:
-		return id, &httpRefusal{status: http.StatusUnauthorized, reason: "the token is not valid", cause: err, problem: "invalid_token"}
+		const reason = "the token is not valid"
+		return id, &httpRefusal{status: http.StatusUnauthorized, reason: reason, cause: err, problem: "invalid_token"}
 	case !id.Has(Agent):
 		reason := fmt.Sprintf("the token is that of %q, who is not an agent", id.Name)
 		return id, &httpRefusal{status: http.StatusForbidden, reason: reason, problem: "insufficient_scope"}

@@ -1,10 +1,8 @@
 package server
 
 import (
-	"fmt"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptools/mcp-tools/executor"
@@ -40,20 +38,16 @@ func readMeta(meta mcp.Meta, request *executor.Request) error {
 	if id := meta[InvocationMetaKey]; id != nil {
 		request.Invocation, _ = id.(string)
 		if request.Invocation == "" || len(request.Invocation) > maxInvocationBytes {
-			return invalidMeta(InvocationMetaKey, fmt.Sprintf("a string of 1 to %d bytes", maxInvocationBytes))
+			return invalidParams("_meta[%q] must be a string of 1 to %d bytes", InvocationMetaKey, maxInvocationBytes)
 		}
 	}
 	if timeout := meta[TimeoutMetaKey]; timeout != nil {
 		seconds, isNumber := timeout.(float64)
 		if !isNumber || seconds < 0 {
-			return invalidMeta(TimeoutMetaKey, "a number of seconds, zero or more")
+			return invalidParams("_meta[%q] must be a number of seconds, zero or more", TimeoutMetaKey)
 		}
 		seconds = min(seconds, maxTimeout.Seconds())
 		request.GiveUpAt = request.Received.Add(time.Duration(seconds * float64(time.Second)))
 	}
 	return nil
-}
-
-func invalidMeta(key, want string) error {
-	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf("_meta[%q] must be %s", key, want)}
 }

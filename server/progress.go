@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,24 +15,28 @@ const maxUnsentReports = 8
 // A progressRelay passes a tool's reports to a client, and never makes the tool
 // wait. When the client falls behind, the oldest reports are dropped.
 type progressRelay struct {
-	send func(registry.Progress)
+	sender sync.WaitGroup
 
-	mu               sync.Mutex
-	unsent           []registry.Progress
-	sending, stopped bool
-	sender           sync.WaitGroup
+	// mu is held to send on unsent, or to close it.
+	mu      sync.Mutex
+	unsent  chan registry.Progress
+	stopped bool
 }
 
 func newProgressRelay(ctx context.Context, session *mcp.ServerSession, token any) *progressRelay {
-	return &progressRelay{send: func(report registry.Progress) {
-		if ctx.Err() != nil {
-			return
+	r := &progressRelay{unsent: make(chan registry.Progress, maxUnsentReports)}
+	r.sender.Go(func() {
+		for report := range r.unsent {
+			if ctx.Err() != nil {
+				return
+			}
+			// The call goes on whether or not its progress can be sent.
+			_ = session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: report.Done, Total: report.Total, Message: report.Message,
+			})
 		}
-		// Progress is a courtesy: the call goes on without it.
-		_ = session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
-			ProgressToken: token, Progress: report.Done, Total: report.Total, Message: report.Message,
-		})
-	}}
+	})
+	return r
 }
 
 func (r *progressRelay) report(report registry.Progress) {
@@ -43,41 +46,19 @@ func (r *progressRelay) report(report registry.Progress) {
 		return
 	}
 	if len(r.unsent) == maxUnsentReports {
-		r.unsent = slices.Delete(r.unsent, 0, 1)
-	}
-	r.unsent = append(r.unsent, report)
-	if !r.sending {
-		r.sending = true
-		r.sender.Go(r.sendAll)
-	}
-}
-
-func (r *progressRelay) sendAll() {
-	for {
-		report, ok := r.next()
-		if !ok {
-			return
+		select {
+		case <-r.unsent:
+		default: // The sender has taken them all meanwhile.
 		}
-		r.send(report)
 	}
-}
-
-func (r *progressRelay) next() (registry.Progress, bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.unsent) == 0 {
-		r.sending = false
-		return registry.Progress{}, false
-	}
-	report := r.unsent[0]
-	r.unsent = slices.Delete(r.unsent, 0, 1)
-	return report, true
+	r.unsent <- report
 }
 
 // stop returns once the reports so far are sent, so that none follows the answer.
 func (r *progressRelay) stop() {
 	r.mu.Lock()
 	r.stopped = true
+	close(r.unsent)
 	r.mu.Unlock()
 	r.sender.Wait()
 }

@@ -34,21 +34,24 @@ func render(r registry.Result, output json.RawMessage) *mcp.CallToolResult {
 }
 
 func renderMedia(m registry.Media) mcp.Content {
+	resource := &mcp.ResourceContents{URI: cmp.Or(m.URI, "mcp-tools://result"), MIMEType: m.MIMEType}
 	switch {
 	case m.IsText():
-		return &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: m.URI, MIMEType: m.MIMEType, Text: string(m.Data)}}
+		resource.Text = string(m.Data)
 	case m.URI == "" && strings.HasPrefix(m.MIMEType, "image/"):
 		return &mcp.ImageContent{MIMEType: m.MIMEType, Data: m.Data}
 	case m.URI == "" && strings.HasPrefix(m.MIMEType, "audio/"):
 		return &mcp.AudioContent{MIMEType: m.MIMEType, Data: m.Data}
+	default:
+		resource.Blob = m.Data
 	}
-	return &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: cmp.Or(m.URI, "mcp-tools://result"), MIMEType: m.MIMEType, Blob: m.Data}}
+	return &mcp.EmbeddedResource{Resource: resource}
 }
 
 func renderError(err *executor.Error) (*mcp.CallToolResult, error) {
 	switch {
 	case err.Kind == executor.UnknownTool:
-		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: err.Message}
+		return nil, invalidParams("%s", err.Message)
 	case err.Kind.Raised():
 		data := errorData(err.Kind, err.Resume)
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Message, Data: data}

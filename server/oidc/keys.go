@@ -106,7 +106,8 @@ func (k *keyring) refresh() <-chan struct{} {
 		keys, err := k.fetch()
 		k.mu.Lock()
 		defer k.mu.Unlock()
-		if k.tried, k.outage = time.Now(), err; err == nil {
+		k.tried, k.outage = time.Now(), err
+		if err == nil {
 			k.keys, k.fetched = keys, k.tried
 		}
 		close(k.fetching)

@@ -68,7 +68,8 @@ func (e equation) neverHolds(tools []Tool) (why string) {
 		case kinds == nil, e.kind == "number" && slices.Contains(kinds, "integer"):
 			return ""
 		case !slices.Contains(kinds, e.kind):
-			why = fmt.Sprintf("%s is of type %s, and never equals a %s; add or remove the quotes", e.field, strings.Join(kinds, " or "), e.kind)
+			why = fmt.Sprintf("%s is of type %s, and never equals a %s; add or remove the quotes",
+				e.field, strings.Join(kinds, " or "), e.kind)
 		case e.kind == "string" && listed != nil && !slices.Contains(listed, e.text):
 			why = fmt.Sprintf("%s never equals %q; use one of %.200s", e.field, e.text, strings.Join(listed, ", "))
 		default:
@@ -127,7 +128,8 @@ func offer(shape schema.Shape, name string) string {
 	case len(shape.Names()) == 0:
 		return "nothing is declared there"
 	case shape.Open():
-		return fmt.Sprintf("use one of %s, or write [%q] for a key that is not declared", strings.Join(shape.Names(), ", "), name)
+		return fmt.Sprintf("use one of %s, or write [%q] for a key that is not declared",
+			strings.Join(shape.Names(), ", "), name)
 	}
 	return "use one of " + strings.Join(shape.Names(), ", ")
 }

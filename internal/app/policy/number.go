@@ -93,6 +93,8 @@ func (f fraction) ConvertToType(t ref.Type) ref.Val {
 	return types.NewErr("the number cannot be converted to %s exactly", t.TypeName())
 }
 
+type binaryOp = func(a, b ref.Val) ref.Val
+
 // arithmetic returns the declarations that replace CEL's, by function name.
 func arithmetic() map[string]cel.EnvOption {
 	declared := map[string]cel.EnvOption{}
@@ -100,8 +102,9 @@ func arithmetic() map[string]cel.EnvOption {
 		overload := cel.Overload("exact"+name, []*cel.Type{cel.DynType}, result, cel.UnaryBinding(op))
 		declared[name] = cel.Function(name, overload)
 	}
-	binary := func(name string, result *cel.Type, op func(a, b ref.Val) ref.Val) {
-		declared[name] = cel.Function(name, cel.Overload("exact"+name, []*cel.Type{cel.DynType, cel.DynType}, result, cel.BinaryBinding(op)))
+	binary := func(name string, result *cel.Type, op binaryOp) {
+		overload := cel.Overload("exact"+name, []*cel.Type{cel.DynType, cel.DynType}, result, cel.BinaryBinding(op))
+		declared[name] = cel.Function(name, overload)
 	}
 	binary(operators.Less, cel.BoolType, comparison(func(order int) bool { return order < 0 }))
 	binary(operators.LessEquals, cel.BoolType, comparison(func(order int) bool { return order <= 0 }))
@@ -120,7 +123,7 @@ func arithmetic() map[string]cel.EnvOption {
 	return declared
 }
 
-func comparison(holds func(order int) bool) func(a, b ref.Val) ref.Val {
+func comparison(holds func(order int) bool) binaryOp {
 	return func(a, b ref.Val) ref.Val {
 		if x, y := exact(a), exact(b); x != nil && y != nil {
 			return types.Bool(holds(x.Cmp(y)))
@@ -136,7 +139,7 @@ func comparison(holds func(order int) bool) func(a, b ref.Val) ref.Val {
 
 // operation applies onNumbers to two numbers, and leaves strings, lists and
 // times to CEL's trait T. onNumbers returns nil where it is undefined.
-func operation[T any](onNumbers func(z, x, y *big.Rat) *big.Rat, otherwise func(T, ref.Val) ref.Val) func(a, b ref.Val) ref.Val {
+func operation[T any](onNumbers func(z, x, y *big.Rat) *big.Rat, otherwise func(T, ref.Val) ref.Val) binaryOp {
 	return func(a, b ref.Val) ref.Val {
 		if x, y := exact(a), exact(b); x != nil && y != nil {
 			if z := onNumbers(new(big.Rat), x, y); z != nil {

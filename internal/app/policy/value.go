@@ -140,6 +140,7 @@ func presence() []cel.EnvOption {
 	}
 	return []cel.EnvOption{
 		cel.Macros(cel.GlobalMacro(operators.Has, 1, expand)),
-		cel.Function(hasFunction, cel.Overload("has_field", []*cel.Type{cel.DynType, cel.StringType}, cel.BoolType, cel.BinaryBinding(has))),
+		cel.Function(hasFunction,
+			cel.Overload("has_field", []*cel.Type{cel.DynType, cel.StringType}, cel.BoolType, cel.BinaryBinding(has))),
 	}
 }

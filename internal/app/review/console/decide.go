@@ -70,5 +70,6 @@ func describeDecision(call *store.Call) string {
 	if call.Waiting {
 		return "Approved " + what + ". The agent is waiting, so it runs now."
 	}
-	return fmt.Sprintf("Approved %s. It runs if the agent makes the same call within %s.", what, formatDuration(call.ExpiresAt.Sub(call.ReadAt)))
+	return fmt.Sprintf("Approved %s. It runs if the agent makes the same call within %s.",
+		what, formatDuration(call.ExpiresAt.Sub(call.ReadAt)))
 }

@@ -46,7 +46,8 @@ func (f *fields) add(label, lines string) {
 
 // formatDuration rounds d down to its largest unit, or its two largest from an hour up.
 func formatDuration(d time.Duration) string {
-	switch d = max(d, 0); {
+	d = max(d, 0)
+	switch {
 	case d < time.Minute:
 		return fmt.Sprintf("%ds", d/time.Second)
 	case d < time.Hour:

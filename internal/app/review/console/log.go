@@ -85,7 +85,8 @@ func (c *Console) printEntry(e store.Entry, withHeader bool) error {
 			return err
 		}
 	}
-	line := fmt.Sprintf(logLine, formatTime(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome, formatMilliseconds(e.DurationMS), detail(e))
+	line := fmt.Sprintf(logLine, formatTime(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome,
+		formatMilliseconds(e.DurationMS), detail(e))
 	return c.print(visible.Text(strings.TrimRight(line, " ")) + "\n")
 }
 
@@ -137,5 +138,6 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 			return t, nil
 		}
 	}
-	return time.Time{}, errors.New("give a time ago, such as 90m or 7d, or a time, such as 2026-01-31 or 2026-01-31T09:00:00Z")
+	return time.Time{}, errors.New("give a time ago, such as 90m or 7d, " +
+		"or a time, such as 2026-01-31 or 2026-01-31T09:00:00Z")
 }

@@ -41,7 +41,8 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 			arguments = call.Decision.EditedArguments
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller), formatDuration(call.ReadAt.Sub(call.CreatedAt)),
+			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller),
+			formatDuration(call.ReadAt.Sub(call.CreatedAt)),
 			left, notes(call), visible.Cut(visible.JSON(arguments), argumentsColumn))
 	}
 	return table.Flush()
@@ -108,15 +109,15 @@ func describe(call *store.Call) string {
 			formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
 	}
 	if len(call.Twins) > 0 {
-		f.text("WARNING", "other invocations asked for the same call at the same time, and each approval runs it once more: "+
-			strings.Join(call.Twins, ", "))
+		f.text("WARNING", "other invocations asked for the same call at the same time, "+
+			"and each approval runs it once more: "+strings.Join(call.Twins, ", "))
 	}
 	if d := call.Decision; d != nil {
 		verdict := store.Denied
 		if d.Approved {
 			verdict = store.Approved
 		}
-		f.text("Decision", fmt.Sprintf("%s%s at %s", verdict, by(d.DecidedBy), formatRelative(call.DecidedAt, call.ReadAt)))
+		f.text("Decision", string(verdict)+by(d.DecidedBy)+" at "+formatRelative(call.DecidedAt, call.ReadAt))
 		f.text("Reason", d.Reason)
 		f.json("Edited to", d.EditedArguments)
 	}
@@ -144,7 +145,8 @@ func describeState(call *store.Call) string {
 	case state == store.Approved:
 		return "approved; it runs when the agent makes the same call again"
 	case state == store.Unknown && call.Live():
-		return "unknown; the tool started and its end was never recorded. Check the effect, then revoke the request to allow the call again"
+		return "unknown; the tool started and its end was never recorded. " +
+			"Check the effect, then revoke the request to allow the call again"
 	case state == store.Revoked:
 		return "revoked" + by(call.RevokedBy)
 	}

@@ -38,7 +38,8 @@ func IndentedJSON(data []byte) string {
 func Cut(s string, n int) string {
 	last, count := 0, 0
 	for i := range s {
-		if count++; count > n {
+		count++
+		if count > n {
 			return s[:last] + "…"
 		}
 		last = i

@@ -21,7 +21,8 @@ func CheckLoopback(addr string) (string, error) {
 	case host == "":
 		return net.JoinHostPort("127.0.0.1", port), nil
 	case !server.IsLoopback(host):
-		return "", fmt.Errorf("%q is not a loopback address; for other machines, use an SSH tunnel, or `serve --http` with reviewers under `auth`", addr)
+		return "", fmt.Errorf("%q is not a loopback address; for other machines, "+
+			"use an SSH tunnel, or `serve --http` with reviewers under `auth`", addr)
 	}
 	return addr, nil
 }

@@ -75,16 +75,19 @@ func (a *api) handler(e endpoint) http.Handler {
 func (a *api) identifyReviewer(ctx context.Context, r *http.Request) (string, error) {
 	token := server.BearerToken(r)
 	if token == "" {
-		return "", refuse(http.StatusUnauthorized, "unauthenticated", "send a reviewer's token as Authorization: Bearer")
+		return "", refuse(http.StatusUnauthorized, "unauthenticated",
+			"send a reviewer's token as Authorization: Bearer")
 	}
 	who, err := a.Authenticate(ctx, token)
 	switch {
 	case errors.Is(err, server.ErrAuthUnavailable): // A 401 would sign the reviewer out.
-		return "", refuse(http.StatusServiceUnavailable, "auth-unavailable", "the token cannot be checked now; try again").because(err)
+		return "", refuse(http.StatusServiceUnavailable, "auth-unavailable",
+			"the token cannot be checked now; try again").because(err)
 	case err != nil:
 		return "", refuse(http.StatusUnauthorized, "unauthenticated", "the token is not valid").because(err)
 	case !who.Has(server.Reviewer):
-		return "", refuse(http.StatusForbidden, "not-a-reviewer", "the token is that of %q, who is not a reviewer", who.Name)
+		return "", refuse(http.StatusForbidden, "not-a-reviewer",
+			"the token is that of %q, who is not a reviewer", who.Name)
 	case crossOrigin(r):
 		return "", refuse(http.StatusForbidden, "cross-origin",
 			"a page of another origin may not decide; a proxy must pass on Host, or set X-Forwarded-Host")

@@ -24,7 +24,8 @@ func readQuery(u *url.URL, known parameters) error {
 	for name := range query {
 		read, ok := known[name]
 		if !ok {
-			return badRequest("unknown parameter %q; this address takes %s", name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
+			return badRequest("unknown parameter %q; this address takes %s",
+				name, strings.Join(slices.Sorted(maps.Keys(known)), ", "))
 		}
 		if err := read(query.Get(name)); err != nil {
 			return badRequest("%s must be %v", name, err)

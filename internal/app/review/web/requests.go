@@ -106,22 +106,28 @@ func (a *api) revoke(ctx context.Context, x apiRequest) (any, error) {
 	})
 }
 
-// decide reads body and takes step, unless the request is the reviewer's own.
-func (a *api) decide(ctx context.Context, x apiRequest, body any, step func(id string) (*store.Call, error)) (any, error) {
+// A change updates the request with the given id.
+type change func(id string) (*store.Call, error)
+
+// decide reads body and applies a change, unless the request is the reviewer's own.
+func (a *api) decide(ctx context.Context, x apiRequest, body any, apply change) (any, error) {
 	c, err := a.get(ctx, x.PathValue("id"))
 	if err != nil {
 		return nil, err
 	}
 	if c.Caller == x.reviewer {
-		return nil, refuse(http.StatusForbidden, "own-request", "%q made this request, so another reviewer must decide it", x.reviewer)
+		return nil, refuse(http.StatusForbidden, "own-request",
+			"%q made this request, so another reviewer must decide it", x.reviewer)
 	}
 	if err := x.readBody(body); err != nil {
 		return nil, err
 	}
-	if c, err = step(c.ID); err != nil {
+	c, err = apply(c.ID)
+	if err != nil {
 		return nil, err
 	}
-	a.Logger.InfoContext(ctx, "request decided", "request", c.ID, "tool", c.Tool, "state", c.State, "edited", c.Edited(), "by", x.reviewer)
+	a.Logger.InfoContext(ctx, "request decided",
+		"request", c.ID, "tool", c.Tool, "state", c.State, "edited", c.Edited(), "by", x.reviewer)
 	return c, nil
 }
 
@@ -134,7 +140,8 @@ func (x apiRequest) readBody(into any) error {
 	if err != nil {
 		return badRequest("the body cannot be read: %v", err)
 	}
-	if data = bytes.TrimSpace(data); len(data) == 0 {
+	data = bytes.TrimSpace(data)
+	if len(data) == 0 {
 		return nil
 	}
 	if data[0] != '{' || !json.Valid(data) {
