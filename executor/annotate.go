@@ -21,7 +21,7 @@ func (c *call) annotate(ended *calls.Call, result registry.Result) Reply {
 	}
 	// A program may give a reason with every approval, and what reads its users' results expects no envelope.
 	if !ended.Inbox && !ended.Edited() && staleNote(ended) == "" {
-		room := c.e.opts.MaxResultBytes - len(result.Text) - len(result.JSON)
+		room := c.catalog.MaxResultBytes - len(result.Text) - len(result.JSON)
 		result.Note = cutNote(sentences(result.Note, c.clean(note)), room)
 		return Reply{Result: result}
 	}
@@ -39,7 +39,7 @@ func (c *call) annotate(ended *calls.Call, result registry.Result) Reply {
 		}
 	}
 	wrapped.Note = c.clean(note)
-	answer := wrapped.fit(c.e.opts.MaxResultBytes - len(result.Note))
+	answer := wrapped.fit(c.catalog.MaxResultBytes - len(result.Note))
 	answer.Media, answer.Note = result.Media, result.Note
 	return Reply{Result: answer}
 }

@@ -5,23 +5,26 @@ import (
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
-// outcome is the stored form of a landed flight.
-func (c *call) outcome(f *flight, running *calls.Call) calls.Outcome {
-	if f.err == nil {
-		return calls.Outcome{Kind: calls.OK, Result: f.result}
+// storedOutcome is the stored form of a finished execution's reply.
+func (x *execution) storedOutcome(running *calls.Call) calls.Outcome {
+	err := x.reply.Err
+	if err == nil {
+		return calls.Outcome{Kind: calls.OK, Result: x.reply.Result}
 	}
-	o := c.refusal(f.err)
-	if running.Reviewed() && f.err.Kind != GuardrailBlocked {
-		o.Message = sentences(o.Message, "The call was approved and started, so its effect may have happened: check before you try again.")
+	o := x.call.storedError(err)
+	if running.Reviewed() && err.Kind != GuardrailBlocked {
+		o.Message = sentences(o.Message,
+			"The call was approved and started, so its effect may have happened: check before you try again.")
 	}
 	return o
 }
 
-// refusal is the stored form of an error. Secrets are out of it before it is stored.
-func (c *call) refusal(err *Error) calls.Outcome {
-	return calls.Outcome{Kind: string(err.Kind), Message: c.clean(err.Message), Cause: c.reportCause(c.ID, err)}
+// storedError is the stored form of an error. Secrets are out of it before it is stored.
+func (c *call) storedError(err *Error) calls.Outcome {
+	return calls.Outcome{Kind: string(err.Kind), Message: c.clean(err.Message), Cause: c.reportCause(err)}
 }
 
 // present words the end of a stored call for the model.
@@ -33,24 +36,41 @@ func (c *call) present(ended *calls.Call) Reply {
 	case o != nil:
 		return Reply{Err: &Error{Kind: Kind(o.Kind), Message: sentences(o.Message, notes(ended))}}
 	case !ended.StartedAt.IsZero():
-		err := c.unknownError()
+		err := c.unknownOutcomeError()
 		if ended.Reviewed() && ended.Live() {
-			err.Message = sentences(err.Message, fmt.Sprintf("This call is refused until a reviewer clears request %s.", ended.ID))
+			blocks := fmt.Sprintf("This call is refused until a reviewer clears request %s.", ended.ID)
+			err.Message = sentences(err.Message, blocks)
 		}
 		err.Message = sentences(err.Message, notes(ended))
 		return Reply{Err: err}
-	case ended.State == calls.Expired:
-		return Reply{Err: newError(ApprovalDenied, "Request %s expired, so %s did not run. Tell the user.", ended.ID, c.Tool)}
-	case ended.State == calls.Revoked:
-		return Reply{Err: newError(ApprovalDenied, "A reviewer revoked request %s, so %s did not run. Tell the user.", ended.ID, c.Tool)}
 	}
-	return Reply{Err: &Error{Kind: ApprovalDenied, Message: sentences(
-		fmt.Sprintf("The reviewer denied this call, so %s did not run.", c.Tool), reason(ended), "Do not repeat it unchanged; tell the user.")}}
+	var message string
+	switch ended.State {
+	case calls.Expired:
+		message = fmt.Sprintf("Request %s expired, so %s did not run. Tell the user.", ended.ID, c.Tool)
+	case calls.Revoked:
+		message = fmt.Sprintf("A reviewer revoked request %s, so %s did not run. Tell the user.", ended.ID, c.Tool)
+	default:
+		message = sentences(fmt.Sprintf("The reviewer denied this call, so %s did not run.", c.Tool),
+			reason(ended), "Do not repeat it unchanged; tell the user.")
+	}
+	return Reply{Err: &Error{Kind: ApprovalDenied, Message: message}}
 }
 
-func (c *call) unknownError() *Error {
-	return newError(OutcomeUnknown, "%s started (call %s), but its end was never recorded, so its effect may have happened. "+
-		"Do not try again; tell the user to check.", c.Tool, c.ID)
+func (c *call) unknownToolError() *Error {
+	return newError(UnknownTool, "unknown tool %q", redact.Head(c.Tool, 64))
+}
+
+func (c *call) cancelled() *Error { return c.failure(Cancelled, "was cancelled by its caller", nil) }
+
+func toolChangedError(request *calls.Call) *Error {
+	return newError(ApprovalDenied, "%s has changed since request %s was made, so nothing ran. "+
+		"Check the tool's definition, and call it again if the call is still right.", request.Tool, request.ID)
+}
+
+func (c *call) unknownOutcomeError() *Error {
+	return newError(OutcomeUnknown, "%s started (call %s), but its end was never recorded, "+
+		"so its effect may have happened. Do not try again; tell the user to check.", c.Tool, c.ID)
 }
 
 func (c *call) callAgain(open *calls.Call) *Error {
@@ -79,16 +99,17 @@ func (c *call) undecidedError(identical *calls.Call) *Error {
 // takenOverError tells an invocation that fell silent that its call is now another's.
 func (c *call) takenOverError(taken *calls.Call) *Error {
 	if taken.StartedAt.IsZero() {
-		return newError(ApprovalDenied, "An identical call of %s has taken over request %s, so nothing ran for this one. "+
-			"Call again only if it is to happen twice.", c.Tool, taken.ID)
+		return newError(ApprovalDenied, "An identical call of %s has taken over request %s, "+
+			"so nothing ran for this one. Call again only if it is to happen twice.", c.Tool, taken.ID)
 	}
-	return newError(OutcomeUnknown, "An identical call of %s has taken over request %s, which started once, and gets "+
-		"its outcome. Check what happened, and call again only if it is to happen twice.", c.Tool, taken.ID)
+	return newError(OutcomeUnknown, "An identical call of %s has taken over request %s, which started once, "+
+		"and gets its outcome. Check what happened, and call again only if it is to happen twice.",
+		c.Tool, taken.ID)
 }
 
-func (c *call) damagedError() *Error {
+func (c *call) damagedError(damaged *calls.Call) *Error {
 	what := fmt.Sprintf("cannot be called with these arguments: the store's record of request %s is damaged, "+
-		"so whether it ran is not known. Tell the user; a reviewer can revoke the request", c.open.ID)
+		"so whether it ran is not known. Tell the user; a reviewer can revoke the request", damaged.ID)
 	return c.failure(InternalError, what, calls.ErrDamaged)
 }
 
@@ -96,7 +117,8 @@ func (c *call) damagedError() *Error {
 func sentences(parts ...string) string {
 	text := ""
 	for _, part := range parts {
-		switch part = strings.TrimSpace(part); {
+		part = strings.TrimSpace(part)
+		switch {
 		case part == "":
 		case text == "":
 			text = part

@@ -1,18 +1,50 @@
 package executor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
+// A catalog is the tools, guards, limits and port that are in force together. It never changes:
+// [Executor.Reload] replaces it whole.
+type catalog struct {
+	// Options have their defaults filled in.
+	Options
+	registry *registry.Registry
+	port     port
+	plans    sync.Map // tool name → *plan
+
+	// users counts the requests and the running tools that hold the catalog.
+	users sync.WaitGroup
+	// replaced is closed when another catalog is in force.
+	replaced chan struct{}
+}
+
+func newCatalog(reg *registry.Registry, opts Options) (*catalog, error) {
+	if err := checkOptions(reg, opts); err != nil {
+		return nil, err
+	}
+	opts.Name = cmp.Or(opts.Name, "default")
+	opts.Target = cmp.Or(opts.Target, DefaultTarget)
+	opts.Expires = cmp.Or(opts.Expires, DefaultExpires)
+	opts.AnswerWithin = cmp.Or(opts.AnswerWithin, DefaultAnswerWithin)
+	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, DefaultMaxResultBytes)
+	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
+	return &catalog{Options: opts, registry: reg, port: newPort(opts.Port), replaced: make(chan struct{})}, nil
+}
+
 // A plan is everything that applies to one tool, worked out at its first call.
 type plan struct {
+	// Tool is nil if the tool is missing: unknown, or off target. The guards still redact what is said of it.
 	*registry.Tool
+	missing bool
 	guards  []Guard
 	redacts bool
 	// perRun and perCaller are the tool's quotas. countsRuns says that some
@@ -22,37 +54,32 @@ type plan struct {
 	validity          calls.Validity
 }
 
-// plan returns nil for a tool that is unknown or off target.
-func (e *Executor) plan(name string) *plan {
-	if p, ok := e.plans.Load(name); ok {
-		return p.(*plan)
+func (c *catalog) plan(name string) *plan {
+	known, ok := c.plans.Load(name)
+	if ok {
+		return known.(*plan)
 	}
-	tool, ok := e.registry.Lookup(name)
-	if !ok || !tool.OnTarget(e.opts.Target) {
-		return nil
-	}
-	p := &plan{Tool: tool}
-	for _, g := range e.opts.Guards {
+	p := &plan{}
+	for _, g := range c.Guards {
 		if matches(g.Tools, name) {
 			p.guards = append(p.guards, g)
 			p.redacts = p.redacts || g.Redact != nil
 		}
 	}
-	for _, l := range e.opts.Limits {
+	tool, ok := c.registry.Lookup(name)
+	if !ok || !tool.OnTarget(c.Target) {
+		p.missing = true
+		return p
+	}
+	p.Tool = tool
+	for _, l := range c.Limits {
 		p.addLimit(l)
 	}
-	port := "asked"
-	switch {
-	case e.inbox:
-		port = "inbox"
-	case e.opts.Port == nil:
-		port = "none"
-	}
 	p.validity = calls.Definition{
-		Name: e.opts.Name, Tool: name, Description: tool.Description,
-		Schema: string(tool.Input.Declared()), Destination: tool.Destination, Port: port,
+		Name: c.Name, Tool: name, Description: tool.Description,
+		Schema: string(tool.Input.Declared()), Destination: tool.Destination, Port: c.port.kind(),
 	}.Validity()
-	e.plans.Store(name, p)
+	c.plans.Store(name, p)
 	return p
 }
 
@@ -81,8 +108,10 @@ func checkOptions(reg *registry.Registry, opts Options) error {
 	tools := reg.Tools()
 	for _, pattern := range patterns {
 		_, exact := reg.Lookup(pattern)
-		if !exact && !slices.ContainsFunc(tools, func(t *registry.Tool) bool { return matches([]string{pattern}, t.Name) }) {
-			problems = append(problems, fmt.Errorf("the pattern %q matches no tool; register the tools before making the executor", pattern))
+		matchesPattern := func(t *registry.Tool) bool { return matches([]string{pattern}, t.Name) }
+		if !exact && !slices.ContainsFunc(tools, matchesPattern) {
+			problems = append(problems, fmt.Errorf(
+				"the pattern %q matches no tool; register the tools before making the executor", pattern))
 		}
 	}
 	return errors.Join(problems...)

@@ -65,7 +65,8 @@ func (e *Error) Unwrap() error { return e.Kind }
 
 // JSON returns the text that a model gets: {"error":{"kind":…,"message":…}}.
 func (e *Error) JSON() []byte {
-	return fmt.Appendf(nil, `{"error":{"kind":%s,"message":%s}}`, plainjson.Quote(string(e.Kind)), plainjson.Quote(e.Message))
+	kind, message := plainjson.Quote(string(e.Kind)), plainjson.Quote(e.Message)
+	return fmt.Appendf(nil, `{"error":{"kind":%s,"message":%s}}`, kind, message)
 }
 
 func newError(kind Kind, format string, args ...any) *Error {

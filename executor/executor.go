@@ -1,6 +1,6 @@
 // Package executor is the one way to run a tool. Every call takes the same path:
 //
-//	resolve → repair and validate → guards → limits → approval → run → result guards → log
+//	resolve → prepare → guard → authorize → reserve → invoke → filter → record
 //
 // [Executor.Call] takes a call along it, and reports what went wrong as an
 // [*Error] of some [Kind].
@@ -25,7 +25,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/store"
@@ -42,24 +41,23 @@ const (
 
 // An Executor runs the tools of a registry. It is safe for concurrent use.
 type Executor struct {
-	registry *registry.Registry
-	opts     Options
-	worker   *calls.Worker
-	inbox    bool
-	// shared says that the store came from outside, so others may be using it.
-	shared bool
+	store  *calls.Store
+	worker *calls.Worker
+	logger *slog.Logger
+	// sharesStore says that the store came from outside, so others may be using it.
+	sharesStore bool
 	// hasStored says that this executor has put a started call in the store.
 	hasStored atomic.Bool
-	plans     sync.Map // tool name → *plan
 	inFlight  atomic.Int64
 
 	// A shutdown goes through these three in order.
 	draining, graceOver, aborted phase
 
-	mu sync.RWMutex
-	// admitted is where a new request counts: in work, in lateWork once Close has
+	mu      sync.RWMutex
+	catalog *catalog
+	// newWork is where a new request counts: in work, in lateWork once Close has
 	// begun, and nowhere once work is done.
-	admitted *sync.WaitGroup
+	newWork *sync.WaitGroup
 	// lateWork is for requests that may only wait for a call that exists.
 	work, lateWork sync.WaitGroup
 }
@@ -79,24 +77,17 @@ func newPhase(parent context.Context) phase {
 // limit must match a tool that reg already has, since a misspelt one would
 // protect nothing. Close the executor when done.
 func New(reg *registry.Registry, opts Options) (*Executor, error) {
-	if err := checkOptions(reg, opts); err != nil {
+	catalog, err := newCatalog(reg, opts)
+	if err != nil {
 		return nil, err
 	}
-	e := &Executor{registry: reg, shared: opts.Store != nil}
-	if !e.shared {
-		opts.Store = store.Memory()
+	e := &Executor{catalog: catalog, logger: cmp.Or(opts.Logger, slog.Default()), sharesStore: opts.Store != nil}
+	e.store = opts.Store
+	if !e.sharesStore {
+		e.store = store.Memory()
 	}
-	opts.Name = cmp.Or(opts.Name, "default")
-	opts.Target = cmp.Or(opts.Target, DefaultTarget)
-	opts.Expires = cmp.Or(opts.Expires, DefaultExpires)
-	opts.AnswerWithin = cmp.Or(opts.AnswerWithin, DefaultAnswerWithin)
-	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, DefaultMaxResultBytes)
-	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
-
-	e.opts, e.worker = opts, calls.NewWorker(opts.Store, opts.Logger)
-	_, e.inbox = opts.Port.(*approval.Inbox)
-	e.admitted = &e.work
+	e.worker = calls.NewWorker(e.store, e.logger)
+	e.newWork = &e.work
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)
 	e.draining = newPhase(e.graceOver)
@@ -105,11 +96,12 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 
 // Tools returns the tools on the executor's target, in the registry's order.
 func (e *Executor) Tools() []*registry.Tool {
-	return slices.DeleteFunc(e.registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(e.opts.Target) })
+	c := e.currentCatalog()
+	return slices.DeleteFunc(c.registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(c.Target) })
 }
 
 // AnswerWithin returns [Options.AnswerWithin], or its default.
-func (e *Executor) AnswerWithin() time.Duration { return e.opts.AnswerWithin }
+func (e *Executor) AnswerWithin() time.Duration { return e.currentCatalog().AnswerWithin }
 
 // LostLogEntries returns the number of calls that are missing from the call
 // log because the store could not take them.
@@ -132,8 +124,8 @@ func (e *Executor) Drain() {
 // call that exists. If ctx ends first, the tools are cancelled.
 func (e *Executor) Close(ctx context.Context) error {
 	e.mu.Lock()
-	if e.admitted != nil {
-		e.admitted = &e.lateWork
+	if e.newWork != nil {
+		e.newWork = &e.lateWork
 	}
 	e.mu.Unlock()
 	e.Drain()
@@ -141,7 +133,7 @@ func (e *Executor) Close(ctx context.Context) error {
 	stop := context.AfterFunc(ctx, e.aborted.begin)
 	e.work.Wait()
 	e.mu.Lock()
-	e.admitted = nil
+	e.newWork = nil
 	e.mu.Unlock()
 	e.lateWork.Wait()
 	inTime := stop()
@@ -153,14 +145,30 @@ func (e *Executor) Close(ctx context.Context) error {
 	return nil
 }
 
-// enter adds to the work that Close waits for. It returns nil if it is too late.
-func (e *Executor) enter() *sync.WaitGroup {
+// enter returns the catalog in force, held for a new request, and adds the request to the work
+// that Close waits for. That work is nil if it is too late.
+func (e *Executor) enter() (*catalog, *sync.WaitGroup) {
 	e.mu.RLock()
 	defer e.mu.RUnlock()
-	if e.admitted != nil {
-		e.admitted.Add(1)
+	if e.newWork != nil {
+		e.newWork.Add(1)
 	}
-	return e.admitted
+	e.catalog.users.Add(1)
+	return e.catalog, e.newWork
+}
+
+// useCatalog returns the catalog in force, held for one more user.
+func (e *Executor) useCatalog() *catalog {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	e.catalog.users.Add(1)
+	return e.catalog
+}
+
+func (e *Executor) currentCatalog() *catalog {
+	e.mu.RLock()
+	defer e.mu.RUnlock()
+	return e.catalog
 }
 
 // persist takes a step in the store on nobody's behalf, and keeps trying through
@@ -171,23 +179,25 @@ func (e *Executor) persist(what, id string, step func(context.Context) error) {
 		ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 		err := step(ctx)
 		cancel()
-		if err == nil || overtaken(err) != nil || errors.Is(err, calls.ErrNotFound) || errors.Is(err, calls.ErrDamaged) {
+		gone := errors.Is(err, calls.ErrNotFound) || errors.Is(err, calls.ErrDamaged)
+		if err == nil || gone || conflictingState(err) != nil {
 			return
 		}
 		if time.Now().After(giveUp) || !sleep(e.graceOver, pause) {
-			e.opts.Logger.Error("gave up recording "+what, "request_id", id, "error", err)
+			e.logger.Error("gave up recording "+what, "request_id", id, "error", err)
 			return
 		}
-		e.opts.Logger.Warn("cannot record "+what+"; trying again", "request_id", id, "error", err)
+		e.logger.Warn("cannot record "+what+"; trying again", "request_id", id, "error", err)
 	}
 }
 
-// overtaken returns the call as it stands if err says that somebody else moved it first.
-func overtaken(err error) *calls.Call {
-	if late, ok := errors.AsType[*calls.StateError](err); ok {
-		return late.Call
+// conflictingState returns the call as it stands if err says that somebody else moved it first.
+func conflictingState(err error) *calls.Call {
+	late, ok := errors.AsType[*calls.StateError](err)
+	if !ok {
+		return nil
 	}
-	return nil
+	return late.Call
 }
 
 // sleep reports whether d passed before ctx ended.

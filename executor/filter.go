@@ -10,33 +10,39 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
-// release takes a tool's result through the result guards, redacts it, and cuts it to size.
-func (c *call) release(ctx context.Context, ran registry.Call, result registry.Result) (registry.Result, *Error) {
+// filter takes a tool's result through the result guards, redacts it, and cuts it to size.
+func (c *call) filter(ctx context.Context, result registry.Result) Reply {
 	result, err := normalise(result)
 	if err != nil {
-		return registry.Result{}, c.failure(ToolFailed, "failed", err)
+		return Reply{Err: c.failure(ToolFailed, "failed", err)}
 	}
 	err = protect(func() (err error) {
-		for _, g := range c.plan.guards {
-			if g.Result == nil {
-				continue
-			}
-			if result, err = g.Result(ctx, ran, result); err != nil {
-				return err
-			}
-			if result, err = normalise(result); err != nil {
-				return err
-			}
-		}
-		result, err = c.plan.redactResult(result)
+		result, err = c.guardResult(ctx, result)
 		return err
 	})
 	if err != nil {
 		refusal := blocked(err, "A guard could not clear it.")
 		refusal.Message = c.Tool + " ran, but its result is withheld. " + refusal.Message
-		return registry.Result{}, refusal
+		return Reply{Err: refusal}
 	}
-	return cutResult(result, c.e.opts.MaxResultBytes), nil
+	return Reply{Result: cutResult(result, c.catalog.MaxResultBytes)}
+}
+
+func (c *call) guardResult(ctx context.Context, result registry.Result) (registry.Result, error) {
+	for _, g := range c.plan.guards {
+		if g.Result == nil {
+			continue
+		}
+		guarded, err := g.Result(ctx, c.Call, result)
+		if err != nil {
+			return registry.Result{}, err
+		}
+		result, err = normalise(guarded)
+		if err != nil {
+			return registry.Result{}, err
+		}
+	}
+	return c.plan.redactResult(result)
 }
 
 // normalise makes a result valid UTF-8, and its JSON compact. A JSON string becomes text.

@@ -2,24 +2,21 @@ package executor
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
-
-	"github.com/mcptools/mcp-tools/registry"
 )
 
 const tooSlowToCheck = "The arguments could not be checked in the time allowed, so this request started nothing. " +
 	"Send less, or shorter text."
 
-// admit repairs, validates and guards arguments, and puts them in target.
-func (c *call) admit(ctx context.Context, target *registry.Call, arguments json.RawMessage) *Error {
+// prepare repairs and validates the turn's arguments.
+func (c *call) prepare(ctx context.Context) *Error {
 	step, cancel := c.stepContext(ctx)
-	prepared, err := c.plan.Input.PrepareContext(step, arguments)
-	target.CheckBy, _ = step.Deadline()
-	cancel()
+	defer cancel()
+	c.CheckBy, _ = step.Deadline()
+	prepared, err := c.plan.Input.PrepareContext(step, c.unprepared)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return c.cancelled()
@@ -28,21 +25,29 @@ func (c *call) admit(ctx context.Context, target *registry.Call, arguments json.
 	case err != nil:
 		return &Error{Kind: ToolArgsInvalid, Message: err.Error()}
 	}
-	target.Arguments = prepared
-	if check := c.plan.Check; check != nil {
-		err := protect(func() error { return check(target.Arguments) })
-		if _, panicked := errors.AsType[*panicError](err); panicked {
-			return c.failure(InternalError, "did not run: its arguments could not be checked", err)
-		} else if err != nil {
-			return &Error{Kind: ToolArgsInvalid, Message: err.Error()}
-		}
+	c.Arguments = prepared
+	if c.plan.Check == nil {
+		return nil
 	}
+	err = protect(func() error { return c.plan.Check(prepared) })
+	_, panicked := errors.AsType[*panicError](err)
+	switch {
+	case panicked:
+		return c.failure(InternalError, "did not run: its arguments could not be checked", err)
+	case err != nil:
+		return &Error{Kind: ToolArgsInvalid, Message: err.Error()}
+	}
+	return nil
+}
+
+// guard shows the prepared arguments to each of the tool's guards.
+func (c *call) guard(ctx context.Context) *Error {
 	for _, g := range c.plan.guards {
 		if g.Arguments == nil {
 			continue
 		}
-		err := protect(func() error { return g.Arguments(ctx, *target) })
-		if errors.Is(err, context.DeadlineExceeded) && !time.Now().Before(target.CheckBy) {
+		err := protect(func() error { return g.Arguments(ctx, c.Call) })
+		if errors.Is(err, context.DeadlineExceeded) && !time.Now().Before(c.CheckBy) {
 			return &Error{Kind: ToolArgsInvalid, Message: tooSlowToCheck}
 		}
 		if err != nil {
@@ -52,19 +57,10 @@ func (c *call) admit(ctx context.Context, target *registry.Call, arguments json.
 	return nil
 }
 
-func (c *call) needsApproval() bool {
-	needed := c.plan.Confirm != nil
-	if needed {
-		if err := protect(func() error { needed = c.plan.Confirm(c.Call); return nil }); err != nil {
-			c.e.opts.Logger.Error("a confirm rule failed, so the call needs approval", "tool", c.Tool, "error", c.clean(err.Error()))
-		}
-	}
-	return needed
-}
-
 // blocked turns a guard's error into the model's. Only [Block] chooses the words.
 func blocked(err error, otherwise string) *Error {
-	if block, ok := errors.AsType[*Error](err); ok && block.Kind == GuardrailBlocked && block.Message != "" {
+	block, ok := errors.AsType[*Error](err)
+	if ok && block.Kind == GuardrailBlocked && block.Message != "" {
 		return &Error{Kind: GuardrailBlocked, Message: block.Message}
 	}
 	return &Error{Kind: GuardrailBlocked, Message: otherwise, cause: fmt.Errorf("guard: %w", err)}

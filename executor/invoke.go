@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcptools/mcp-tools/registry"
@@ -18,99 +19,104 @@ const (
 	maxBackoff   = 5 * time.Second
 )
 
-// A flight is one run of a tool. It lands exactly once, even if the tool never returns.
-type flight struct {
-	c    *call
-	call registry.Call
-	// values never ends. Each leg, an attempt or the pause before one, has a context made from it.
+// An execution is one run of a tool, with its retries. It finishes exactly once, even if the tool
+// never returns.
+type execution struct {
+	call   *call
+	filter resultFilter
+	// values never ends. Each attempt, and each pause before one, has a context made from it.
 	values context.Context
 
-	mu      sync.Mutex
-	leg     context.Context
-	endLeg  context.CancelFunc
-	stopped bool
-	// overdue lands the flight if the tool ignores the end of its leg.
+	mu         sync.Mutex
+	attempt    context.Context
+	endAttempt context.CancelFunc
+	stopped    bool
+	// overdue finishes the execution if the tool ignores the end of its attempt.
 	overdue *time.Timer
 
 	once sync.Once
-	// landed is closed once result and err are set.
-	landed chan struct{}
-	result registry.Result
-	err    *Error
+	// finished is closed once reply is set.
+	finished chan struct{}
+	reply    Reply
 }
 
-// launch starts the tool. It keeps the values of ctx but not its cancellation:
-// whether a tool outlives its caller is for the caller of launch to decide.
-func (c *call) launch(ctx context.Context, what registry.Call) *flight {
-	f := &flight{c: c, call: what, landed: make(chan struct{})}
-	f.values = registry.NewContext(context.WithoutCancel(ctx), what, c.progress())
+// A resultFilter makes a tool's result fit to leave the executor.
+type resultFilter func(context.Context, registry.Result) Reply
+
+// invoke launches the tool, and passes its result through filter. The tool keeps the values of ctx
+// but not its cancellation: whether it outlives its caller is for the wait to decide.
+func (c *call) invoke(ctx context.Context, filter resultFilter) *execution {
+	x := &execution{call: c, filter: filter, finished: make(chan struct{})}
+	x.values = registry.NewContext(context.WithoutCancel(ctx), c.Call, c.progress.forTool(c))
 	c.work.Add(1)
-	first := f.nextLeg(c.plan.Timeout) // Here, or the new goroutine's stack would grow for it.
+	c.catalog.users.Add(1)
+	first := x.nextAttempt(c.plan.Timeout) // Here, or the new goroutine's stack would grow for it.
 	go func() {
 		returned := false
 		defer func() {
 			if !returned {
-				f.land(registry.Result{}, c.failure(ToolFailed, "failed", errors.New("the tool ended its goroutine")))
+				x.finish(Reply{Err: c.failure(ToolFailed, "failed", errors.New("the tool ended its goroutine"))})
 			}
 		}()
-		f.land(f.run(first))
+		x.finish(x.run(first))
 		returned = true
 	}()
-	return f
+	return x
 }
 
-// nextLeg returns a context that ends after d, or when the flight is stopped. It
-// is nil if the flight has been.
-func (f *flight) nextLeg(d time.Duration) context.Context {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+// nextAttempt returns a context that ends after d, or when the execution is stopped. It
+// is nil if the execution has been.
+func (x *execution) nextAttempt(d time.Duration) context.Context {
+	x.mu.Lock()
+	defer x.mu.Unlock()
 	switch {
-	case f.stopped:
+	case x.stopped:
 		return nil
-	case f.leg == nil:
-		f.overdue = time.AfterFunc(d+unwindTime, f.abandon)
+	case x.attempt == nil:
+		x.overdue = time.AfterFunc(d+unwindTime, x.abandon)
 	default:
-		f.endLeg()
-		f.overdue.Reset(d + unwindTime)
+		x.endAttempt()
+		x.overdue.Reset(d + unwindTime)
 	}
-	f.leg, f.endLeg = context.WithTimeout(f.values, d)
-	return f.leg
+	x.attempt, x.endAttempt = context.WithTimeout(x.values, d)
+	return x.attempt
 }
 
 // cancel tells the tool to stop.
-func (f *flight) cancel() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if !f.stopped {
-		f.stopped = true
-		f.endLeg()
-		f.overdue.Reset(unwindTime)
+func (x *execution) cancel() {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if !x.stopped {
+		x.stopped = true
+		x.endAttempt()
+		x.overdue.Reset(unwindTime)
 	}
 }
 
-func (f *flight) abandon() {
-	f.mu.Lock()
-	leg := f.leg
-	f.mu.Unlock()
-	f.land(registry.Result{}, f.classify(leg, errors.New("the tool ignores its context, and is left running")))
+func (x *execution) abandon() {
+	x.mu.Lock()
+	attempt := x.attempt
+	x.mu.Unlock()
+	x.finish(Reply{Err: x.call.classify(attempt, errors.New("the tool ignores its context, and is left running"))})
 }
 
-func (f *flight) land(result registry.Result, err *Error) {
-	f.once.Do(func() {
-		f.mu.Lock()
-		f.stopped = true
-		f.endLeg()
-		f.overdue.Stop()
-		f.mu.Unlock()
-		f.result, f.err = result, err
-		close(f.landed)
-		f.c.work.Done()
+func (x *execution) finish(reply Reply) {
+	x.once.Do(func() {
+		x.mu.Lock()
+		x.stopped = true
+		x.endAttempt()
+		x.overdue.Stop()
+		x.mu.Unlock()
+		x.reply = reply
+		close(x.finished)
+		x.call.catalog.users.Done()
+		x.call.work.Done()
 	})
 }
 
 // run tries the tool until it answers or its retries are spent.
-func (f *flight) run(ctx context.Context) (registry.Result, *Error) {
-	tool := f.c.plan
+func (x *execution) run(ctx context.Context) Reply {
+	tool := x.call.plan
 	retries := tool.Retries
 	if tool.Confirm != nil {
 		retries = 0
@@ -118,47 +124,62 @@ func (f *flight) run(ctx context.Context) (registry.Result, *Error) {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		var result registry.Result
 		cause := protect(func() (err error) {
-			result, err = tool.Handler(ctx, f.call.Arguments)
+			result, err = tool.Handler(ctx, x.call.Arguments)
 			return err
 		})
 		if cause == nil {
-			return f.c.release(ctx, f.call, result)
+			return x.filter(ctx, result)
 		}
-		err := f.classify(ctx, cause)
-		if retries--; retries < 0 || err.Kind == ToolError {
-			return registry.Result{}, err
+		failed := Reply{Err: x.call.classify(ctx, cause)}
+		if retries == 0 || failed.Err.Kind == ToolError {
+			return failed
 		}
-		if pause := f.nextLeg(backoff/2 + rand.N(backoff/2)); pause != nil {
+		retries--
+		pause := x.nextAttempt(backoff/2 + rand.N(backoff/2))
+		if pause != nil {
 			<-pause.Done()
 		}
-		if ctx = f.nextLeg(tool.Timeout); ctx == nil {
-			return registry.Result{}, err
+		ctx = x.nextAttempt(tool.Timeout)
+		if ctx == nil {
+			return failed
 		}
 	}
 }
 
-func (f *flight) classify(ctx context.Context, err error) *Error {
+// classify words the error with which an attempt ended.
+func (c *call) classify(attempt context.Context, err error) *Error {
 	refusal, deliberate := errors.AsType[*registry.ToolError](err)
 	switch {
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return f.c.failure(ToolTimeout, fmt.Sprintf("timed out after %s", f.c.plan.Timeout), err)
-	case ctx.Err() != nil:
-		return f.c.failure(ToolFailed, "was stopped before it finished", err)
+	case errors.Is(attempt.Err(), context.DeadlineExceeded):
+		return c.failure(ToolTimeout, fmt.Sprintf("timed out after %s", c.plan.Timeout), err)
+	case attempt.Err() != nil:
+		return c.failure(ToolFailed, "was stopped before it finished", err)
 	case deliberate:
 		return &Error{Kind: ToolError, Message: refusal.Message}
 	}
-	return f.c.failure(ToolFailed, "failed", err)
+	return c.failure(ToolFailed, "failed", err)
 }
 
-// progress returns the function that passes the tool's reports to the caller, if it wants them.
-func (c *call) progress() func(registry.Progress) {
-	if c.req.Progress == nil {
+// A progressReporter passes a tool's reports to its caller until that is answered. A nil one passes nothing.
+type progressReporter struct {
+	report  func(registry.Progress)
+	stopped atomic.Bool
+}
+
+func (r *progressReporter) forTool(c *call) func(registry.Progress) {
+	if r == nil {
 		return nil
 	}
 	return func(p registry.Progress) {
-		if !c.answered.Load() {
+		if !r.stopped.Load() {
 			p.Message = c.clean(p.Message)
-			c.req.Progress(p)
+			r.report(p)
 		}
+	}
+}
+
+func (r *progressReporter) stop() {
+	if r != nil {
+		r.stopped.Store(true)
 	}
 }

@@ -8,79 +8,81 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
-	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
-// confirm opens a request for a call that needs approval, or joins the identical
-// one that is open, and waits for it.
-func (c *call) confirm(ctx context.Context) Reply {
-	e := c.e
-	if e.opts.Port == nil {
-		return Reply{Err: newError(ApprovalDenied, "%s needs approval, and no approval port is configured, so it did not run. Tell the user.", c.Tool)}
+// A port is [Options.Port] in its two roles. Either may be nil.
+type port struct {
+	// askFirst may decide a request. What it defers is left to people.
+	askFirst approval.Port
+	// people are told of each request that is left to them.
+	people approval.Handoff
+}
+
+func newPort(p approval.Port) port {
+	people, ok := p.(approval.Handoff)
+	if !ok {
+		return port{askFirst: p}
 	}
-	proposal := c.proposal(true)
-	open, err := c.locate(ctx, proposal, func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
-		return e.worker.Open(ctx, p, c.meters())
-	})
-	created := open != nil && open.ID == proposal.ID
+	return port{askFirst: people.AskFirst(), people: people}
+}
+
+// kind is a part of each request's validity, so that a script's approval is not spent where people decide.
+func (p port) kind() string {
 	switch {
-	case created && err == nil:
-		c.reportRequest(open)
-	case created && errors.Is(err, storage.ErrCommitUnknown):
-		c.work.Go(func() { c.releaseIfSaved(open) })
+	case p.people != nil:
+		return "inbox"
+	case p.askFirst != nil:
+		return "asked"
 	}
-	return c.await(ctx, open, err)
+	return "none"
 }
 
-// reportRequest tells the log and the inbox of a new request.
-func (c *call) reportRequest(open *calls.Call) {
-	e := c.e
-	e.opts.Logger.Info("approval requested", "request_id", open.ID, "tool", c.Tool, "caller", c.Caller)
-	if e.inbox {
-		c.work.Go(func() { e.announce(open.Request) })
+// announce tells people of a request that the store now lets them decide.
+func (c *call) announce(request *calls.Call) {
+	e, people := c.e, c.catalog.port.people
+	if people == nil {
+		return
 	}
-}
-
-// releaseIfSaved handles a new request that the store did not confirm. If it is there after all,
-// reviewers must hear of it, and the caller's retry must be able to take it over.
-func (c *call) releaseIfSaved(open *calls.Call) {
-	c.e.persist("a request", open.ID, func(ctx context.Context) error {
-		err := c.e.worker.Leave(ctx, open.ID, c.req.Invocation, calls.GivesUp)
-		if err == nil {
-			c.reportRequest(open)
+	c.work.Go(func() {
+		answer := callPort(e.graceOver, func() (approval.Decision, error) {
+			people.Announce(e.graceOver, request.Request)
+			return approval.Decision{}, nil
+		})
+		if answer.err != nil && e.graceOver.Err() == nil {
+			e.logger.Error("cannot announce a request", "request_id", request.ID, "error", answer.err)
 		}
-		return err
 	})
 }
 
-func (e *Executor) announce(req approval.Request) {
-	if v := e.decide(e.graceOver, req); !errors.Is(v.err, approval.ErrDeferred) && e.graceOver.Err() == nil {
-		e.opts.Logger.Error("cannot announce a request", "request_id", req.ID, "error", v.err)
-	}
-}
-
-// ask puts a pending request to the port, unless another worker gets there first.
-func (c *call) ask(ctx context.Context) (*calls.Call, error) {
+// askPort puts a pending request to the port, unless another worker gets there first.
+func (c *call) askPort(ctx context.Context, pending *calls.Call) (*calls.Call, error) {
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
-	open, err := c.e.worker.Ask(step, c.open.ID)
+	asked, err := c.e.worker.Ask(step, pending.ID)
 	if err == nil {
-		c.work.Go(func() { c.consult(open) })
+		c.work.Go(func() { c.awaitPort(asked) })
 	}
-	return open, err
+	return asked, err
 }
 
-// consult holds a request's lease while the port thinks, and records what it says.
+// awaitPort holds a request's lease while the port thinks, and records what it says.
 // It goes on when the caller has been answered, or has left.
-func (c *call) consult(open *calls.Call) {
+func (c *call) awaitPort(request *calls.Call) {
 	e := c.e
 	ctx, cancel := context.WithCancel(e.draining)
 	defer cancel()
-	watch := e.worker.Watch(open, calls.Holder)
+	watch := e.worker.Watch(request, calls.Holder)
 	defer watch.Stop()
-	verdicts := make(chan verdict, 1)
-	go func() { verdicts <- e.decide(ctx, open.Request) }()
+	answers := make(chan portAnswer, 1)
+	go func() {
+		answers <- callPort(ctx, func() (approval.Decision, error) {
+			if c.catalog.port.askFirst == nil { // The request is from before a reload.
+				return approval.Decision{}, approval.ErrDeferred
+			}
+			return c.catalog.port.askFirst.Decide(ctx, request.Request)
+		})
+	}()
 
 	for {
 		select {
@@ -88,112 +90,71 @@ func (c *call) consult(open *calls.Call) {
 			if now.State != calls.Pending {
 				cancel()
 			}
-		case v := <-verdicts:
-			interrupted := v.err != nil && ctx.Err() != nil
-			e.persist("a decision", open.ID, func(step context.Context) error {
+		case answer := <-answers:
+			interrupted := answer.err != nil && ctx.Err() != nil
+			e.persist("a decision", request.ID, func(step context.Context) error {
 				if interrupted {
-					return e.worker.Release(step, open.ID)
+					return e.worker.Release(step, request.ID)
 				}
-				return c.record(step, open, v)
+				return c.storeAnswer(step, request, answer)
 			})
 			return
 		}
 	}
 }
 
-type verdict struct {
+type portAnswer struct {
 	decision approval.Decision
 	err      error
 }
 
-// decide calls the port, and returns even if the port panics or ignores ctx.
-func (e *Executor) decide(ctx context.Context, req approval.Request) verdict {
-	verdicts := make(chan verdict, 1)
+// callPort returns what ask does, and returns even if that panics or ignores the end of ctx.
+func callPort(ctx context.Context, ask func() (approval.Decision, error)) portAnswer {
+	answers := make(chan portAnswer, 1)
 	go func() {
-		v := verdict{err: errors.New("the port ended its goroutine")}
-		defer func() { verdicts <- v }()
-		v.err = protect(func() (err error) {
-			v.decision, err = e.opts.Port.Decide(ctx, req)
+		answer := portAnswer{err: errors.New("the port ended its goroutine")}
+		defer func() { answers <- answer }()
+		answer.err = protect(func() (err error) {
+			answer.decision, err = ask()
 			return err
 		})
 	}()
 	select {
-	case v := <-verdicts:
-		return v
+	case answer := <-answers:
+		return answer
 	case <-ctx.Done():
 	}
 	select {
-	case v := <-verdicts:
-		return v
+	case answer := <-answers:
+		return answer
 	case <-time.After(unwindTime):
-		return verdict{err: ctx.Err()}
+		return portAnswer{err: ctx.Err()}
 	}
 }
 
-func (c *call) record(ctx context.Context, open *calls.Call, v verdict) error {
+func (c *call) storeAnswer(ctx context.Context, request *calls.Call, answer portAnswer) error {
+	worker := c.e.worker
 	var refusal *Error
-	if v.err != nil {
-		refusal = c.failure(InternalError, "did not run: the approval port failed", fmt.Errorf("approval port: %w", v.err))
-	} else {
-		err := c.e.worker.Decide(ctx, open.ID, v.decision)
-		invalid, ok := errors.AsType[*schema.ArgumentsError](err)
-		if !ok {
+	switch {
+	case errors.Is(answer.err, approval.ErrDeferred):
+		err := worker.Defer(ctx, request.ID)
+		if err == nil {
+			c.announce(request)
+		}
+		return err
+	case answer.err != nil:
+		cause := fmt.Errorf("approval port: %w", answer.err)
+		refusal = c.failure(InternalError, "did not run: the approval port failed", cause)
+	default:
+		err := worker.Decide(ctx, request.ID, answer.decision)
+		invalid, isInvalid := errors.AsType[*schema.ArgumentsError](err)
+		if !isInvalid {
 			return err
 		}
-		refusal = newError(ToolArgsInvalid, "The reviewer edited the arguments, but the edit is invalid, so %s did not run. %s", c.Tool, invalid)
-		refusal.cause = fmt.Errorf("the edit by %q is invalid: %w", v.decision.DecidedBy, invalid)
+		refusal = newError(ToolArgsInvalid,
+			"The reviewer edited the arguments, but the edit is invalid, so %s did not run. %s", c.Tool, invalid)
+		refusal.cause = fmt.Errorf("the edit by %q is invalid: %w", answer.decision.DecidedBy, invalid)
 	}
-	return c.e.worker.Refuse(ctx, open.ID, calls.Pending, c.refusal(refusal))
-}
-
-// start spends an approval and launches the tool, unless another caller gets there first.
-func (c *call) start(ctx context.Context) (*calls.Call, error) {
-	e, approved := c.e, c.open
-	step, cancel := c.stepContext(ctx)
-	arguments, err := e.worker.ArgumentsToRun(step, approved)
-	cancel()
-	if err != nil {
-		return nil, err
-	}
-	what := c.Call
-	what.RunID = approved.RunID
-	// The guards have not seen an edit, and may have changed since the request.
-	refusal := c.admit(ctx, &what, arguments)
-	switch {
-	case refusal == nil:
-	case refusal.Kind == Cancelled || refusal.Message == tooSlowToCheck:
-		return approved, nil // The approval is kept for a request with more time.
-	default:
-		return c.refuse(ctx, refusal)
-	}
-
-	step, cancel = c.stepContext(ctx)
-	defer cancel()
-	attempt := calls.Start{ID: newID(), Invocation: c.req.Invocation, Meters: c.meters()}
-	running, err := e.worker.Start(step, approved.ID, attempt)
-	if errors.Is(err, storage.ErrCommitUnknown) {
-		// Nothing is launched, so the approval is still good, whatever the store has made of it.
-		e.opts.Logger.Warn("a start was not confirmed, and is being undone", "request_id", approved.ID, "error", err)
-		c.work.Go(func() {
-			e.persist("that a tool did not start", approved.ID, func(ctx context.Context) error {
-				return e.worker.UndoStart(ctx, approved.ID, attempt.ID)
-			})
-		})
-		return approved, errStartUnconfirmed
-	}
-	if err != nil {
-		return nil, err
-	}
-	e.hasStored.Store(true)
-	c.supervise(e.aborted, c.launch(ctx, what), running)
-	return running, nil
-}
-
-var errStartUnconfirmed = errors.New("the store did not confirm the start")
-
-// refuse ends the open call, which nobody denied but which cannot run.
-func (c *call) refuse(ctx context.Context, why *Error) (*calls.Call, error) {
-	step, cancel := c.stepContext(ctx)
-	defer cancel()
-	return c.open, c.e.worker.Refuse(step, c.open.ID, c.open.State, c.refusal(why))
+	_, err := worker.Refuse(ctx, request.ID, calls.Pending, c.storedError(refusal))
+	return err
 }

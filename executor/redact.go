@@ -21,11 +21,15 @@ func (p *plan) redact(field, text string) string {
 
 // clean makes a message fit to leave the executor: redacted, and of bounded size.
 func (c *call) clean(message string) string {
-	if c.plan != nil && protect(func() error { message = c.plan.redact("", message); return nil }) != nil {
+	err := protect(func() error {
+		message = c.plan.redact("", message)
+		return nil
+	})
+	if err != nil {
 		return "The message is withheld, because it could not be redacted."
 	}
 	// However small results must be, an error has to be readable.
-	return cutMessage(message, max(c.e.opts.MaxResultBytes, 4<<10))
+	return cutMessage(message, max(c.catalog.MaxResultBytes, 4<<10))
 }
 
 func (p *plan) redactResult(r registry.Result) (_ registry.Result, err error) {

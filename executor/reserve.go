@@ -17,7 +17,8 @@ func (p *plan) addLimit(l Limit) {
 	}
 	add := func(quotas []calls.Quota, most int, window time.Duration) []calls.Quota {
 		// Named for what it says, a quota is shared by every process that has it.
-		q := calls.Quota{Name: fmt.Sprintf("%.12s %d/%s", calls.Digest(l.Tools...), most, window), Max: most, Window: window}
+		name := fmt.Sprintf("%.12s %d/%s", calls.Digest(l.Tools...), most, window)
+		q := calls.Quota{Name: name, Max: most, Window: window}
 		if most == 0 || slices.Contains(quotas, q) {
 			return quotas
 		}
@@ -33,33 +34,36 @@ func (c *call) meters() []calls.Meter {
 	// A unit separator cannot be typed into a name or sent in a header.
 	const sep = "\x1f"
 	if len(c.plan.perCaller) > 0 {
-		meters = append(meters, calls.Meter{Name: "rate" + sep + c.e.opts.Name + sep + c.Caller, Quotas: c.plan.perCaller})
+		name := "rate" + sep + c.catalog.Name + sep + c.Caller
+		meters = append(meters, calls.Meter{Name: name, Quotas: c.plan.perCaller})
 	}
 	if c.plan.countsRuns {
-		meters = append(meters, calls.Meter{Name: "run" + sep + c.e.opts.Name + sep + c.Caller + sep + c.RunID, Quotas: c.plan.perRun})
+		name := "run" + sep + c.catalog.Name + sep + c.Caller + sep + c.limitedRun
+		meters = append(meters, calls.Meter{Name: name, Quotas: c.plan.perRun})
 	}
 	return meters
 }
 
 // takeLimits counts a call that needs no approval.
-func (c *call) takeLimits(ctx context.Context) *Error {
+func (c *call) takeLimits(ctx context.Context) error {
 	meters := c.meters()
 	step, cancel := ctx, func() {}
 	hasQuota := len(c.plan.perRun)+len(c.plan.perCaller) > 0
 	switch {
 	case len(meters) == 0:
 		return nil
-	case !c.e.shared: // Memory never stalls, and a timer would cost more than the count.
+	case !c.e.sharesStore: // Memory never stalls, and a timer would cost more than the count.
 	case hasQuota:
 		step, cancel = c.stepContext(ctx)
 	default: // The call only keeps its run alive.
 		step, cancel = context.WithTimeout(ctx, briefStep)
 	}
 	defer cancel()
-	if err := c.e.worker.Take(step, meters); err != nil && hasQuota {
-		return c.storeError(ctx, err)
+	err := c.e.worker.Take(step, meters)
+	if !hasQuota {
+		return nil
 	}
-	return nil
+	return err
 }
 
 func (c *call) limitError(refusal *calls.QuotaError) *Error {
@@ -72,5 +76,6 @@ func (c *call) limitError(refusal *calls.QuotaError) *Error {
 			"Do not call it again; finish with what you have, or tell the user.", c.Tool, calls)
 	}
 	wait := cmp.Or((refusal.RetryIn + time.Second - 1).Truncate(time.Second), time.Second)
-	return newError(RunLimitExceeded, "%s did not run: its rate is limited to %s in %s. Call again in %s.", c.Tool, calls, q.Window, wait)
+	return newError(RunLimitExceeded, "%s did not run: its rate is limited to %s in %s. Call again in %s.",
+		c.Tool, calls, q.Window, wait)
 }

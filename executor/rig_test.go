@@ -109,18 +109,24 @@ type server struct {
 	link *flakyDB
 }
 
-// start returns a server for the rig as it stands, with the tool "ping" beside "pay".
-func (r *rig) start() server {
+// tools returns the rig's tool as it stands, and the tool "ping".
+func (r *rig) tools() *registry.Registry {
 	r.t.Helper()
 	tools := registry.New()
 	check(r.t, tools.Add(r.Spec))
 	check(r.t, registry.AddFunc(tools, registry.Spec{Name: "ping", Description: "Answer.", ReadOnly: true},
 		func(context.Context, struct{}) (string, error) { return "pong", nil }))
+	return tools
+}
+
+// start returns a server for the rig as it stands.
+func (r *rig) start() server {
+	r.t.Helper()
 	opts, link := r.Options, &flakyDB{DB: r.db}
 	if opts.Store != nil {
 		opts.Store = calls.New(link)
 	}
-	e, err := executor.New(tools, opts)
+	e, err := executor.New(r.tools(), opts)
 	check(r.t, err)
 	r.t.Cleanup(func() { check(r.t, e.Close(context.Background())) })
 	return server{e, link}

@@ -9,25 +9,32 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
-// undecidedPause is how soon the store is asked again whether a request is a new call or a retry.
-const undecidedPause = 100 * time.Millisecond
+// This file finds a request's call in the store, or puts it there.
 
-// proposal describes the call to the store. reviewed says that it needs approval.
-func (c *call) proposal(reviewed bool) calls.Proposal {
+const (
+	// undecidedPause is how soon the store is asked again whether a request is a new call or a retry.
+	undecidedPause = 100 * time.Millisecond
+	// keepSlowOutcome is how long the outcome of a slow call without approval waits for its caller.
+	keepSlowOutcome = 5 * time.Minute
+)
+
+// proposal describes the call to the store.
+func (c *call) proposal(needs needs) calls.Proposal {
 	canonical := c.Arguments.Canonical()
 	p := calls.Proposal{
 		Request: approval.Request{ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool},
 		// A run that is only the hour is left out, since it could turn between a call and its retry.
 		Identity: calls.Identity{
-			Name: c.e.opts.Name, Tool: c.Tool, Caller: c.Caller,
+			Name: c.catalog.Name, Tool: c.Tool, Caller: c.Caller,
 			Run: c.req.RunID, Session: c.req.Session, Arguments: string(canonical),
 		},
-		Validity: c.plan.validity, Invocation: c.req.Invocation, Keep: keepDirect,
+		Validity: c.plan.validity, Invocation: c.req.Invocation, Keep: keepSlowOutcome,
 	}
-	if reviewed {
-		p.Reviewed, p.Inbox, p.Keep = true, c.e.inbox, c.e.opts.Expires
+	if needs.approval {
+		p.Reviewed, p.Inbox, p.Keep = true, c.catalog.port.askFirst == nil, c.catalog.Expires
 		p.Arguments, p.Schema = c.Arguments.JSON, c.plan.Input.Declared()
 		p.SameArguments = func(stored json.RawMessage) bool {
 			prepared, err := c.plan.Input.Prepare(stored)
@@ -37,22 +44,125 @@ func (c *call) proposal(reviewed bool) calls.Proposal {
 	return p
 }
 
-// A finder is [calls.Worker.Join] or [calls.Worker.Open].
-type finder func(context.Context, calls.Proposal) (*calls.Call, error)
+// request opens a request for approval, or joins the identical one that is open.
+func (w *wait) request(ctx context.Context, needs needs) {
+	c := w.call
+	if c.catalog.Port == nil {
+		w.fail(newError(ApprovalDenied,
+			"%s needs approval, and no approval port is configured, so it did not run. Tell the user.", c.Tool))
+		return
+	}
+	proposal := c.proposal(needs)
+	found, err := c.find(ctx, proposal, func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
+		return c.e.worker.Open(ctx, p, c.meters())
+	})
+	created := found != nil && found.ID == proposal.ID
+	switch {
+	case created && err == nil:
+		c.reportRequest(found)
+	case created && errors.Is(err, storage.ErrCommitUnknown):
+		c.work.Go(func() { c.releaseIfSaved(found) })
+	}
+	w.follow(ctx, found, err)
+}
 
-// locate returns what find makes of p. It keeps asking while the store cannot tell whether p is a
+// reportRequest tells the log, and the people who are to decide it, of a new request.
+func (c *call) reportRequest(request *calls.Call) {
+	c.e.logger.Info("approval requested", "request_id", request.ID, "tool", c.Tool, "caller", c.Caller)
+	if request.Inbox {
+		c.announce(request)
+	}
+}
+
+// releaseIfSaved handles a new request that the store did not confirm. If it is there after all,
+// reviewers must hear of it, and the caller's retry must be able to take it over.
+func (c *call) releaseIfSaved(request *calls.Call) {
+	c.e.persist("a request", request.ID, func(ctx context.Context) error {
+		err := c.e.worker.Leave(ctx, request.ID, c.req.Invocation, calls.GivesUp)
+		if err == nil {
+			c.reportRequest(request)
+		}
+		return err
+	})
+}
+
+// joinSlowCall looks for an identical call that an earlier caller left running. It returns false only
+// if the tool may be started anew.
+func (w *wait) joinSlowCall(ctx context.Context) bool {
+	c, e := w.call, w.call.e
+	// Most calls are spared the look: in a store or a run that no other process
+	// can reach, there is only what this executor has stored.
+	if !e.hasStored.Load() && (c.privateRun() || !e.sharesStore) {
+		return false
+	}
+	// A tool that is safe to repeat can do without the store.
+	repeatable := c.plan.ReadOnly || c.plan.Idempotent
+	search := ctx
+	if repeatable {
+		var cancel context.CancelFunc
+		search, cancel = context.WithTimeout(ctx, briefStep)
+		defer cancel()
+	}
+	found, err := c.find(search, c.proposal(needs{}), e.worker.Join)
+	_, uncounted := errors.AsType[*calls.UncountedError](err)
+	if errors.Is(err, calls.ErrNotFound) || repeatable && err != nil && !uncounted {
+		return false
+	}
+	w.follow(ctx, found, err)
+	return true
+}
+
+// joinOrRefuse serves a request for which the server has no room, if it is the retry of a stored
+// call. That call needs no more room, and its caller must not be told that it did not run.
+func (w *wait) joinOrRefuse(ctx context.Context, needs needs) {
+	c := w.call
+	found, err := c.find(ctx, c.proposal(needs), c.e.worker.Join)
+	if errors.Is(err, calls.ErrNotFound) {
+		w.fail(w.noRoom)
+		return
+	}
+	w.follow(ctx, found, err)
+}
+
+// resume joins the call that the request's token names.
+func (w *wait) resume(ctx context.Context) {
+	c := w.call
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	found, err := c.e.worker.Resume(step, c.req.Resume, calls.Proposal{
+		Request:    approval.Request{Caller: c.Caller, Tool: c.Tool},
+		Identity:   calls.Identity{Name: c.catalog.Name, Run: c.req.RunID},
+		Invocation: c.req.Invocation,
+	})
+	switch {
+	case errors.Is(err, calls.ErrNotFound) && c.plan.missing:
+		w.fail(c.unknownToolError())
+	case errors.Is(err, calls.ErrNotFound):
+		w.fail(newError(OutcomeUnknown, "There is no record of that call of %s for this caller and run. "+
+			"Check whether it took effect before you call it again.", c.Tool))
+	case errors.Is(err, calls.ErrTakenOver):
+		w.fail(c.takenOverError(found))
+	default:
+		w.follow(ctx, found, err)
+	}
+}
+
+// A search is [calls.Worker.Join] or [calls.Worker.Open].
+type search func(context.Context, calls.Proposal) (*calls.Call, error)
+
+// find returns what search makes of p. It keeps asking while the store cannot tell whether p is a
 // new call or a retry, and returns a [*calls.UndecidedError] only when the time is up.
-func (c *call) locate(ctx context.Context, p calls.Proposal, find finder) (*calls.Call, error) {
+func (c *call) find(ctx context.Context, p calls.Proposal, search search) (*calls.Call, error) {
 	ctx, cancel := c.stepContext(ctx)
 	defer cancel()
 	var undecided *calls.UndecidedError
 	for {
-		open, err := find(ctx, p)
+		found, err := search(ctx, p)
 		if !errors.As(err, &undecided) {
-			if err != nil && undecided != nil && ctx.Err() != nil && open == nil {
+			if err != nil && undecided != nil && ctx.Err() != nil && found == nil {
 				return nil, undecided
 			}
-			return open, err
+			return found, err
 		}
 		p.UndecidedSince = undecided.Since
 		watch := c.e.worker.Watch(undecided.Call, calls.Observer)
@@ -68,36 +178,44 @@ func (c *call) locate(ctx context.Context, p calls.Proposal, find finder) (*call
 	}
 }
 
-// joinOrRefuse serves a request for which the server has no room, if it is the retry of a stored
-// call. That call needs no more room, and its caller must not be told that it did not run.
-func (c *call) joinOrRefuse(ctx context.Context, reviewed bool, noRoom *Error) Reply {
-	open, err := c.locate(ctx, c.proposal(reviewed), c.e.worker.Join)
-	if errors.Is(err, calls.ErrNotFound) {
-		return Reply{Err: noRoom}
+// follow makes the call that a search came up with the one to wait for. err is the search's error.
+func (w *wait) follow(ctx context.Context, found *calls.Call, err error) {
+	if err != nil {
+		found = w.knownDespite(ctx, err)
 	}
-	return c.await(ctx, open, err)
+	if w.over {
+		return
+	}
+	w.stored = found
+	if found.Damaged {
+		w.fail(w.call.damagedError(found))
+		return
+	}
+	w.call.ID = found.CallID
+	w.counted = err == nil && found.Live() && !found.Blocks()
+	if found.State.Open() {
+		w.watch = w.call.e.worker.Watch(found, calls.Waiter)
+	}
 }
 
-// resume waits for the call that a token names.
-func (c *call) resume(ctx context.Context) Reply {
-	step, cancel := c.stepContext(ctx)
-	defer cancel()
-	open, err := c.e.worker.Resume(step, c.req.Resume, calls.Proposal{
-		Request:    approval.Request{Caller: c.Caller, Tool: c.Tool},
-		Identity:   calls.Identity{Name: c.e.opts.Name, Run: c.req.RunID},
-		Invocation: c.req.Invocation,
-	})
+// knownDespite returns a call that is worth following although the search for it failed with err.
+// With none, it ends the wait.
+func (w *wait) knownDespite(ctx context.Context, err error) *calls.Call {
+	c := w.call
+	uncounted, isUncounted := errors.AsType[*calls.UncountedError](err)
+	undecided, isUndecided := errors.AsType[*calls.UndecidedError](err)
 	switch {
-	case errors.Is(err, calls.ErrNotFound):
-		return Reply{Err: newError(OutcomeUnknown, "There is no record of that call of %s for this caller and run. "+
-			"Check whether it took effect before you call it again.", c.Tool)}
-	case errors.Is(err, calls.ErrTakenOver):
-		return Reply{Err: c.takenOverError(open)}
+	case ctx.Err() != nil:
+		w.fail(c.cancelled())
+	case isUncounted && (!uncounted.Call.State.Open() || uncounted.Call.State == calls.Running):
+		return uncounted.Call
+	case !isUndecided:
+		w.failOnStore(ctx, err)
+	case !undecided.Call.State.Open() && undecided.Call.BelongsTo(c.req.Invocation):
+		// Whether the outcome has arrived is not known. Giving it twice is safe, and a new call is not.
+		return undecided.Call
+	default:
+		w.fail(c.undecidedError(undecided.Call))
 	}
-	return c.await(ctx, open, err)
-}
-
-func isUncounted(err error) bool {
-	_, uncounted := errors.AsType[*calls.UncountedError](err)
-	return uncounted
+	return nil
 }

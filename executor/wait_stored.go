@@ -5,65 +5,210 @@ import (
 	"errors"
 
 	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
-// await waits for the stored call that a search came up with, until the call ends or the caller
-// must be answered. err is the search's error.
-func (c *call) await(ctx context.Context, open *calls.Call, err error) Reply {
-	counted := err == nil
+// This file waits for a call that is in the store. Any waiting caller, in any process, may try the
+// call's next step, and one wins.
+
+// awaitStored moves the stored call forward until it is approved, and then returns the turn that
+// would start it. It returns nil once the call has ended, or the caller must be answered.
+func (w *wait) awaitStored(ctx context.Context) *call {
+	for !w.over && w.stored.State.Open() && w.stored.BelongsTo(w.call.req.Invocation) {
+		w.followReload()
+		c, stored := w.call, w.stored
+		switch {
+		case stored.Damaged:
+			w.fail(c.damagedError(stored))
+		case stored.State == calls.Running:
+			w.awaitChange(ctx)
+		case !c.plan.validity.Covers(stored):
+			w.refuseStored(ctx, toolChangedError(stored))
+		case c.e.draining.Err() != nil || isClosed(c.req.StopWaiting):
+			w.awaitChange(ctx)
+		case stored.State == calls.Approved:
+			return w.approvedTurn(ctx)
+		case !stored.Inbox && !stored.Leased():
+			asked, err := c.askPort(ctx, stored)
+			w.tookStep(ctx, asked, err)
+		default:
+			w.awaitChange(ctx)
+		}
+	}
+	return nil
+}
+
+// followReload moves the request to the catalog in force, so that it starts under no rule, and on
+// no backend, that has been replaced.
+func (w *wait) followReload() {
+	previous := w.call.catalog
+	if !isClosed(previous.replaced) {
+		return
+	}
+	moved := *w.call
+	moved.catalog = moved.e.useCatalog()
+	moved.plan = moved.catalog.plan(moved.Tool)
+	w.call = &moved
+	previous.users.Done()
+}
+
+// awaitChange returns when there is a newer snapshot or catalog, or the caller must be answered.
+func (w *wait) awaitChange(ctx context.Context) {
+	c, stored := w.call, w.stored
+	// A shutdown waits for a tool that runs here, so its caller may too.
+	draining := c.e.draining.Done()
+	if c.e.worker.Runs(stored) {
+		draining = nil
+	}
+	var inputClosed <-chan struct{}
+	if stored.Inbox && stored.State == calls.Pending {
+		inputClosed = c.req.Parting
+	}
+	select {
+	case w.stored = <-w.watch.C:
+		return
+	case <-c.catalog.replaced:
+		return
+	case <-ctx.Done():
+		w.fail(c.cancelled())
+		return
+	case <-w.deadline():
+	case <-draining:
+	case <-inputClosed:
+	case <-c.req.StopWaiting:
+	}
+	w.fail(c.callAgain(stored))
+}
+
+// tookStep takes in the result of a step in the store, and reports whether the step was this request's.
+func (w *wait) tookStep(ctx context.Context, after *calls.Call, err error) bool {
+	switch {
+	case err == nil:
+		w.stored = after
+	case conflictingState(err) != nil:
+		w.stored = conflictingState(err)
+	default:
+		w.failOnStore(ctx, err)
+	}
+	return err == nil
+}
+
+// approvedTurn returns the call with the arguments that were approved.
+func (w *wait) approvedTurn(ctx context.Context) *call {
+	step, cancel := w.call.stepContext(ctx)
+	defer cancel()
+	arguments, err := w.call.e.worker.ArgumentsToRun(step, w.stored)
 	if err != nil {
-		var answer *Error
-		open, answer = c.salvage(ctx, err)
-		if answer != nil {
-			return Reply{Err: answer}
-		}
+		w.failOnStore(ctx, err)
+		return nil
 	}
-	c.open = open
-	if open.Damaged {
-		return Reply{Err: c.damagedError()}
-	}
-	c.ID = open.CallID
-	counted = counted && open.Live() && !open.Blocks()
-
-	interruption := c.follow(ctx)
-	var reply Reply
-	if interruption == nil {
-		reply = c.collect(ctx)
-	} else {
-		reply.Err = interruption
-		c.logged = interruption.Kind == Cancelled
-	}
-	// A delivery ends the wait by itself.
-	if counted && reply.Written == nil {
-		c.leave(reply.Err)
-	}
-	return reply
+	turn := *w.call
+	turn.RunID, turn.unprepared = w.stored.RunID, arguments
+	return &turn
 }
 
-// salvage returns a call that is worth following although the search for it failed, or else the answer.
-func (c *call) salvage(ctx context.Context, err error) (*calls.Call, *Error) {
-	if ctx.Err() != nil {
-		return nil, c.cancelled()
-	}
-	if uncounted, ok := errors.AsType[*calls.UncountedError](err); ok {
-		if !uncounted.Call.State.Open() || uncounted.Call.State == calls.Running {
-			return uncounted.Call, nil
-		}
-	}
-	undecided, ok := errors.AsType[*calls.UndecidedError](err)
-	if !ok {
-		return nil, c.storeError(ctx, err)
-	}
-	if !undecided.Call.State.Open() && undecided.Call.BelongsTo(c.req.Invocation) {
-		// Whether the outcome has arrived is not known. Giving it twice is safe, and a new call is not.
-		return undecided.Call, nil
-	}
-	return nil, c.undecidedError(undecided.Call)
+// refuseStored ends the stored call, which nobody denied but which cannot run.
+func (w *wait) refuseStored(ctx context.Context, why *Error) {
+	c := w.call
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	refused, err := c.e.worker.Refuse(step, w.stored.ID, w.stored.State, c.storedError(why))
+	w.tookStep(ctx, refused, err)
 }
 
-// leave tells the store that the caller no longer waits. answer is what the caller is told.
-func (c *call) leave(answer *Error) {
-	id, leaving := c.open.ID, calls.GivesUp
+// startStored spends the approval and takes c's limits, unless another caller gets there first.
+func (w *wait) startStored(ctx context.Context, c *call) bool {
+	e, id := c.e, w.stored.ID
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	attempt := calls.Start{ID: newID(), Invocation: c.req.Invocation, Meters: c.meters()}
+	running, err := e.worker.Start(step, id, attempt)
+	if errors.Is(err, storage.ErrCommitUnknown) {
+		// Nothing is launched, so the approval is still good, whatever the store has made of it.
+		e.logger.Warn("a start was not confirmed, and is being undone", "request_id", id, "error", err)
+		c.work.Go(func() {
+			e.persist("that a tool did not start", id, func(ctx context.Context) error {
+				return e.worker.UndoStart(ctx, id, attempt.ID)
+			})
+		})
+		w.fail(c.callAgain(w.stored))
+		return false
+	}
+	return w.tookStep(ctx, running, err)
+}
+
+// supervise holds a running call's lease and records its outcome. The tool is
+// cancelled only if the call is revoked, or stop ends.
+func (x *execution) supervise(stop context.Context, running *calls.Call) {
+	e := x.call.e
+	e.hasStored.Store(true)
+	watch := e.worker.Watch(running, calls.Holder)
+	e.inFlight.Add(1)
+	x.call.work.Go(func() {
+		defer e.inFlight.Add(-1)
+		defer watch.Stop()
+		defer context.AfterFunc(stop, x.cancel)()
+		for {
+			select {
+			case now := <-watch.C:
+				if now.State == calls.Revoked && !now.Reviewed() {
+					x.cancel()
+					return
+				}
+			case <-x.finished:
+				outcome := x.storedOutcome(running)
+				e.persist("an outcome", running.ID, func(ctx context.Context) error {
+					return e.worker.Finish(ctx, running, outcome)
+				})
+				return
+			}
+		}
+	})
+}
+
+// collect answers with the outcome of the stored call, which has ended or has passed to another invocation.
+func (w *wait) collect(ctx context.Context) {
+	c, e, ended := w.call, w.call.e, w.stored
+	if w.watch != nil && !ended.Damaged && !ended.BelongsTo(c.req.Invocation) {
+		w.fail(c.takenOverError(ended))
+		return
+	}
+	w.loggedByStore = true
+	switch {
+	case ctx.Err() != nil: // The outcome is kept for a caller that will read it.
+		w.fail(c.cancelled())
+		return
+	case ended.Damaged:
+		w.fail(c.damagedError(ended))
+		return
+	}
+	w.end(c.present(ended))
+	if !ended.Live() || ended.Blocks() {
+		return
+	}
+	step, cancel := context.WithTimeout(ctx, briefStep)
+	defer cancel()
+	err := e.worker.Handover(step, ended.ID, c.req.Invocation)
+	// After any other failure an identical call may get this outcome too, which is safe.
+	if errors.Is(err, calls.ErrTakenOver) {
+		w.fail(c.takenOverError(ended))
+		return
+	}
+	c.work.Add(1)
+	w.reply.Written = func(ok bool) {
+		go func() {
+			defer c.work.Done()
+			e.persist("a delivery", ended.ID, func(ctx context.Context) error {
+				return e.worker.Delivered(ctx, ended.ID, ok)
+			})
+		}()
+	}
+}
+
+// leave tells the store that the caller no longer waits.
+func (w *wait) leave() {
+	c, id, answer := w.call, w.stored.ID, w.reply.Err
+	leaving := calls.GivesUp
 	switch {
 	case answer == nil:
 	case answer.Kind == Cancelled:
@@ -79,129 +224,19 @@ func (c *call) leave(answer *Error) {
 	})
 }
 
-// follow moves an open call forward whenever it is a waiting caller's turn. It
-// returns nil once the call has ended, or else what to tell the caller.
-func (c *call) follow(ctx context.Context) *Error {
-	if !c.open.State.Open() {
-		return nil
+// leaving says whether a caller that is told to call again will come back.
+func (c *call) leaving(givenUp bool) calls.Leaving {
+	if givenUp || isClosed(c.req.Parting) {
+		return calls.GivesUp
 	}
-	e := c.e
-	watch := e.worker.Watch(c.open, calls.Waiter)
-	defer watch.Stop()
-	deadline, stop := c.deadline()
-	defer stop()
-
-	for c.open.State.Open() && c.open.BelongsTo(c.req.Invocation) {
-		open, err := c.advance(ctx)
-		switch {
-		case overtaken(err) != nil:
-			open = overtaken(err)
-		case errors.Is(err, errStartUnconfirmed):
-			return c.callAgain(open)
-		case err != nil:
-			return c.storeError(ctx, err)
-		}
-		c.open = open
-		if !open.State.Open() || !open.BelongsTo(c.req.Invocation) {
-			break
-		}
-		// A shutdown waits for a tool that runs here, so its caller may too.
-		draining := e.draining.Done()
-		if e.worker.Runs(open) {
-			draining = nil
-		}
-		var parting <-chan struct{}
-		if open.Inbox && open.State == calls.Pending {
-			parting = c.req.Parting
-		}
-		select {
-		case c.open = <-watch.C:
-			continue
-		case <-ctx.Done():
-			return c.cancelled()
-		case <-deadline:
-		case <-draining:
-		case <-parting:
-		case <-c.req.StopWaiting:
-		}
-		return c.callAgain(open)
-	}
-	if !c.open.Damaged && !c.open.BelongsTo(c.req.Invocation) {
-		return c.takenOverError(c.open)
-	}
-	return nil
+	return calls.WillResume
 }
 
-// advance takes the step that the open call is ready for, if any.
-func (c *call) advance(ctx context.Context) (*calls.Call, error) {
-	switch open := c.open; {
-	case open.Damaged:
-		return nil, calls.ErrDamaged
-	case open.State == calls.Running:
-	case !c.plan.validity.Covers(open):
-		return c.refuse(ctx, newError(ApprovalDenied, "%s has changed since request %s was made, so nothing ran. "+
-			"Check the tool's definition, and call it again if the call is still right.", c.Tool, open.ID))
-	case c.e.draining.Err() != nil || isClosed(c.req.StopWaiting):
-	case open.State == calls.Pending && !open.Inbox && !open.Leased():
-		return c.ask(ctx)
-	case open.State == calls.Approved:
-		return c.start(ctx)
+func isClosed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
 	}
-	return c.open, nil
-}
-
-// supervise holds a running call's lease and records its outcome. The tool is
-// cancelled only if the call is revoked, or stop ends.
-func (c *call) supervise(stop context.Context, f *flight, running *calls.Call) {
-	e := c.e
-	watch := e.worker.Watch(running, calls.Holder)
-	e.inFlight.Add(1)
-	c.work.Go(func() {
-		defer e.inFlight.Add(-1)
-		defer watch.Stop()
-		defer context.AfterFunc(stop, f.cancel)()
-		for {
-			select {
-			case now := <-watch.C:
-				if now.State == calls.Revoked && !now.Reviewed() {
-					f.cancel()
-					return
-				}
-			case <-f.landed:
-				outcome := c.outcome(f, running)
-				e.persist("an outcome", running.ID, func(ctx context.Context) error { return e.worker.Finish(ctx, running, outcome) })
-				return
-			}
-		}
-	})
-}
-
-// collect answers with the outcome of a call that has ended.
-func (c *call) collect(ctx context.Context) Reply {
-	e, ended := c.e, c.open
-	c.logged = true
-	if ctx.Err() != nil { // The outcome is kept for a caller that will read it.
-		return Reply{Err: c.cancelled()}
-	}
-	if ended.Damaged {
-		return Reply{Err: c.damagedError()}
-	}
-	reply := c.present(ended)
-	if !ended.Live() || ended.Blocks() {
-		return reply
-	}
-	step, cancel := context.WithTimeout(ctx, briefStep)
-	defer cancel()
-	// After any other failure an identical call may get this outcome too, which is safe.
-	if errors.Is(e.worker.Handover(step, ended.ID, c.req.Invocation), calls.ErrTakenOver) {
-		return Reply{Err: c.takenOverError(ended)}
-	}
-	c.work.Add(1)
-	reply.Written = func(ok bool) {
-		go func() {
-			defer c.work.Done()
-			e.persist("a delivery", ended.ID, func(ctx context.Context) error { return e.worker.Delivered(ctx, ended.ID, ok) })
-		}()
-	}
-	return reply
 }

@@ -49,12 +49,12 @@ func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 	}{
 		{"approve", []calls.State{calls.Pending}, calls.Approved, func(c *calls.Call) error { return errorOf(s.Review(ctx, c.ID, yes)) }},
 		{"deny", []calls.State{calls.Pending}, calls.Denied, func(c *calls.Call) error { return s.w.Decide(ctx, c.ID, no) }},
-		{"ask", []calls.State{calls.Pending}, calls.Pending, func(c *calls.Call) error { return errorOf(s.w.Ask(ctx, c.ID)) }},
+		{"defer", []calls.State{calls.Pending}, calls.Pending, func(c *calls.Call) error { return s.w.Defer(ctx, c.ID) }},
 		{"start", []calls.State{calls.Approved}, calls.Running, func(c *calls.Call) error { return errorOf(s.w.Start(ctx, c.ID, calls.Start{})) }},
 		{"finish", []calls.State{calls.Running}, calls.Done, func(c *calls.Call) error { return s.w.Finish(ctx, c, paid) }},
 		{"revoke", []calls.State{calls.Pending, calls.Approved}, calls.Revoked, func(c *calls.Call) error { return errorOf(s.Revoke(ctx, c.ID, "ops")) }},
 		{"refuse", []calls.State{calls.Approved}, calls.Denied, func(c *calls.Call) error {
-			return s.w.Refuse(ctx, c.ID, calls.Approved, calls.Outcome{Kind: "guardrail-blocked"})
+			return errorOf(s.w.Refuse(ctx, c.ID, calls.Approved, calls.Outcome{Kind: "guardrail-blocked"}))
 		}},
 	}
 	for _, step := range steps {
@@ -73,6 +73,16 @@ func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 		}
 	}
 	is(t, errorOf(s.Review(ctx, "missing", yes)), calls.ErrNotFound)
+}
+
+func aDeferredRequestIsNotAskedAgain(t *testing.T, s *site) {
+	c := s.open(forPort("k"))
+	must(s.w.Ask(ctx, c.ID))
+	is(t, errorOf(s.Review(ctx, c.ID, yes)), calls.ErrNotInbox)
+	check(t, s.w.Defer(ctx, c.ID))
+	isA[*calls.StateError](t, errorOf(s.worker().Ask(ctx, c.ID)))
+	must(s.Review(ctx, c.ID, yes))
+	isA[*calls.StateError](t, errorOf(s.w.Ask(ctx, c.ID)))
 }
 
 func firstDecisionWins(t *testing.T, s *site) {

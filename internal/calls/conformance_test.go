@@ -28,6 +28,7 @@ import (
 var (
 	quickCases = []func(*testing.T, *site){
 		approvedCallRunsOnce, stepsOutOfTurnAreRefused, firstDecisionWins, editsAreChecked, onlyTheInboxIsReviewed,
+		aDeferredRequestIsNotAskedAgain,
 		identicalCallsJoin, outcomeIsKeptUntilDelivered, openRequestsAreCapped, listAndGet, resumeIsForItsCaller,
 		slowCallsAreAdopted, racingInvocationsEachGetARequest, oneInvocationTakesOver,
 		anUnlaunchedStartIsUndone, largeLogsAreReadInParts, watchHearsOthers, expiredRequestsCannotRun, hostileTextSurvives,
@@ -157,6 +158,13 @@ var (
 	no   = approval.Decision{Reason: "not today", DecidedBy: "audit"}
 	paid = calls.Outcome{Kind: calls.OK}
 )
+
+// forPort describes a call that a port decides, not people.
+func forPort(key string) calls.Proposal {
+	p := proposal(key)
+	p.Inbox = false
+	return p
+}
 
 // slow describes a call that needs no approval.
 func slow(key string) calls.Proposal {

@@ -30,7 +30,7 @@ func deadRunnerLeavesUnknown(t *testing.T, s *site) {
 }
 
 func deadAskerFreesTheRequest(t *testing.T, s *site) {
-	c, other := s.in(calls.Pending, "k"), s.worker()
+	c, other := s.open(forPort("k")), s.worker()
 	must(s.w.Ask(ctx, c.ID))
 	must(s.w.Resume(ctx, c.ID, proposal("")))
 	check(t, other.Release(ctx, c.ID)) // The lease is not its own.

@@ -23,7 +23,7 @@ func (w *Worker) step(ctx context.Context, id string, sync bool, change func(*Ca
 // Ask takes the lease on a pending request, for as long as the port is asked.
 func (w *Worker) Ask(ctx context.Context, id string) (*Call, error) {
 	return w.step(ctx, id, relaxed, func(c *Call, tx storage.Tx) error {
-		if c.State != Pending || c.Leased() {
+		if c.State != Pending || c.Inbox || c.Leased() {
 			return &StateError{c}
 		}
 		if err := c.needPayload(tx.Calls); err != nil {
@@ -51,15 +51,27 @@ func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision) err
 	return err
 }
 
-// Refuse ends with o a call that cannot run, if it is still in the state from.
-func (w *Worker) Refuse(ctx context.Context, id string, from State, o Outcome) error {
+// Defer leaves to people a request that the port would not decide.
+func (w *Worker) Defer(ctx context.Context, id string) error {
 	_, err := w.step(ctx, id, durable, func(c *Call, _ storage.Tx) error {
+		if c.State != Pending {
+			return &StateError{c}
+		}
+		c.Inbox, c.record.Inbox = true, true
+		c.release()
+		return nil
+	})
+	return err
+}
+
+// Refuse ends with o a call that cannot run, if it is still in the state from.
+func (w *Worker) Refuse(ctx context.Context, id string, from State, o Outcome) (*Call, error) {
+	return w.step(ctx, id, durable, func(c *Call, _ storage.Tx) error {
 		if c.State != from {
 			return &StateError{c}
 		}
 		return c.refuse(o)
 	})
-	return err
 }
 
 // ArgumentsToRun returns the arguments that were approved: the reviewer's edit, or else the caller's.

@@ -1,0 +1,216 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/calls"
+)
+
+// A wait is all of a request that lies between its turns: finding its call in the store, waiting for
+// a decision or a tool, holding leases, and handing the outcome over. The pipeline uses the methods
+// of this file, and nothing else of it.
+type wait struct {
+	// call is the request as it was received. A reload replaces it with one of the new catalog.
+	call *call
+	// begun says that nextTurn has been called.
+	begun bool
+	// hasSlot says that the request counts as in flight. If there was no room, noRoom says so.
+	hasSlot bool
+	noRoom  *Error
+
+	// unstored is the running tool of a call that is not in the store.
+	unstored *execution
+	// stored is the latest snapshot of the call in the store, if it is there.
+	stored *calls.Call
+	// counted says that the store counts this request as waiting.
+	counted bool
+	watch   *calls.Watch
+	timer   *time.Timer
+
+	// over says that reply is the answer.
+	over  bool
+	reply Reply
+	// loggedByStore says that the stored call's own entries cover the answer.
+	loggedByStore bool
+}
+
+// nextTurn waits until this request has arguments to take through the stages. It returns nil once
+// there is an answer instead.
+func (w *wait) nextTurn(ctx context.Context) *call {
+	isFirst := !w.begun
+	w.begun = true
+	switch {
+	case w.over:
+		return nil
+	case isFirst && w.call.req.Resume == "":
+		return w.call
+	case isFirst:
+		w.resume(ctx)
+	case w.unstored != nil:
+		w.awaitUnstored(ctx)
+		return nil
+	}
+	return w.awaitStored(ctx)
+}
+
+// refuse ends the call, because the arguments of this turn must not run.
+func (w *wait) refuse(ctx context.Context, why *Error) {
+	switch {
+	case w.stored == nil || why.Kind == Cancelled:
+		w.fail(why)
+	case why.Message == tooSlowToCheck:
+		w.fail(w.call.callAgain(w.stored)) // The approval is kept for a request with more time.
+	default:
+		w.refuseStored(ctx, why)
+	}
+}
+
+// obtain reports whether c has all that it needs to start. If not, the request has been made, or has
+// joined an identical call, or has its answer.
+func (w *wait) obtain(ctx context.Context, c *call, needs needs) bool {
+	switch {
+	case w.stored != nil:
+		return true // A stored call gets a turn only once it is approved.
+	case w.noRoom != nil:
+		w.joinOrRefuse(ctx, needs)
+		return false
+	case needs.approval:
+		w.request(ctx, needs)
+		return false
+	}
+	return !w.joinSlowCall(ctx)
+}
+
+// reserve takes what c counts against its limits and, in the same transaction, spends its approval.
+// It reports whether the tool may start.
+func (w *wait) reserve(ctx context.Context, c *call) bool {
+	if w.stored != nil {
+		return w.startStored(ctx, c)
+	}
+	err := c.takeLimits(ctx)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		w.failOnStore(ctx, err)
+	}
+	return err == nil
+}
+
+// attach makes the tool that has just been launched the one to wait for.
+func (w *wait) attach(x *execution) {
+	if w.stored == nil {
+		w.unstored = x
+		return
+	}
+	x.supervise(w.call.e.aborted, w.stored)
+}
+
+// answer returns the reply, and tells the store that the caller no longer waits.
+func (w *wait) answer(ctx context.Context) Reply {
+	if !w.over {
+		w.collect(ctx)
+	}
+	// A delivery ends the wait by itself.
+	if w.counted && w.reply.Written == nil {
+		w.leave()
+	}
+	c := w.call
+	c.progress.stop()
+	w.reply.CallID = c.ID
+	if w.reply.Err != nil {
+		w.reply.Err.Message = c.clean(w.reply.Err.Message)
+	}
+	return w.reply
+}
+
+// close gives back what the request holds.
+func (w *wait) close() {
+	if w.watch != nil {
+		w.watch.Stop()
+	}
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+	c := w.call
+	if w.hasSlot {
+		c.e.inFlight.Add(-1)
+	}
+	c.catalog.users.Done()
+	if c.work != nil {
+		c.work.Done()
+	}
+}
+
+// takeSlot counts the request as in flight, or notes why the server takes no new call.
+func (w *wait) takeSlot() {
+	c, e := w.call, w.call.e
+	if c.work == &e.lateWork {
+		w.noRoom = c.failure(InternalError, "did not run: the server is shutting down; call again", nil)
+		return
+	}
+	inFlight, most := e.inFlight.Add(1), c.catalog.MaxInFlight
+	if most > 0 && inFlight > int64(most) {
+		e.inFlight.Add(-1)
+		w.noRoom = newError(RunLimitExceeded,
+			"The server is at its limit of %d calls in flight. Call again in a moment.", most)
+		return
+	}
+	w.hasSlot = true
+}
+
+// deadline fires when the caller must be answered.
+func (w *wait) deadline() <-chan time.Time {
+	if w.timer == nil {
+		due := w.call.answerBy()
+		if due.IsZero() {
+			return nil
+		}
+		w.timer = time.NewTimer(time.Until(due))
+	}
+	return w.timer.C
+}
+
+func (w *wait) end(reply Reply) { w.over, w.reply = true, reply }
+
+func (w *wait) fail(err *Error) {
+	w.end(Reply{Err: err})
+	// A stored call goes on without its caller, and is logged when it ends.
+	w.loggedByStore = w.loggedByStore || w.stored != nil && err.Kind == Cancelled
+}
+
+// failOnStore answers with why the store refused a step, or could not take it.
+func (w *wait) failOnStore(ctx context.Context, err error) {
+	c := w.call
+	quota, overQuota := errors.AsType[*calls.QuotaError](err)
+	switch {
+	case overQuota:
+		w.fail(c.limitError(quota))
+	case errors.Is(err, calls.ErrTooManyOpen):
+		w.fail(newError(RunLimitExceeded, "You have %d requests waiting for approval, which is the limit. "+
+			"Wait until some are decided.", calls.MaxOpenRequests))
+	case errors.Is(err, calls.ErrDamaged):
+		w.fail(c.damagedError(w.stored))
+	case ctx.Err() != nil:
+		w.fail(c.cancelled())
+	default:
+		cause := fmt.Errorf("store: %w", err)
+		w.fail(w.unreachable("the store is unavailable, and the server's log says why", cause))
+	}
+}
+
+// unreachable is the answer when the stored calls cannot be looked at. The request may be the retry
+// of one of them, so nothing can be said of that call.
+func (w *wait) unreachable(why string, cause error) *Error {
+	err := w.call.failure(InternalError, "cannot be called: "+why, cause)
+	err.Message += " This request started nothing, but an earlier call with the same arguments may have run." +
+		" Call again with the same arguments to find out."
+	err.Resume = w.call.req.Resume
+	if w.stored != nil {
+		err.Resume = w.stored.ID
+	}
+	return err
+}
