@@ -13,14 +13,17 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-func inferSchemas[In, Out any](spec *Spec) (err error) {
+func inferSchemas[In, Out any](spec *Spec) error {
 	if spec.InputSchema == nil {
-		if spec.InputSchema, err = inferInput(reflect.TypeFor[In]()); err != nil {
+		input, err := inferInput(reflect.TypeFor[In]())
+		if err != nil {
 			return fmt.Errorf("infer the input schema: %w", err)
 		}
+		spec.InputSchema = input
 	}
 	out := reflect.TypeFor[Out]()
-	if spec.OutputSchema != nil || out == reflect.TypeFor[Result]() || out.Kind() == reflect.String || out.Kind() == reflect.Interface {
+	hasNoShape := out == reflect.TypeFor[Result]() || out.Kind() == reflect.String || out.Kind() == reflect.Interface
+	if spec.OutputSchema != nil || hasNoShape {
 		return nil
 	}
 	// An output schema is only a description, so a type without one is no obstacle.
@@ -84,7 +87,8 @@ func (forms wireForms) learn(t reflect.Type) error {
 			case field.Anonymous && tag[0] != "":
 				return fmt.Errorf("%s.%s is embedded and has a json name; make it a named field", t, field.Name)
 			case slices.Contains(tag[1:], "string"):
-				return fmt.Errorf("%s.%s has the json option \"string\"; remove it, or give the tool its own schema", t, field.Name)
+				return fmt.Errorf(`%s.%s has the json option "string"; remove it, or give the tool its own schema`,
+					t, field.Name)
 			case tag[0] == "-" || !field.IsExported() && !field.Anonymous:
 				continue
 			}

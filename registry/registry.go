@@ -6,6 +6,7 @@
 package registry
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -100,9 +101,7 @@ func compile(spec Spec) (*Tool, error) {
 	if spec.InputSchema == nil {
 		spec.InputSchema = json.RawMessage(`{"type":"object"}`)
 	}
-	if spec.Timeout == 0 {
-		spec.Timeout = DefaultTimeout
-	}
+	spec.Timeout = cmp.Or(spec.Timeout, DefaultTimeout)
 	spec.Targets = slices.Clone(spec.Targets)
 	input, err := schema.Compile(spec.InputSchema)
 	if err != nil {

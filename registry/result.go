@@ -36,7 +36,8 @@ type Media struct {
 // IsText reports whether the media is a file of text, which is redacted like any other text.
 func (m Media) IsText() bool {
 	base, _, _ := strings.Cut(m.MIMEType, ";")
-	textual := base == "" || strings.HasPrefix(base, "text/") || strings.HasSuffix(base, "json") || strings.HasSuffix(base, "xml")
+	textual := base == "" || strings.HasPrefix(base, "text/") ||
+		strings.HasSuffix(base, "json") || strings.HasSuffix(base, "xml")
 	return m.URI != "" && textual && utf8.Valid(m.Data)
 }
 

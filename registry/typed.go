@@ -58,15 +58,16 @@ func AddFunc[In, Out any](r *Registry, spec Spec, fn func(context.Context, In) (
 }
 
 // decode reads validated arguments into a Go value. Its errors are for the model.
-func decode[In any](args schema.Arguments) (in In, err error) {
-	if in, err = unmarshal[In](args.JSON); err == nil {
-		return in, nil
-	}
-	// JSON Schema takes 2.0 for an integer, and encoding/json does not.
-	if whole, marshalErr := json.Marshal(wholeNumbers(args.Values)); marshalErr == nil {
-		if in, err = unmarshal[In](whole); err == nil {
-			return in, nil
+func decode[In any](args schema.Arguments) (In, error) {
+	in, err := unmarshal[In](args.JSON)
+	if err != nil {
+		// JSON Schema takes 2.0 for an integer, and encoding/json does not.
+		if whole, marshalErr := json.Marshal(wholeNumbers(args.Values)); marshalErr == nil {
+			in, err = unmarshal[In](whole)
 		}
+	}
+	if err == nil {
+		return in, nil
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return in, Errorf("%s: the value does not fit the type %s.", cmp.Or(mismatch.Field, "arguments"), mismatch.Type)

@@ -23,14 +23,12 @@ type aliases struct {
 	byName, byAlias map[string]string
 }
 
-func newAliases(root *normal.Branch) (a aliases) {
+func newAliases(root *normal.Branch) aliases {
+	a := aliases{byName: map[string]string{}, byAlias: map[string]string{}}
 	for _, p := range root.Properties {
 		alias := pythonName(p.Name)
 		if alias == p.Name {
 			continue
-		}
-		if a.byName == nil {
-			a.byName, a.byAlias = map[string]string{}, map[string]string{}
 		}
 		for a.isAlias(alias) || root.Property(alias) != nil {
 			alias += "_"
@@ -84,19 +82,20 @@ func (a aliases) rename(listed *jsonvalue.Value) {
 }
 
 // resolve gives freshly parsed arguments their declared names. It returns the
-// aliases that were used, by name, so that errors can speak the caller's language.
+// aliases that were used, by name, so that errors can name keys as the caller did.
 func (a aliases) resolve(arguments *jsonvalue.Value) (used map[string]string, err error) {
-	if a.byAlias == nil {
+	if len(a.byAlias) == 0 {
 		return nil, nil
 	}
-	given := keysOf(arguments)
+	given := keys{object: arguments}
 	for i, m := range arguments.Members {
 		name, ok := a.byAlias[m.Name]
 		if !ok {
 			continue
 		}
 		if given.has(name) {
-			return nil, refusal(formatPath([]any{m.Name}), "is another name for "+formatPath([]any{name})+": give only one of them")
+			message := "is another name for " + formatPath([]any{name}) + ": give only one of them"
+			return nil, refusal(formatPath([]any{m.Name}), message)
 		}
 		if used == nil {
 			used = map[string]string{}

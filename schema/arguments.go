@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
+	"github.com/mcptools/mcp-tools/schema/internal/recent"
 )
 
 const (
@@ -98,11 +99,11 @@ func (s *Schema) prepare(w *walker, arguments []byte) (Arguments, error) {
 	if len(text) > maxArgumentBytes {
 		return Arguments{}, grownTooLarge()
 	}
-	native := (*jsonvalue.Value).Native
+	var shared recent.Cache[*jsonvalue.Value, any]
 	if len(text) > sharedArguments {
-		native = (*jsonvalue.Value).SharedNative
+		shared = recent.Cache[*jsonvalue.Value, any]{}
 	}
-	values, _ := native(result.value).(map[string]any)
+	values, _ := result.value.Native(shared).(map[string]any)
 	return Arguments{Values: values, JSON: text}, nil
 }
 

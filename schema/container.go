@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"hash/maphash"
 
@@ -26,12 +27,7 @@ func (r *rewrite) put(i int, v *jsonvalue.Value) {
 	}
 }
 
-func (r *rewrite) result() *jsonvalue.Value {
-	if r.copy != nil {
-		return r.copy
-	}
-	return r.from
-}
+func (r *rewrite) result() *jsonvalue.Value { return cmp.Or(r.copy, r.from) }
 
 // keeping returns the object with only the members that pass; v itself if all do.
 func keeping(v *jsonvalue.Value, passes func(jsonvalue.Member) bool) *jsonvalue.Value {
@@ -146,9 +142,7 @@ func unknownKey(b *normal.Branch, key string) *fault {
 	})
 }
 
-// keysOf returns a test for an object's keys that is fast at any size.
-func keysOf(v *jsonvalue.Value) keys { return keys{object: v} }
-
+// keys tests for an object's keys, and is fast at any size.
 type keys struct {
 	object *jsonvalue.Value
 	scans  int
@@ -173,7 +167,7 @@ func (k *keys) has(name string) bool {
 
 func (w *walker) objectRules(b *normal.Branch, v *jsonvalue.Value) (found faults) {
 	w.spend(len(v.Members) + len(b.Properties)/8 + len(b.Dependencies))
-	given := keysOf(v)
+	given := keys{object: v}
 	for _, p := range b.Properties {
 		if p.Required && !given.has(p.Name) && !found.full() {
 			found.add(say(func() string { return "is required: expected " + p.Form.Expected() }).at(p.Name))

@@ -25,7 +25,8 @@ func dropUnusableDefaults(forms []*normal.Form) {
 	for _, f := range slices.Backward(forms) {
 		if f.Default != nil && f.Default.IsContainer() {
 			w := walker{steps: stepsPerDefault + stepsPerByte*f.Default.Size()}
-			if w.complete(f, f.Default, 0); w.gaveUp != "" {
+			w.complete(f, f.Default, 0)
+			if w.gaveUp != "" {
 				f.Default = nil
 			}
 		}
@@ -132,7 +133,7 @@ func (w *walker) missingDefaults(b *normal.Branch, v *jsonvalue.Value) (missing 
 	if v.Kind != jsonvalue.Object {
 		return nil
 	}
-	given := keysOf(v)
+	given := keys{object: v}
 	for _, p := range b.Properties {
 		if d := p.Form.Default; d != nil && !given.has(p.Name) && w.spend(faultSteps+len(p.Name)+d.Size()) {
 			missing = append(missing, jsonvalue.Member{Name: p.Name, Value: d})

@@ -56,7 +56,8 @@ func hasFormat(name, s string) bool {
 }
 
 var (
-	timeOfDay          = regexp.MustCompile(`^(\d\d:\d\d)(?::[0-5]\d(?:\.\d+)?)?(?:[Zz]|[+-](?:[01]\d|2[0-3]):?[0-5]\d)?$`)
+	timeOfDay = regexp.MustCompile(`^(\d\d:\d\d)(?::[0-5]\d(?:\.\d+)?)?` +
+		`(?:[Zz]|[+-](?:[01]\d|2[0-3]):?[0-5]\d)?$`)
 	durationFraction   = regexp.MustCompile(`(\d)[.,]\d+([A-Z])$`)
 	templateExpression = regexp.MustCompile(`\{[^{}]+\}`)
 )

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
@@ -140,7 +141,8 @@ func (r *report) add(message string) {
 		path[0] = cmp.Or(r.spelling[name], name)
 	}
 	p := Problem{Path: formatPath(path), Message: shorten(message, maxMessageSize)}
-	if r.told++; r.told == maxProblems+1 {
+	r.told++
+	if r.told == maxProblems+1 {
 		p = Problem{Message: fmt.Sprintf("there are more problems than these %d", len(r.problems))}
 	}
 	if r.told <= maxProblems+1 && !slices.Contains(r.problems, p) {
@@ -160,7 +162,8 @@ func formatPath(steps []any) string {
 	var path strings.Builder
 	for _, step := range steps {
 		key, isKey := step.(string)
-		switch key = shorten(key, maxKeyInPath); {
+		key = shorten(key, maxKeyInPath)
+		switch {
 		case !isKey:
 			fmt.Fprintf(&path, "[%d]", step)
 		case !plainKey.MatchString(key):
@@ -175,10 +178,8 @@ func formatPath(steps []any) string {
 }
 
 func shorten(text string, characters int) string {
-	for i := range text {
-		if characters--; characters < 0 {
-			return text[:i] + "…"
-		}
+	if utf8.RuneCountInString(text) <= characters {
+		return text
 	}
-	return text
+	return fmt.Sprintf("%.*s…", characters, text)
 }

@@ -70,7 +70,8 @@ func (w *walker) repairUnion(f *normal.Form, candidates []normal.Alternative, v 
 	switch {
 	case ambiguous:
 		return outcome{fault: say(func() string {
-			return "can be read in more than one way: send each value as its own JSON type, to fit one of " + f.Expected()
+			return "can be read in more than one way: send each value as its own JSON type, " +
+				"to fit one of " + f.Expected()
 		})}
 	case len(failed) > 0 && len(failed) == len(candidates)-1 && best.value != nil && f != w.root:
 		return w.pinned(f, best)

@@ -73,7 +73,8 @@ func (w *walker) matches(p *pattern.Pattern, s string) bool {
 		return false
 	}
 	if err != nil || w.backtracking > maxBacktracking {
-		w.gaveUp = "took too long to match against the pattern " + shorten(p.Source, maxMessageSize) + ": send shorter text"
+		source := shorten(p.Source, maxMessageSize)
+		w.gaveUp = "took too long to match against the pattern " + source + ": send shorter text"
 	}
 	return matched
 }

@@ -59,16 +59,16 @@ func Compile(declared []byte) (*Schema, error) {
 		}
 		return nil, &CompileError{Pointer: pointer, Message: syntax.Message}
 	}
-	built, mistake := normal.Build(document)
+	root, forms, mistake := normal.Build(document)
 	if mistake != nil {
 		return nil, &CompileError{Pointer: mistake.Pointer, Message: mistake.Message}
 	}
-	dropUnusableDefaults(built.Forms)
+	dropUnusableDefaults(forms)
 	s := &Schema{
-		handle:   normal.Hide(built.Root),
+		handle:   normal.Hide(root),
 		declared: document.Append(make([]byte, 0, len(declared))),
-		root:     built.Root,
-		flat:     built.Root.Flatten(),
+		root:     root,
+		flat:     root.Flatten(),
 	}
 	s.aliases = newAliases(s.flat)
 	s.listing = sync.OnceValues(func() (json.RawMessage, []string) {

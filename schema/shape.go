@@ -1,10 +1,6 @@
 package schema
 
-import (
-	"slices"
-
-	"github.com/mcptools/mcp-tools/schema/internal/normal"
-)
+import "github.com/mcptools/mcp-tools/schema/internal/normal"
 
 // Shape is a read-only view of what a value may be, with references, allOf and
 // unions resolved. The shapes of a recursive schema have no end. The zero Shape
@@ -103,9 +99,12 @@ func (s Shape) Items() (Shape, bool) {
 		if a.Items == nil && len(a.Prefix) == 0 {
 			return Shape{}, false
 		}
-		forms = append(append(forms, a.Prefix...), a.Items)
+		forms = append(forms, a.Prefix...)
+		if a.Items != nil {
+			forms = append(forms, a.Items)
+		}
 	}
-	if forms = slices.DeleteFunc(forms, func(f *normal.Form) bool { return f == nil }); len(forms) == 0 {
+	if len(forms) == 0 {
 		return Shape{}, false
 	}
 	return shapeOf(normal.Union(forms)), true

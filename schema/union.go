@@ -41,7 +41,8 @@ func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonv
 		if left := normal.Exclusively(fitting); len(left) > 0 {
 			return outcome{value: v, branch: left[0].Branch}
 		}
-		return outcome{fault: say(func() string { return "fits more than one, and must fit exactly one of: " + f.Expected() })}
+		message := func() string { return "fits more than one, and must fit exactly one of: " + f.Expected() }
+		return outcome{fault: say(message)}
 	}
 	if len(failed) == 0 {
 		return outcome{fault: mismatch(f, v)}
@@ -75,7 +76,8 @@ func (w *walker) narrow(candidates []normal.Alternative, v *jsonvalue.Value) []n
 		}
 		tag := a.Tag.Form.Alternatives[0]
 		has, mayBeQuoted := tag.Enum.Has(sent), sent.Kind == jsonvalue.String && tag.Types != normal.String
-		if matched = matched || has; has || mayBeQuoted {
+		matched = matched || has
+		if has || mayBeQuoted {
 			kept = append(kept, a)
 		}
 	}

@@ -74,7 +74,8 @@ type outcome struct {
 var abandoned = sentence("Not checked.")
 
 func (w *walker) spend(steps int) bool {
-	if w.steps -= steps; w.steps < 0 && w.gaveUp == "" {
+	w.steps -= steps
+	if w.steps < 0 && w.gaveUp == "" {
 		w.gaveUp = "are too complex to check against this tool's schema: send less, or nest less"
 	}
 	return w.inTime(steps)
@@ -151,11 +152,13 @@ func (w *walker) fitAfresh(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 
 // isSmall reports a value that is cheaper to check again than to remember.
 func isSmall(v *jsonvalue.Value) bool {
-	return len(v.Members) <= memoSteps && !slices.ContainsFunc(v.Members, func(m jsonvalue.Member) bool { return m.Value.IsContainer() })
+	isNested := func(m jsonvalue.Member) bool { return m.Value.IsContainer() }
+	return len(v.Members) <= memoSteps && !slices.ContainsFunc(v.Members, isNested)
 }
 
 func forks(a normal.Alternative) bool {
-	return len(a.Conditions) > 0 || len(a.Contains) > 0 || len(a.Rest) > 1 || len(a.Rest) == 1 && len(a.Rest[0].Patterns) > 0
+	severalRulesForKeys := len(a.Rest) > 1 || len(a.Rest) == 1 && len(a.Rest[0].Patterns) > 0
+	return len(a.Conditions) > 0 || len(a.Contains) > 0 || severalRulesForKeys
 }
 
 // candidatesFor returns the alternatives that admit the value's type.
@@ -184,7 +187,8 @@ func (w *walker) branch(f *normal.Form, b *normal.Branch, v *jsonvalue.Value, m 
 	case jsonvalue.Array:
 		result = w.array(b, v, m)
 	default:
-		if result.value = v; !w.scalar(b, v) {
+		result.value = v
+		if !w.scalar(b, v) {
 			return outcome{fault: mismatch(f, v)}
 		}
 		result.fault = w.conditions(b, v).join()

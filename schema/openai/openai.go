@@ -7,12 +7,12 @@
 package openai
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
 	"unicode/utf8"
 
+	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/schema"
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
@@ -90,31 +90,28 @@ func Marshal(functions []Function, format Format) ([]byte, error) {
 			tools[i] = d
 		}
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(tools); err != nil {
+	data, err := plainjson.Marshal(tools)
+	if err != nil {
 		return nil, fmt.Errorf("writing the tools: %w", err)
 	}
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), nil
+	return data, nil
 }
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9_-]{1,64}$`)
 
 // Warnings says what a provider may refuse if the functions are sent in one request.
-func Warnings(functions []Function) []string {
-	var warnings []string
+func Warnings(functions []Function) (warnings []string) {
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
 	if len(functions) > maxTools {
-		warnings = append(warnings, fmt.Sprintf(
-			"%d tools, and OpenAI takes at most %d in a request: give each agent fewer", len(functions), maxTools))
+		warn("%d tools, and OpenAI takes at most %d in a request: give each agent fewer", len(functions), maxTools)
 	}
 	for _, f := range functions {
 		if !validName.MatchString(f.Name) {
-			warnings = append(warnings, fmt.Sprintf("%q: OpenAI takes names of 1 to 64 letters, digits, _ and -", f.Name))
+			warn("%q: OpenAI takes names of 1 to 64 letters, digits, _ and -", f.Name)
 		}
 		if length := utf8.RuneCountInString(f.Description); length > maxDescription {
-			warnings = append(warnings, fmt.Sprintf(
-				"%s: the description has %d characters, and some providers refuse more than %d", f.Name, length, maxDescription))
+			warn("%s: the description has %d characters, and some providers refuse more than %d",
+				f.Name, length, maxDescription)
 		}
 	}
 	return warnings

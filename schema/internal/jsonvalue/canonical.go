@@ -9,7 +9,7 @@ import (
 func Canonicalize(data []byte, maxDepth int) ([]byte, *SyntaxError) {
 	p := newParser()
 	defer p.release()
-	if err := p.begin(data, maxDepth); err != nil {
+	if err := p.start(data, maxDepth); err != nil {
 		return nil, err
 	}
 	c := canonicalizer{parser: p, out: make([]byte, 0, len(data))}
@@ -36,11 +36,7 @@ func (c *canonicalizer) writeValue() *SyntaxError {
 	if c.atContainer() {
 		return c.writeContainer()
 	}
-	literal, err := c.literal()
-	if err != nil {
-		return err
-	}
-	scalar, err := scalarOf(literal)
+	scalar, _, err := c.scalar()
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,8 @@ func (v *Value) Decimal() Decimal {
 	}
 	whole, fraction, _ := strings.Cut(text, ".")
 	digits := strings.TrimLeft(whole+fraction, "0")
-	if d.digits = strings.TrimRight(digits, "0"); d.digits == "" {
+	d.digits = strings.TrimRight(digits, "0")
+	if d.digits == "" {
 		return Decimal{}
 	}
 	d.exponent += len(digits) - len(d.digits) - len(fraction)
@@ -41,14 +42,7 @@ func (v *Value) IsInteger() bool {
 }
 
 // isWhole reports whether a number is written with no point and no exponent.
-func isWhole(text string) bool {
-	for i := range len(text) {
-		if c := text[i]; c == '.' || c > '9' {
-			return false
-		}
-	}
-	return true
-}
+func isWhole(text string) bool { return !strings.ContainsAny(text, ".eE") }
 
 // Sign is -1, 0 or 1.
 func (d Decimal) Sign() int { return d.sign }

@@ -3,6 +3,8 @@ package jsonvalue
 import (
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Append adds v to dst as compact JSON, with no HTML escaping.
@@ -89,28 +91,7 @@ func (v *Value) encode(dst []byte, canonical bool) []byte {
 	return append(dst, brackets[1])
 }
 
-// The letter after a backslash, and the byte that it stands for.
-const (
-	escapes = `"\bfnrt`
-	escaped = "\"\\\b\f\n\r\t"
-)
-
 func appendString(dst []byte, s string) []byte {
-	const hex = "0123456789abcdef"
-	dst = append(dst, '"')
-	start := 0
-	for i := range len(s) {
-		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		dst = append(dst, s[start:i]...)
-		start = i + 1
-		if short := strings.IndexByte(escaped, c); short >= 0 {
-			dst = append(dst, '\\', escapes[short])
-		} else {
-			dst = append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&0xf])
-		}
-	}
-	return append(append(dst, s[start:]...), '"')
+	dst, _ = jsontext.AppendQuote(dst, s) // It fails only on invalid UTF-8, which Parse refuses.
+	return dst
 }

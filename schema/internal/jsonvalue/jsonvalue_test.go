@@ -57,8 +57,8 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 			decoder := json.NewDecoder(strings.NewReader(spelling))
 			decoder.UseNumber()
 			var want any
-			if !json.Valid([]byte(spelling)) || decoder.Decode(&want) != nil || !reflect.DeepEqual(v.Native(), want) {
-				t.Fatalf("%q is %#v, want %#v", spelling, v.Native(), want)
+			if !json.Valid([]byte(spelling)) || decoder.Decode(&want) != nil || !reflect.DeepEqual(v.Native(nil), want) {
+				t.Fatalf("%q is %#v, want %#v", spelling, v.Native(nil), want)
 			}
 		}
 	})

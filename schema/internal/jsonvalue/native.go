@@ -6,14 +6,9 @@ import (
 	"github.com/mcptools/mcp-tools/schema/internal/recent"
 )
 
-// Native returns v as encoding/json decodes it with UseNumber.
-func (v *Value) Native() any { return v.native(nil) }
-
-// SharedNative is Native, but what the tree shares may be one map or slice in the
-// result too. The smallest Go map takes over 300 bytes.
-func (v *Value) SharedNative() any { return v.native(recent.Cache[*Value, any]{}) }
-
-func (v *Value) native(made recent.Cache[*Value, any]) any {
+// Native returns v as encoding/json decodes it with UseNumber. Unless made is nil, what the tree
+// shares may be one map or slice in the result too. The smallest Go map takes over 300 bytes.
+func (v *Value) Native(made recent.Cache[*Value, any]) any {
 	if known, ok := made[v]; ok {
 		return known
 	}
@@ -30,13 +25,13 @@ func (v *Value) native(made recent.Cache[*Value, any]) any {
 	case Array:
 		elements := make([]any, len(v.Members))
 		for i, m := range v.Members {
-			elements[i] = m.Value.native(made)
+			elements[i] = m.Value.Native(made)
 		}
 		result = elements
 	case Object:
 		members := make(map[string]any, len(v.Members))
 		for _, m := range v.Members {
-			members[m.Name] = m.Value.native(made)
+			members[m.Name] = m.Value.Native(made)
 		}
 		result = members
 	}

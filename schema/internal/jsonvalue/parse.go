@@ -39,9 +39,8 @@ func ParseShared(data []byte, maxDepth int, proceed func(values int) bool) (*Val
 
 type parser struct {
 	scanner
-	batch   []Value     // values are allocated in growing batches
-	pending []Member    // the members of the open containers that have few
-	counts  map[int]int // how many members each long container has, by the offset after its bracket
+	batch   []Value  // values are allocated in growing batches
+	pending []Member // the members of the open containers that have few
 
 	shared  recent.Cache[string, *Value] // by the text of each value; nil to share nothing
 	proceed func(values int) bool        // nil to never stop
@@ -63,18 +62,8 @@ func (p *parser) release() {
 	parsers.Put(p)
 }
 
-func (p *parser) begin(data []byte, maxDepth int) *SyntaxError {
-	if err := p.start(data, maxDepth); err != nil {
-		return err
-	}
-	if len(data) > longText {
-		p.counts = countMembers(p.text, maxDepth)
-	}
-	return nil
-}
-
 func (p *parser) parse(data []byte, maxDepth int) (*Value, *SyntaxError) {
-	if err := p.begin(data, maxDepth); err != nil {
+	if err := p.start(data, maxDepth); err != nil {
 		return nil, err
 	}
 	v, err := p.value()
@@ -94,11 +83,7 @@ func (p *parser) value() (*Value, *SyntaxError) {
 	if p.atContainer() {
 		return p.container()
 	}
-	literal, err := p.literal()
-	if err != nil {
-		return nil, err
-	}
-	scalar, err := scalarOf(literal)
+	scalar, literal, err := p.scalar()
 	if err != nil {
 		return nil, err
 	}

@@ -25,8 +25,6 @@ type SyntaxError struct {
 	Message string
 }
 
-func (e *SyntaxError) Error() string { return e.Message }
-
 func syntaxErrorf(format string, args ...any) *SyntaxError {
 	return &SyntaxError{Message: fmt.Sprintf(format, args...)}
 }
@@ -43,6 +41,7 @@ type scanner struct {
 	buffer   bytes.Buffer
 	text     string // what is being read, so that a string without escapes needs no copy
 	maxDepth int
+	counts   map[int]int // how many members each long container has, by the offset after its bracket
 }
 
 // Half a surrogate pair is the only invalid UTF-8 that is left after start. It gets
@@ -57,6 +56,9 @@ func (s *scanner) start(data []byte, maxDepth int) *SyntaxError {
 	s.maxDepth = maxDepth
 	s.buffer = *bytes.NewBuffer(data) // The decoder reads a bytes.Buffer in place.
 	s.decoder.Reset(&s.buffer, decoderOptions...)
+	if len(data) > longText {
+		s.counts = countMembers(s.text, maxDepth)
+	}
 	return nil
 }
 
@@ -138,18 +140,22 @@ func (s *scanner) explain(err error) *SyntaxError {
 	return syntaxErrorf("is not valid JSON: unexpected character at byte %d", syntactic.ByteOffset)
 }
 
-// scalarOf returns the value of a literal that the decoder has accepted.
-func scalarOf(literal string) (Value, *SyntaxError) {
+// scalar reads a value that is no container.
+func (s *scanner) scalar() (v Value, literal string, err *SyntaxError) {
+	literal, err = s.literal()
+	if err != nil {
+		return Value{}, "", err
+	}
 	switch literal[0] {
 	case '"':
 		content, err := unquote(literal)
-		return Value{Kind: String, Text: content}, err
+		return Value{Kind: String, Text: content}, literal, err
 	case 't', 'f':
-		return Value{Kind: Bool, Text: literal}, nil
+		return Value{Kind: Bool, Text: literal}, literal, nil
 	case 'n':
-		return Value{Kind: Null, Text: literal}, nil
+		return Value{Kind: Null, Text: literal}, literal, nil
 	}
-	return Value{Kind: Number, Text: literal}, checkNumber(literal)
+	return Value{Kind: Number, Text: literal}, literal, checkNumber(literal)
 }
 
 func unquote(quoted string) (string, *SyntaxError) {

@@ -21,25 +21,18 @@ const (
 	workPerNode = 40
 )
 
-// Schema is a tool's input schema in normal form.
-type Schema struct {
-	// Root has one or more alternatives, all of them objects.
-	Root *Form
-	// Forms are all the forms reachable from Root, and Root itself.
-	Forms []*Form
-}
-
-// Build normalises a tool's input schema.
-func Build(document *jsonvalue.Value) (*Schema, *Error) {
+// Build normalises a tool's input schema. The form has one or more alternatives, all of
+// them objects. The list has it and every form that can be reached from it.
+func Build(document *jsonvalue.Value) (*Form, []*Form, *Error) {
 	r := &reader{document: document, read: map[*jsonvalue.Value]*node{}, patterns: map[string]*pattern.Pattern{}}
 	root := r.newNode("")
 	root.allOf = []*node{r.schema(document, "")}
 	root.constrains, root.isRoot = true, true
-	if r.err != nil {
-		return nil, r.err
-	}
 	if n := findLoop(r.nodes); n != nil {
-		return nil, &Error{n.pointer, "refers to itself without end: recursion must pass through properties or items"}
+		r.fail(n.pointer, "refers to itself without end: recursion must pass through properties or items")
+	}
+	if r.err != nil {
+		return nil, nil, r.err
 	}
 	b := &builder{
 		reader:   r,
@@ -52,13 +45,11 @@ func Build(document *jsonvalue.Value) (*Schema, *Error) {
 	for i := 0; i < len(b.pending) && b.spend(1); i++ {
 		b.connect(b.pending[i])
 	}
-	if r.err != nil {
-		return nil, r.err
-	}
 	if form.Never() {
-		return nil, &Error{"/type", `a tool's arguments are an object: write "type": "object", and put the value under "properties"`}
+		r.fail("/type", `a tool's arguments are an object: write "type": "object", `+
+			`and put the value under "properties"`)
 	}
-	return &Schema{Root: form, Forms: b.all}, nil
+	return form, b.all, r.err
 }
 
 // builder merges nodes into forms.
@@ -85,7 +76,8 @@ type merged struct {
 }
 
 func (b *builder) spend(steps int) bool {
-	if b.work -= steps; b.work < 0 {
+	b.work -= steps
+	if b.work < 0 {
 		b.fail("", "is too complex: its allOf, anyOf and oneOf combine in too many ways; nest fewer of them")
 	}
 	return b.err == nil
@@ -106,7 +98,8 @@ func key(nodes []*node) string {
 
 // form returns the form of the values that fit every one of the nodes; nil for no nodes.
 func (b *builder) form(nodes ...*node) *Form {
-	if nodes = present(nodes); len(nodes) == 0 {
+	nodes = present(nodes)
+	if len(nodes) == 0 {
 		return nil
 	}
 	id := key(nodes)
@@ -114,7 +107,8 @@ func (b *builder) form(nodes ...*node) *Form {
 		return f
 	}
 	f := &Form{Pointer: nodes[0].pointer}
-	b.forms[id], b.all = f, append(b.all, f)
+	b.forms[id] = f
+	b.all = append(b.all, f)
 	terms := []term{{}}
 	for _, n := range nodes {
 		terms = b.conjoin(terms, n)
@@ -190,7 +184,8 @@ func (b *builder) distribute(terms []term, u *union, pointer string) []term {
 			choices = append(choices, t)
 		}
 	}
-	if u.exclusive && height > maxOneOfHeight || overflows(terms, choices) || !slices.ContainsFunc(choices, term.givesShape) {
+	tooDeep := u.exclusive && height > maxOneOfHeight
+	if tooDeep || overflows(terms, choices) || !slices.ContainsFunc(choices, term.givesShape) {
 		choices = b.deferred(u, pointer)
 	}
 	return b.product(terms, choices)
@@ -288,7 +283,8 @@ func (b *builder) branch(parts []*node, pointer string) *Branch {
 	} else if branch.Types == Any && hinted != 0 && !namesTypes {
 		branch.Meant = hinted
 	}
-	b.branches[id], b.pending = branch, append(b.pending, merged{branch, parts})
+	b.branches[id] = branch
+	b.pending = append(b.pending, merged{branch, parts})
 	b.spend(10 + len(parts))
 	return branch
 }

@@ -13,7 +13,8 @@ func (b *builder) connect(m merged) {
 	for _, n := range m.parts {
 		for _, c := range n.conditions {
 			b.spend(1 + len(c.options))
-			built := Condition{Count: c.count, If: b.form(c.test), Then: b.form(c.then), Else: b.form(c.otherwise), Text: c.text}
+			built := Condition{Count: c.count, Text: c.text}
+			built.If, built.Then, built.Else = b.form(c.test), b.form(c.then), b.form(c.otherwise)
 			for _, option := range c.options {
 				built.Options = append(built.Options, b.form(option))
 			}
@@ -26,7 +27,8 @@ func (m merged) add(p *Property) {
 	if m.byName == nil {
 		m.byName = map[string]*Property{}
 	}
-	m.Properties, m.byName[p.Name] = append(m.Properties, p), p
+	m.Properties = append(m.Properties, p)
+	m.byName[p.Name] = p
 }
 
 // connectProperties merges first and closes after.
@@ -64,7 +66,8 @@ func (b *builder) connectProperties(m merged) {
 
 // admit makes an undeclared name a property, if it is not one yet.
 func (b *builder) admit(m merged, undeclared named) {
-	if b.spend(len(m.parts)); m.Property(undeclared.name) != nil {
+	b.spend(len(m.parts))
+	if m.Property(undeclared.name) != nil {
 		return
 	}
 	nodes := b.applicable(m.parts, undeclared.name)
@@ -174,8 +177,8 @@ func (n *node) testedNames() []string {
 // offer adds an option to the union that n stands for.
 func (n *node) offer(option *node) {
 	if n.unions == nil {
-		n.unions, n.pointer = []*union{{text: "Must match what the conditions on its object say of it."}}, option.pointer
-		n.Description = option.Description
+		n.unions = []*union{{text: "Must match what the conditions on its object say of it."}}
+		n.pointer, n.Description = option.pointer, option.Description
 	}
 	n.unions[0].options = append(n.unions[0].options, option)
 }
@@ -240,7 +243,8 @@ func (b *builder) connectItems(m merged) {
 		}
 		m.Prefix = append(m.Prefix, b.form(nodes...))
 	}
-	if m.Items = b.form(items...); m.Items == nil && len(m.Contains) == 0 {
+	m.Items = b.form(items...)
+	if m.Items == nil && len(m.Contains) == 0 {
 		m.Items = b.form(unevaluated...)
 	}
 	if m.Items.Never() {

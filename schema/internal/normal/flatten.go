@@ -1,6 +1,7 @@
 package normal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -18,12 +19,10 @@ func Union(forms []*Form) *Form {
 	for _, f := range forms {
 		union.inherit(f.Annotations)
 		for _, a := range f.Alternatives {
-			if a.Description == "" {
-				a.Description = f.Description
-			}
 			if !seen[a.Branch] {
 				seen[a.Branch] = true
-				union.Alternatives = append(union.Alternatives, Alternative{Branch: a.Branch, Description: a.Description})
+				choice := Alternative{Branch: a.Branch, Description: cmp.Or(a.Description, f.Description)}
+				union.Alternatives = append(union.Alternatives, choice)
 			}
 		}
 	}
@@ -82,6 +81,7 @@ func (f *Form) Flatten() *Branch {
 		}
 		p.Form, p.Required = Union(forms[p.Name]), required[p.Name] == len(objects)
 	}
-	flat.Conditions = []Condition{{Text: "Give one of these sets of arguments: " + strings.Join(outlines, " or ") + "."}}
+	rule := "Give one of these sets of arguments: " + strings.Join(outlines, " or ") + "."
+	flat.Conditions = []Condition{{Text: rule}}
 	return flat.Branch
 }

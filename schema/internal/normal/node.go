@@ -1,7 +1,6 @@
 package normal
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
@@ -12,8 +11,6 @@ import (
 type Error struct {
 	Pointer, Message string
 }
-
-func (e *Error) Error() string { return fmt.Sprintf("#%s: %s", e.Pointer, e.Message) }
 
 // node is one schema as declared, in the vocabulary of draft 2020-12 and with its
 // references resolved.

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
 	"github.com/mcptools/mcp-tools/schema/internal/pattern"
@@ -27,10 +28,8 @@ func (r *reader) fail(pointer, format string, args ...any) {
 	}
 }
 
-var pointerEscaper = strings.NewReplacer("~", "~0", "/", "~1")
-
 // Extend adds one key to a JSON pointer.
-func Extend(pointer, key string) string { return pointer + "/" + pointerEscaper.Replace(key) }
+func Extend(pointer, key string) string { return string(jsontext.Pointer(pointer).AppendToken(key)) }
 
 func (r *reader) newNode(pointer string) *node {
 	n := &node{id: len(r.nodes), pointer: pointer, Constraints: unconstrained(), containsCount: Range{1, Unbounded}}
@@ -134,7 +133,8 @@ func (r *reader) conditionKeyword(n *node, k keyword) bool {
 			n.Types = 0 // zod writes "undefined" so.
 			return true
 		}
-		n.conditions = append(n.conditions, &condition{options: []*node{negated}, text: ruleText("Must not match", k.value)})
+		c := &condition{options: []*node{negated}, text: ruleText("Must not match", k.value)}
+		n.conditions = append(n.conditions, c)
 	case "if":
 		c := &condition{test: r.schema(k.value, k.pointer)}
 		rule := jsonvalue.NewObject().Add("if", k.value)
@@ -205,7 +205,8 @@ func (r *reader) properties(n *node, k keyword) {
 	n.byName = make(map[string]*node, len(k.value.Members))
 	for _, m := range r.members(k) {
 		property := r.schema(m.Value, Extend(k.pointer, m.Name))
-		n.properties, n.byName[m.Name] = append(n.properties, named{m.Name, property}), property
+		n.properties = append(n.properties, named{m.Name, property})
+		n.byName[m.Name] = property
 		if m.Value.Get("required").IsTrue() {
 			n.required = append(n.required, m.Name)
 		}
@@ -231,7 +232,8 @@ func (r *reader) arrayKeyword(n *node, k keyword) bool {
 	case k.name == "maxItems":
 		n.ItemCount.Max = r.count(k)
 	case k.name == "uniqueItems":
-		if n.Unique = k.value.IsTrue(); k.value.Kind != jsonvalue.Bool {
+		n.Unique = k.value.IsTrue()
+		if k.value.Kind != jsonvalue.Bool {
 			r.fail(k.pointer, "expected true or false")
 		}
 	default:

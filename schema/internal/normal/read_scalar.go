@@ -81,13 +81,11 @@ func (r *reader) typeNamed(v *jsonvalue.Value, pointer string) Types {
 	if v.Text == "any" { // draft 3
 		return Any
 	}
+	var names []string
 	for _, entry := range typeNames {
 		if entry.name == v.Text {
 			return entry.types
 		}
-	}
-	var names []string
-	for _, entry := range typeNames {
 		names = append(names, entry.name)
 	}
 	if near := cmp.Or(foreignTypes[v.Text], suggest.Nearest(v.Text, names)); near != "" {
@@ -143,7 +141,8 @@ func (r *reader) pattern(source, pointer string) *pattern.Pattern {
 	}
 	p, err := pattern.Compile(source)
 	if err != nil {
-		r.fail(pointer, "not a regular expression (%v): put a backslash before a special character that is meant literally", err)
+		r.fail(pointer, "not a regular expression (%v): "+
+			"put a backslash before a special character that is meant literally", err)
 	}
 	r.patterns[source] = p
 	return p

@@ -1,11 +1,14 @@
 package normal
 
 import (
+	"cmp"
 	"maps"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcptools/mcp-tools/internal/suggest"
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
@@ -29,10 +32,10 @@ var (
 
 	// The keys of these keywords are names, and the values of those are data: in
 	// neither is "$id" a keyword.
-	nameKeywords = []string{"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"}
+	nameKeywords = []string{
+		"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies",
+	}
 	dataKeywords = []string{"default", "const", "enum", "examples"}
-
-	pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
 )
 
 func newIndex(document *jsonvalue.Value) *index {
@@ -103,8 +106,8 @@ func (x *index) children(v *jsonvalue.Value) map[string]*jsonvalue.Value {
 
 // follow walks a JSON pointer. If that fails, it returns the nearest key where it did.
 func (x *index) follow(at place, pointer string) (end place, near string) {
-	for _, token := range strings.Split(pointer, "/")[1:] {
-		key, children := pointerUnescaper.Replace(token), x.children(at.value)
+	for key := range jsontext.Pointer(pointer).Tokens() {
+		children := x.children(at.value)
 		if children[key] == nil {
 			return place{}, suggest.Nearest(key, slices.Sorted(maps.Keys(children)))
 		}
@@ -140,10 +143,7 @@ func (r *reader) resolve(n *node, k keyword) *node {
 	if r.index == nil {
 		r.index = newIndex(r.document)
 	}
-	base := r.index.base[n.source]
-	if base == nil {
-		base = documentURL
-	}
+	base := cmp.Or(r.index.base[n.source], documentURL)
 	target, near := r.index.find(base, reference)
 	if target.value == nil && strings.HasPrefix(reference, "#") {
 		// Generators put an $id on a subschema and still mean the document's root.
@@ -157,7 +157,8 @@ func (r *reader) resolve(n *node, k keyword) *node {
 	case strings.HasPrefix(reference, "#"):
 		r.fail(k.pointer, "%q points to nothing: define it under $defs", reference)
 	default:
-		r.fail(k.pointer, "%q is outside this schema, and files and URLs are never loaded: copy it under $defs", reference)
+		r.fail(k.pointer, "%q is outside this schema, and files and URLs are never loaded: copy it under $defs",
+			reference)
 	}
 	return nil
 }

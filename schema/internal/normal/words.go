@@ -2,7 +2,6 @@ package normal
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/schema/internal/jsonvalue"
@@ -44,7 +43,8 @@ func ruleText(lead string, rule *jsonvalue.Value) string {
 func quotable(v *jsonvalue.Value, room *int) bool {
 	*room -= len(v.Text) + 2
 	for _, m := range v.Members {
-		if *room -= len(m.Name); m.Name == "$ref" || !quotable(m.Value, room) {
+		*room -= len(m.Name)
+		if m.Name == "$ref" || !quotable(m.Value, room) {
 			return false
 		}
 	}
@@ -190,7 +190,8 @@ func (b *Branch) details(t Types) []string {
 			details = append(details, "in the format "+format)
 		}
 	case Number, Integer:
-		details = slices.Concat(b.Minimum.words("at least ", "greater than "), b.Maximum.words("at most ", "less than "))
+		details = b.Minimum.words("at least ", "greater than ")
+		details = append(details, b.Maximum.words("at most ", "less than ")...)
 		for _, step := range b.MultipleOf {
 			details = append(details, "a multiple of "+step.Text)
 		}

@@ -37,8 +37,11 @@ func Compile(source string) (*Pattern, error) {
 		return &Pattern{Source: source, linear: linear}, nil
 	}
 	backtracking, err := compileBacktracking(unified)
+	if mistake, ok := errors.AsType[*syntax.Error](err); ok {
+		mistake.Expr = source // The error should quote the pattern as it was written.
+	}
 	if err != nil {
-		return nil, quoting(err, source)
+		return nil, err
 	}
 	return &Pattern{Source: source, backtracking: backtracking}, nil
 }
@@ -50,14 +53,6 @@ func compileBacktracking(expression string) (*regexp2.Regexp, error) {
 	}
 	compiled.MatchTimeout = matchTimeout
 	return compiled, nil
-}
-
-// quoting makes the engine's error quote the pattern as it was written.
-func quoting(err error, source string) error {
-	if mistake := new(syntax.Error); errors.As(err, &mistake) {
-		mistake.Expr = source
-	}
-	return err
 }
 
 // Backtracks reports whether a match can take more than linear time.

@@ -15,7 +15,7 @@ func (p *Pattern) Portable() bool {
 		return false
 	}
 	tokens := token.FindAllString(p.Source, -1)
-	if !all(tokens, portableToken) {
+	if slices.ContainsFunc(tokens, func(t string) bool { return !portableToken(t) }) {
 		return false
 	}
 	previous := "("
@@ -29,7 +29,8 @@ func (p *Pattern) Portable() bool {
 			}
 			i += length
 		case t == "?" && previous == "(":
-			if i++; i == len(tokens) || tokens[i] != ":" {
+			i++
+			if i == len(tokens) || tokens[i] != ":" {
 				return false
 			}
 			continue
@@ -39,10 +40,6 @@ func (p *Pattern) Portable() bool {
 		previous = t
 	}
 	return true
-}
-
-func all(tokens []string, ok func(string) bool) bool {
-	return !slices.ContainsFunc(tokens, func(t string) bool { return !ok(t) })
 }
 
 func isRepeat(t string) bool {

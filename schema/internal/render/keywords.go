@@ -21,12 +21,7 @@ func (w *writer) draft(schema *jsonvalue.Value) *draft {
 
 func (s *draft) note(sentence string) { s.notes = append(s.notes, sentence) }
 
-func (s *draft) noteBytes() (bytes int) {
-	for _, note := range s.notes {
-		bytes += len(note)
-	}
-	return bytes
-}
+func (s *draft) noteBytes() int { return len(strings.Join(s.notes, "")) }
 
 // keyword writes the keyword if it is allowed and not yet taken, and else the sentence.
 func (s *draft) keyword(allowed bool, name string, value *jsonvalue.Value, sentence string) {
