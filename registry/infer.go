@@ -26,7 +26,7 @@ func inferSchemas[In, Out any](spec *Spec) error {
 	if spec.OutputSchema != nil || hasNoShape {
 		return nil
 	}
-	// An output schema is only a description, so a type without one is no obstacle.
+	// An output schema is only a description, so a type may go without one.
 	if s, err := infer(out); err == nil {
 		spec.OutputSchema, _ = json.Marshal(s)
 	}
@@ -49,37 +49,37 @@ func infer(t reflect.Type) (*jsonschema.Schema, error) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	forms := wireForms{
+	schemas := typeSchemas{
 		reflect.TypeFor[json.Number]():     {Type: "number"},
 		reflect.TypeFor[json.RawMessage](): {Types: []string{"null", "boolean", "number", "string", "array", "object"}},
 		reflect.TypeFor[[]byte]():          {Type: "string", ContentEncoding: "base64"},
 		reflect.TypeFor[big.Int]():         {Type: "integer"},
 		reflect.TypeFor[time.Time]():       {Type: "string", Format: "date-time"},
 	}
-	if err := forms.learn(t); err != nil {
+	if err := schemas.add(t); err != nil {
 		return nil, err
 	}
-	return jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: forms})
+	return jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: schemas})
 }
 
-// wireForms has the schemas of the types that encoding/json does not read as
-// their kind suggests, and nil for the others that it has met.
-type wireForms map[reflect.Type]*jsonschema.Schema
+// typeSchemas has the schemas of the types that encoding/json does not read as
+// their kind suggests, and nil for the others that have been seen.
+type typeSchemas map[reflect.Type]*jsonschema.Schema
 
-// learn adds t and the types in it. It refuses the fields that jsonschema-go and
+// add records t and the types in it. It refuses the fields that jsonschema-go and
 // encoding/json read differently, whose valid arguments would be lost.
-func (forms wireForms) learn(t reflect.Type) error {
-	if _, met := forms[t]; met {
+func (schemas typeSchemas) add(t reflect.Type) error {
+	if _, seen := schemas[t]; seen {
 		return nil
 	}
 	if reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) {
-		forms[t] = &jsonschema.Schema{Type: "string"}
+		schemas[t] = &jsonschema.Schema{Type: "string"}
 		return nil
 	}
-	forms[t] = nil
+	schemas[t] = nil
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
-		return forms.learn(t.Elem())
+		return schemas.add(t.Elem())
 	case reflect.Struct:
 		for field := range t.Fields() {
 			tag := strings.Split(field.Tag.Get("json"), ",")
@@ -92,7 +92,7 @@ func (forms wireForms) learn(t reflect.Type) error {
 			case tag[0] == "-" || !field.IsExported() && !field.Anonymous:
 				continue
 			}
-			if err := forms.learn(field.Type); err != nil {
+			if err := schemas.add(field.Type); err != nil {
 				return err
 			}
 		}

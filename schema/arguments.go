@@ -77,7 +77,7 @@ func (s *Schema) prepare(w *walker, arguments []byte) (Arguments, error) {
 	if err != nil {
 		return Arguments{}, err
 	}
-	spelling, err := s.aliases.resolve(sent)
+	usedAliases, err := s.aliases.resolve(sent)
 	if err != nil {
 		return Arguments{}, err
 	}
@@ -85,11 +85,11 @@ func (s *Schema) prepare(w *walker, arguments []byte) (Arguments, error) {
 	if result.fault == nil {
 		result.value = w.complete(s.root, result.value, 0)
 	}
-	if w.gaveUp != "" {
-		return Arguments{}, refusal("", w.gaveUp)
+	if w.stopReason != "" {
+		return Arguments{}, refusal("", w.stopReason)
 	}
 	if result.fault != nil {
-		return Arguments{}, result.fault.asError(spelling)
+		return Arguments{}, result.fault.asError(usedAliases)
 	}
 	length := result.value.Length()
 	if length > maxArgumentBytes || result.value != sent && result.value.Depth() > maxArgumentDepth {

@@ -29,8 +29,8 @@ func (r *rewrite) put(i int, v *jsonvalue.Value) {
 
 func (r *rewrite) result() *jsonvalue.Value { return cmp.Or(r.copy, r.from) }
 
-// keeping returns the object with only the members that pass; v itself if all do.
-func keeping(v *jsonvalue.Value, passes func(jsonvalue.Member) bool) *jsonvalue.Value {
+// filterMembers returns the object with only the members that pass; v itself if all do.
+func filterMembers(v *jsonvalue.Value, passes func(jsonvalue.Member) bool) *jsonvalue.Value {
 	out := rewrite{from: v}
 	for i, member := range v.Members {
 		if !passes(member) {
@@ -77,7 +77,7 @@ func (w *walker) member(b *normal.Branch, member jsonvalue.Member, m mode) outco
 	case result.fault == nil:
 	case m == repairing && !p.Required && meansNull(member.Value):
 		return outcome{repairs: 1}
-	case p.Borrowed && m == literal:
+	case p.FromRule && m == literal:
 		return outcome{value: member.Value}
 	}
 	return result
@@ -120,7 +120,7 @@ func (w *walker) otherForms(b *normal.Branch, key string) (forms []*normal.Form)
 }
 
 func unknownKey(b *normal.Branch, key string) *fault {
-	return say(func() string {
+	return newFault(func() string {
 		var names []string
 		for _, p := range b.Properties {
 			if !p.Form.Never() {
@@ -170,26 +170,26 @@ func (w *walker) objectRules(b *normal.Branch, v *jsonvalue.Value) (found faults
 	given := keys{object: v}
 	for _, p := range b.Properties {
 		if p.Required && !given.has(p.Name) && !found.full() {
-			found.add(say(func() string { return "is required: expected " + p.Form.Expected() }).at(p.Name))
+			found.add(newFault(func() string { return "is required: expected " + p.Form.Expected() }).at(p.Name))
 		}
 	}
 	for _, d := range b.Dependencies {
 		for _, needed := range d.Needs {
 			if given.has(d.Given) && !given.has(needed) {
-				found.add(say(func() string { return "is required when " + d.Given + " is given" }).at(needed))
+				found.add(newFault(func() string { return "is required when " + d.Given + " is given" }).at(needed))
 			}
 		}
 	}
 	if !b.KeyCount.Holds(len(v.Members)) {
-		found.add(say(func() string { return "expected " + b.KeyCount.Phrase("key") }))
+		found.add(newFault(func() string { return "expected " + b.KeyCount.Phrase("key") }))
 	}
-	if b.Sealed {
+	if b.NoUnevaluated {
 		found = append(found, w.unevaluated(b, v)...)
 	}
 	for _, names := range b.Names {
 		for _, m := range v.Members {
 			if !found.full() && !w.fits(names, jsonvalue.NewString(m.Name), literal) {
-				found.add(say(func() string { return "the key must be " + names.Expected() }).at(m.Name))
+				found.add(newFault(func() string { return "the key must be " + names.Expected() }).at(m.Name))
 			}
 		}
 	}
@@ -199,7 +199,7 @@ func (w *walker) objectRules(b *normal.Branch, v *jsonvalue.Value) (found faults
 func (w *walker) array(b *normal.Branch, v *jsonvalue.Value, m mode) (result outcome) {
 	var found faults
 	if !b.ItemCount.Holds(len(v.Members)) {
-		found.add(say(func() string { return "expected " + b.ItemCount.Phrase("item") }))
+		found.add(newFault(func() string { return "expected " + b.ItemCount.Phrase("item") }))
 	}
 	out := rewrite{from: v}
 	for i, element := range v.Members {
@@ -227,14 +227,14 @@ func (w *walker) arrayRules(b *normal.Branch, v *jsonvalue.Value) (found faults)
 		fitting := 0
 		for _, element := range v.Members {
 			if !w.inTime(1) {
-				return faults{abandoned}
+				return faults{notChecked}
 			}
 			if w.fits(c.Form, element.Value, literal) {
 				fitting++
 			}
 		}
 		if !c.Count.Holds(fitting) {
-			found.add(sentence(c.Text))
+			found.add(ruleFault(c.Text))
 		}
 	}
 	return append(found, w.conditions(b, v)...)
@@ -248,7 +248,7 @@ func (w *walker) repeatedItem(v *jsonvalue.Value) *fault {
 	indexByHash := map[uint32]int32{}
 	for i, element := range v.Members {
 		if !w.inTime(stepsPerItem) {
-			return abandoned
+			return notChecked
 		}
 		hash := uint32(maphash.Comparable(seed, element.Value.Key()))
 		first, taken := indexByHash[hash]
@@ -265,5 +265,5 @@ func (w *walker) repeatedItem(v *jsonvalue.Value) *fault {
 }
 
 func repeats(first int) *fault {
-	return say(func() string { return fmt.Sprintf("repeats item [%d], and items must be unique", first) })
+	return newFault(func() string { return fmt.Sprintf("repeats item [%d], and items must be unique", first) })
 }

@@ -17,7 +17,7 @@ func dropUnusableDefaults(forms []*normal.Form) {
 	for _, f := range forms {
 		if f.Default != nil {
 			w := walker{steps: baseSteps}
-			if !w.fits(f, f.Default, exact) || w.gaveUp != "" {
+			if !w.fits(f, f.Default, exact) || w.stopReason != "" {
 				f.Default = nil
 			}
 		}
@@ -26,7 +26,7 @@ func dropUnusableDefaults(forms []*normal.Form) {
 		if f.Default != nil && f.Default.IsContainer() {
 			w := walker{steps: stepsPerDefault + stepsPerByte*f.Default.Size()}
 			w.complete(f, f.Default, 0)
-			if w.gaveUp != "" {
+			if w.stopReason != "" {
 				f.Default = nil
 			}
 		}
@@ -56,7 +56,7 @@ func (w *walker) complete(f *normal.Form, v *jsonvalue.Value, depth int) *jsonva
 	place := placement{f, v, depth}
 	known, ok := w.completed[place]
 	if !ok {
-		result := w.completeAfresh(f, v, depth)
+		result := w.completeUncached(f, v, depth)
 		w.completed.Put(place, completion{value: result, growth: -1})
 		return result
 	}
@@ -71,15 +71,15 @@ func (w *walker) complete(f *normal.Form, v *jsonvalue.Value, depth int) *jsonva
 	return known.value
 }
 
-func (w *walker) completeAfresh(f *normal.Form, v *jsonvalue.Value, depth int) *jsonvalue.Value {
-	if depth >= maxArgumentDepth && w.gaveUp == "" {
-		w.gaveUp = "are nested more than 64 levels deep once repaired and given their defaults"
+func (w *walker) completeUncached(f *normal.Form, v *jsonvalue.Value, depth int) *jsonvalue.Value {
+	if depth >= maxArgumentDepth && w.stopReason == "" {
+		w.stopReason = "are nested more than 64 levels deep once repaired and given their defaults"
 	}
 	candidates := candidatesFor(f, v, exact)
 	if !w.spend(1+len(f.Alternatives)+len(v.Members)) || len(candidates) == 0 {
 		return v
 	}
-	if b := candidates[0].Branch; len(candidates) == 1 && !fragile(b) {
+	if b := candidates[0].Branch; len(candidates) == 1 && !defaultsCanBreak(b) {
 		return sorted(b, w.completeMembers(b, w.withDefaults(b, v), depth))
 	}
 	// A default can bring in another branch, or allow a further default.
@@ -99,9 +99,9 @@ func (w *walker) completeAfresh(f *normal.Form, v *jsonvalue.Value, depth int) *
 	}
 }
 
-// fragile reports whether adding a valid property, here or below, can make a value invalid.
-func fragile(b *normal.Branch) bool {
-	return forks(normal.Alternative{Branch: b}) || b.Enum != nil || b.Unique ||
+// defaultsCanBreak reports whether adding a valid property, here or below, can make a value invalid.
+func defaultsCanBreak(b *normal.Branch) bool {
+	return checksTwice(normal.Alternative{Branch: b}) || b.Enum != nil || b.Unique ||
 		b.KeyCount.Bounded() || len(b.Dependencies) > 0 || len(b.Names) > 0
 }
 

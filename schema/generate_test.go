@@ -115,9 +115,9 @@ func drawSample(t *rapid.T) sample {
 	return s
 }
 
-// drawSoup mixes keywords with no regard for sense, over so few names and values
+// drawKeywordMix mixes keywords with no regard for sense, over so few names and values
 // that a random value often fits.
-func drawSoup(t *rapid.T, depth int) any {
+func drawKeywordMix(t *rapid.T, depth int) any {
 	if depth == 0 {
 		return oneOf[any](t, true, false, object{"type": "integer"}, object{"type": "string"}, object{"required": []any{"a"}})
 	}
@@ -137,15 +137,15 @@ func drawSoup(t *rapid.T, depth int) any {
 				s[name] = v
 			}
 		case 4, 5:
-			s["properties"] = object{oneOf(t, "a", "b"): drawSoup(t, depth-1), oneOf(t, "b", "c"): drawSoup(t, depth-1)}
+			s["properties"] = object{oneOf(t, "a", "b"): drawKeywordMix(t, depth-1), oneOf(t, "b", "c"): drawKeywordMix(t, depth-1)}
 		case 6:
-			s[oneOf(t, "allOf", "anyOf", "oneOf", "prefixItems")] = []any{drawSoup(t, depth-1), drawSoup(t, depth-1)}
+			s[oneOf(t, "allOf", "anyOf", "oneOf", "prefixItems")] = []any{drawKeywordMix(t, depth-1), drawKeywordMix(t, depth-1)}
 		case 7:
-			s[oneOf(t, "items", "additionalProperties", "not", "contains", "propertyNames")] = drawSoup(t, depth-1)
+			s[oneOf(t, "items", "additionalProperties", "not", "contains", "propertyNames")] = drawKeywordMix(t, depth-1)
 		case 8:
-			s["if"], s[oneOf(t, "then", "else")] = drawSoup(t, depth-1), drawSoup(t, depth-1)
+			s["if"], s[oneOf(t, "then", "else")] = drawKeywordMix(t, depth-1), drawKeywordMix(t, depth-1)
 		default:
-			s[oneOf(t, "patternProperties", "dependentSchemas")] = object{"a": drawSoup(t, depth-1)}
+			s[oneOf(t, "patternProperties", "dependentSchemas")] = object{"a": drawKeywordMix(t, depth-1)}
 		}
 	}
 	return s

@@ -155,7 +155,7 @@ func TestOrdinaryArgumentsShareNoMaps(t *testing.T) {
 func TestLongArgumentsArePreparedLikeShortOnes(t *testing.T) {
 	padding := strings.Repeat(" ", 17<<10)
 	rapid.Check(t, func(t *rapid.T) {
-		s := compile(t, param(`{"type":"array","items":`+string(encode(drawSoup(t, 3)))+`}`))
+		s := compile(t, param(`{"type":"array","items":`+string(encode(drawKeywordMix(t, 3)))+`}`))
 		for range 10 {
 			a, b := drawValue(t, 2), drawValue(t, 2)
 			send := string(encode(object{"v": []any{a, b, a, a}}))

@@ -13,9 +13,9 @@ import (
 func TestWhatAToolGetsIsValidToAnotherValidator(t *testing.T) {
 	accepted, changed := 0, 0
 	rapid.Check(t, func(t *rapid.T) {
-		soup := drawSoup(t, 3)
-		eachSubschema(soup, spellOut)
-		declared := []byte(param(string(encode(soup))))
+		mix := drawKeywordMix(t, 3)
+		eachSubschema(mix, spellOut)
+		declared := []byte(param(string(encode(mix))))
 		s, other := compile(t, string(declared)), oracle(t, declared)
 		for range 20 {
 			send := encode(object{"v": drawValue(t, 2)})
@@ -53,10 +53,10 @@ func agree(t *rapid.T, ours, theirs any) {
 
 func TestASchemaThatImpliesNothingMeansWhatTheStandardSays(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		soup := drawSoup(t, 3)
-		eachSubschema(soup, spellOut)
-		eachSubschema(soup, func(s object) { delete(s, "default") })
-		agree(t, soup, soup)
+		mix := drawKeywordMix(t, 3)
+		eachSubschema(mix, spellOut)
+		eachSubschema(mix, func(s object) { delete(s, "default") })
+		agree(t, mix, mix)
 	})
 }
 

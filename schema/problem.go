@@ -59,19 +59,18 @@ func refusal(path, message string) error {
 // branch fits or a repair works, so one is put into words only when it is reported.
 type fault struct {
 	// size counts the faults directly inside, to find a union's nearest branch.
-	size int
-	tell func(*report)
+	size  int
+	write func(*report)
 }
 
-func say(message func() string) *fault {
-	return &fault{size: 1, tell: func(r *report) { r.add(message()) }}
+func newFault(message func() string) *fault {
+	return &fault{size: 1, write: func(r *report) { r.add(message()) }}
 }
 
-func sentence(text string) *fault {
-	return say(func() string { return lowerFirst(strings.TrimSuffix(text, ".")) })
+// ruleFault turns a rule, written as a sentence, into a fault.
+func ruleFault(text string) *fault {
+	return newFault(func() string { return strings.ToLower(text[:1]) + strings.TrimSuffix(text[1:], ".") })
 }
-
-func lowerFirst(text string) string { return strings.ToLower(text[:1]) + text[1:] }
 
 var kindPhrases = [...]string{
 	jsonvalue.Null: "null", jsonvalue.Bool: "a boolean", jsonvalue.Number: "a number",
@@ -80,7 +79,7 @@ var kindPhrases = [...]string{
 
 // mismatch says all that the form expects, so that the next try meets every bound.
 func mismatch(f *normal.Form, v *jsonvalue.Value) *fault {
-	return say(func() string {
+	return newFault(func() string {
 		switch {
 		case f.Never():
 			return "is not allowed: leave it out"
@@ -96,9 +95,9 @@ func mismatch(f *normal.Form, v *jsonvalue.Value) *fault {
 
 // at places the fault under a key or an index.
 func (f *fault) at(step any) *fault {
-	return &fault{size: 1, tell: func(r *report) {
+	return &fault{size: 1, write: func(r *report) {
 		r.path = append(r.path, step)
-		f.tell(r)
+		f.write(r)
 		r.path = r.path[:len(r.path)-1]
 	}}
 }
@@ -118,41 +117,41 @@ func (fs faults) join() *fault {
 	if len(fs) == 0 {
 		return nil
 	}
-	return &fault{size: len(fs), tell: func(r *report) {
+	return &fault{size: len(fs), write: func(r *report) {
 		for _, f := range fs {
-			if r.told <= maxProblems {
-				f.tell(r)
+			if r.count <= maxProblems {
+				f.write(r)
 			}
 		}
 	}}
 }
 
 type report struct {
-	path     []any
-	spelling map[string]string // how the caller named a top-level parameter
-	problems []Problem
-	told     int
+	path        []any
+	usedAliases map[string]string // how the caller named a top-level parameter
+	problems    []Problem
+	count       int
 }
 
 func (r *report) add(message string) {
 	path := slices.Clone(r.path)
 	if len(path) > 0 {
 		name, _ := path[0].(string)
-		path[0] = cmp.Or(r.spelling[name], name)
+		path[0] = cmp.Or(r.usedAliases[name], name)
 	}
 	p := Problem{Path: formatPath(path), Message: shorten(message, maxMessageSize)}
-	r.told++
-	if r.told == maxProblems+1 {
+	r.count++
+	if r.count == maxProblems+1 {
 		p = Problem{Message: fmt.Sprintf("there are more problems than these %d", len(r.problems))}
 	}
-	if r.told <= maxProblems+1 && !slices.Contains(r.problems, p) {
+	if r.count <= maxProblems+1 && !slices.Contains(r.problems, p) {
 		r.problems = append(r.problems, p)
 	}
 }
 
-func (f *fault) asError(spelling map[string]string) error {
-	r := report{spelling: spelling}
-	f.tell(&r)
+func (f *fault) asError(usedAliases map[string]string) error {
+	r := report{usedAliases: usedAliases}
+	f.write(&r)
 	return &ArgumentsError{Problems: r.problems}
 }
 

@@ -64,7 +64,7 @@ func TestAStrictModelCanMakeAnyCall(t *testing.T) {
 // Under "if", nothing is closed, repaired or filled in: that is plain JSON Schema.
 func TestValidationAgreesWithAnotherValidator(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		declared := encode(object{"properties": object{"v": true}, "if": object{"properties": object{"v": drawSoup(t, 3)}}, "else": false})
+		declared := encode(object{"properties": object{"v": true}, "if": object{"properties": object{"v": drawKeywordMix(t, 3)}}, "else": false})
 		s, other := compile(t, string(declared)), oracle(t, declared)
 		for range 20 {
 			send := encode(object{"v": drawValue(t, 2)})
@@ -78,7 +78,7 @@ func TestValidationAgreesWithAnotherValidator(t *testing.T) {
 
 func TestWhatIsAcceptedIsOfferedAndStable(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		declared := encode(object{"allOf": []any{drawSoup(t, 3)}})
+		declared := encode(object{"allOf": []any{drawKeywordMix(t, 3)}})
 		s, err := schema.Compile(declared)
 		if err != nil {
 			t.Skip("admits no object")

@@ -5,7 +5,7 @@ import (
 	"github.com/mcptools/mcp-tools/schema/internal/normal"
 )
 
-// Repair mends two near misses: JSON sent inside a string, and null sent for an
+// Repair fixes two near misses: JSON sent inside a string, and null sent for an
 // optional that is meant to be absent (here, and in walker.member).
 
 func meansNull(v *jsonvalue.Value) bool {
@@ -27,11 +27,11 @@ func (w *walker) repairScalar(f *normal.Form, v *jsonvalue.Value) outcome {
 	return result
 }
 
-// repairKeys mends an object that breaks a rule on which keys it has. A default may
+// repairKeys fixes an object that breaks a rule on which keys it has. A default may
 // be what is missing. Or a null may be one too many: where it is the default it says
 // no more than absence, and a strict model has no other way to leave a key out.
 func (w *walker) repairKeys(b *normal.Branch, v *jsonvalue.Value, broken faults) (*jsonvalue.Value, faults) {
-	given := keeping(v, func(m jsonvalue.Member) bool {
+	given := filterMembers(v, func(m jsonvalue.Member) bool {
 		p := b.Property(m.Name)
 		return p == nil || p.Required || m.Value.Kind != jsonvalue.Null || !p.Form.Default.Is(jsonvalue.Null)
 	})
@@ -69,27 +69,27 @@ func (w *walker) repairUnion(f *normal.Form, candidates []normal.Alternative, v 
 	}
 	switch {
 	case ambiguous:
-		return outcome{fault: say(func() string {
+		return outcome{fault: newFault(func() string {
 			return "can be read in more than one way: send each value as its own JSON type, " +
 				"to fit one of " + f.Expected()
 		})}
 	case len(failed) > 0 && len(failed) == len(candidates)-1 && best.value != nil && f != w.root:
-		return w.pinned(f, best)
+		return w.keepInBranch(f, best)
 	case best.value != nil:
 		return best
 	case len(failed) == 0: // The walk gave up.
-		return outcome{fault: abandoned}
+		return outcome{fault: notChecked}
 	case f == w.root:
-		if result, ok := w.combine(candidates, v, repairing); ok && w.fits(f, result.value, exact) {
+		if result, ok := w.fitSeveral(candidates, v, repairing); ok && w.fits(f, result.value, exact) {
 			return result
 		}
 	}
-	return outcome{fault: explain(f, failed, v)}
+	return outcome{fault: unionFault(f, failed, v)}
 }
 
-// pinned keeps a repaired object in the one branch that it was written for. Without
+// keepInBranch keeps a repaired object in the one branch that it was written for. Without
 // its nulls it may fit an earlier branch too, and be given that one's defaults.
-func (w *walker) pinned(f *normal.Form, repaired outcome) outcome {
+func (w *walker) keepInBranch(f *normal.Form, repaired outcome) outcome {
 	if w.fit(f, repaired.value, exact).branch != repaired.branch {
 		repaired.value = w.withFittingDefaults(f, repaired.branch, repaired.value)
 	}
@@ -102,7 +102,7 @@ func (w *walker) withoutOfferedNulls(f *normal.Form, b *normal.Branch, v *jsonva
 	if f != w.root {
 		return v
 	}
-	return keeping(v, func(m jsonvalue.Member) bool { return b.Property(m.Name) != nil || !w.isOfferedNull(m) })
+	return filterMembers(v, func(m jsonvalue.Member) bool { return b.Property(m.Name) != nil || !w.isOfferedNull(m) })
 }
 
 func (w *walker) isOfferedNull(member jsonvalue.Member) bool {

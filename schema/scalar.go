@@ -74,7 +74,7 @@ func (w *walker) matches(p *pattern.Pattern, s string) bool {
 	}
 	if err != nil || w.backtracking > maxBacktracking {
 		source := shorten(p.Source, maxMessageSize)
-		w.gaveUp = "took too long to match against the pattern " + source + ": send shorter text"
+		w.stopReason = "took too long to match against the pattern " + source + ": send shorter text"
 	}
 	return matched
 }

@@ -25,7 +25,7 @@ const maxSchemaDepth = 512
 
 // Schema is a compiled input schema. It is safe for concurrent use.
 type Schema struct {
-	handle // root, for the exporters under this package
+	handle
 
 	declared json.RawMessage
 	root     *normal.Form
@@ -34,14 +34,15 @@ type Schema struct {
 	listing  func() (json.RawMessage, []string)
 }
 
-type handle = normal.Handle
+// handle gives the root to the exporters under this package, and keeps it out of the API.
+type handle struct{ normal.Handle }
 
 // CompileError is a mistake in a declared schema.
 type CompileError struct {
 	// Pointer is the JSON pointer of the mistake, such as "/properties/id/type";
 	// it is empty for the schema as a whole.
 	Pointer string
-	// Message says what is wrong and how to mend it.
+	// Message says what is wrong and how to fix it.
 	Message string
 }
 
@@ -65,7 +66,7 @@ func Compile(declared []byte) (*Schema, error) {
 	}
 	dropUnusableDefaults(forms)
 	s := &Schema{
-		handle:   normal.Hide(root),
+		handle:   handle{normal.NewHandle(root)},
 		declared: document.Append(make([]byte, 0, len(declared))),
 		root:     root,
 		flat:     root.Flatten(),

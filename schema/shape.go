@@ -93,7 +93,7 @@ func (s Shape) Items() (Shape, bool) {
 	}
 	var forms []*normal.Form
 	for _, a := range s.form.Alternatives {
-		if !a.Meant.Has(normal.Array) {
+		if !a.Intended.Has(normal.Array) {
 			continue
 		}
 		if a.Items == nil && len(a.Prefix) == 0 {

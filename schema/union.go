@@ -14,9 +14,9 @@ type attempt struct {
 	fault *fault
 }
 
-// union holds a value against several alternatives that admit its type.
+// union checks a value against several alternatives that admit its type.
 func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonvalue.Value, m mode) outcome {
-	candidates = w.narrow(candidates, v)
+	candidates = w.filterByTag(candidates, v)
 	if m == repairing {
 		return w.repairUnion(f, candidates, v)
 	}
@@ -38,27 +38,27 @@ func (w *walker) union(f *normal.Form, candidates []normal.Alternative, v *jsonv
 	}
 	w.spend(faultSteps * (len(failed) + len(fitting)))
 	if len(fitting) > 0 {
-		if left := normal.Exclusively(fitting); len(left) > 0 {
+		if left := normal.ApplyOneOf(fitting); len(left) > 0 {
 			return outcome{value: v, branch: left[0].Branch}
 		}
 		message := func() string { return "fits more than one, and must fit exactly one of: " + f.Expected() }
-		return outcome{fault: say(message)}
+		return outcome{fault: newFault(message)}
 	}
 	if len(failed) == 0 {
 		return outcome{fault: mismatch(f, v)}
 	}
 	if f == w.root {
-		if result, ok := w.combine(candidates, v, m); ok {
+		if result, ok := w.fitSeveral(candidates, v, m); ok {
 			return result
 		}
 	}
-	return outcome{fault: explain(f, failed, v)}
+	return outcome{fault: unionFault(f, failed, v)}
 }
 
-// narrow drops the candidates whose tag no repair could make v fit, so that a long
-// tagged union costs little more than its one branch. If v has nobody's tag, they
+// filterByTag drops the candidates whose tag no repair could make v fit, so that a long
+// tagged union costs little more than its one branch. If no tag matches, they
 // all stay, for the error to name them.
-func (w *walker) narrow(candidates []normal.Alternative, v *jsonvalue.Value) []normal.Alternative {
+func (w *walker) filterByTag(candidates []normal.Alternative, v *jsonvalue.Value) []normal.Alternative {
 	if v.Kind != jsonvalue.Object {
 		return candidates
 	}
@@ -87,13 +87,13 @@ func (w *walker) narrow(candidates []normal.Alternative, v *jsonvalue.Value) []n
 	return kept
 }
 
-// combine accepts arguments that belong to several branches of a root anyOf. A
+// fitSeveral accepts arguments that belong to several branches of a root anyOf. A
 // model is shown those branches as one object, so it may well fill in two.
-func (w *walker) combine(candidates []normal.Alternative, v *jsonvalue.Value, m mode) (result outcome, ok bool) {
+func (w *walker) fitSeveral(candidates []normal.Alternative, v *jsonvalue.Value, m mode) (result outcome, ok bool) {
 	var used []normal.Alternative
 	covered := map[string]*jsonvalue.Value{}
 	for _, a := range candidates {
-		own := keeping(v, func(member jsonvalue.Member) bool { return a.Property(member.Name) != nil })
+		own := filterMembers(v, func(member jsonvalue.Member) bool { return a.Property(member.Name) != nil })
 		fitted := w.object(a.Branch, own, m)
 		if !w.spend(len(v.Members)) || fitted.fault != nil {
 			continue
@@ -117,19 +117,19 @@ func (w *walker) combine(candidates []normal.Alternative, v *jsonvalue.Value, m 
 	return result, len(used) > 1
 }
 
-// explain reports on the alternative that the caller probably meant, rather than
+// unionFault reports on the alternative that the caller probably meant, rather than
 // on every one.
-func explain(f *normal.Form, failed []attempt, v *jsonvalue.Value) *fault {
-	return &fault{size: 1, tell: func(r *report) {
+func unionFault(f *normal.Form, failed []attempt, v *jsonvalue.Value) *fault {
+	return &fault{size: 1, write: func(r *report) {
 		if !v.IsContainer() {
-			failed[0].fault.tell(r)
+			failed[0].fault.write(r)
 			return
 		}
 		meant := failed
 		for _, member := range v.Members {
 			tagged, tags := byTag(meant, member)
 			if len(tagged) == 0 {
-				say(func() string { return "expected " + tags.Expected() }).at(member.Name).tell(r)
+				newFault(func() string { return "expected " + tags.Expected() }).at(member.Name).write(r)
 				return
 			}
 			meant = tagged
@@ -137,7 +137,7 @@ func explain(f *normal.Form, failed []attempt, v *jsonvalue.Value) *fault {
 		if len(meant) > 1 {
 			r.add("expected " + f.Expected())
 		}
-		slices.MinFunc(meant, func(a, b attempt) int { return cmp.Compare(a.fault.size, b.fault.size) }).fault.tell(r)
+		slices.MinFunc(meant, func(a, b attempt) int { return cmp.Compare(a.fault.size, b.fault.size) }).fault.write(r)
 	}}
 }
 

@@ -18,7 +18,7 @@ const (
 	bytesPerStep          = 16
 )
 
-// mode is how a value is held against a form.
+// mode is how a value is checked against a form.
 type mode uint8
 
 const (
@@ -27,12 +27,12 @@ const (
 	literal mode = iota
 	// exact also closes objects.
 	exact
-	// repairing is exact, after mending what has one reading. It leaves a value
+	// repairing is exact, after fixing what has one reading. It leaves a value
 	// that fits exactly as it is.
 	repairing
 )
 
-// walker holds one call's arguments against a schema. It never changes a value:
+// walker checks one call's arguments against a schema. It never changes a value:
 // a repair is a copy.
 type walker struct {
 	root *normal.Form
@@ -41,10 +41,10 @@ type walker struct {
 	deadline     deadline
 	steps        int
 	backtracking time.Duration
-	// gaveUp is why the walk's answer cannot be trusted. It overrides the outcome,
+	// stopReason is why the walk's answer cannot be trusted. It overrides the outcome,
 	// since under a "not" a failure would otherwise count as success.
-	gaveUp string
-	memo   map[visit]outcome
+	stopReason string
+	memo       map[visit]outcome
 
 	// In long arguments, equal small values are one value. These caches give them one
 	// result too, in place of a copy each. They are nil for short arguments.
@@ -71,12 +71,12 @@ type outcome struct {
 	fault   *fault
 }
 
-var abandoned = sentence("Not checked.")
+var notChecked = ruleFault("Not checked.")
 
 func (w *walker) spend(steps int) bool {
 	w.steps -= steps
-	if w.steps < 0 && w.gaveUp == "" {
-		w.gaveUp = "are too complex to check against this tool's schema: send less, or nest less"
+	if w.steps < 0 && w.stopReason == "" {
+		w.stopReason = "are too complex to check against this tool's schema: send less, or nest less"
 	}
 	return w.inTime(steps)
 }
@@ -85,42 +85,42 @@ func (w *walker) spend(steps int) bool {
 // bound on steps. It reports whether the walk may go on.
 func (w *walker) inTime(steps int) bool {
 	if !w.deadline.allows(steps) {
-		w.gaveUp = "were not checked in time"
+		w.stopReason = "were not checked in time"
 	}
-	return w.gaveUp == ""
+	return w.stopReason == ""
 }
 
 func (w *walker) fits(f *normal.Form, v *jsonvalue.Value, m mode) bool {
 	return w.fit(f, v, m).fault == nil
 }
 
-// fit holds a value against a form. A nil form admits anything.
+// fit checks a value against a form. A nil form admits anything.
 func (w *walker) fit(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 	if f == nil {
 		return outcome{value: v}
 	}
 	if !w.spend(1 + len(f.Alternatives)) {
-		return outcome{fault: abandoned}
+		return outcome{fault: notChecked}
 	}
 	if w.fitted == nil {
-		return w.fitAfresh(f, v, m)
+		return w.fitUncached(f, v, m)
 	}
 	result, known := w.fitted[visit{f, v, m}]
 	if !known {
-		result = w.fitAfresh(f, v, m)
+		result = w.fitUncached(f, v, m)
 		w.fitted.Put(visit{f, v, m}, result)
 	}
 	return result
 }
 
-func (w *walker) fitAfresh(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
+func (w *walker) fitUncached(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 	if m == repairing && !v.IsContainer() {
 		return w.repairScalar(f, v)
 	}
 	candidates := candidatesFor(f, v, m)
-	// Only where the walk forks can it meet the same value and form twice.
+	// Only where several schemas apply to a value can the walk meet the same value and form twice.
 	// Remembering those places keeps nested unions from taking exponential time.
-	remember := len(candidates) > 1 && !isSmall(v) || slices.ContainsFunc(candidates, forks)
+	remember := len(candidates) > 1 && !isSmall(v) || slices.ContainsFunc(candidates, checksTwice)
 	if remember {
 		if known, ok := w.memo[visit{f, v, m}]; ok {
 			return known
@@ -139,7 +139,7 @@ func (w *walker) fitAfresh(f *normal.Form, v *jsonvalue.Value, m mode) outcome {
 	if result.fault != nil {
 		w.spend(faultSteps)
 	}
-	// A memo of each item in a long list would outweigh the list. The cache serves the cheap ones.
+	// A memo of each item in a long list would take more memory than the list. The cache serves the cheap ones.
 	isCheap := w.fitted != nil && stepsBefore-w.steps <= 2*memoSteps
 	if remember && !isCheap && w.spend(memoSteps) {
 		if w.memo == nil {
@@ -156,7 +156,8 @@ func isSmall(v *jsonvalue.Value) bool {
 	return len(v.Members) <= memoSteps && !slices.ContainsFunc(v.Members, isNested)
 }
 
-func forks(a normal.Alternative) bool {
+// checksTwice reports whether the alternative may check one value against several schemas.
+func checksTwice(a normal.Alternative) bool {
 	severalRulesForKeys := len(a.Rest) > 1 || len(a.Rest) == 1 && len(a.Rest[0].Patterns) > 0
 	return len(a.Conditions) > 0 || len(a.Contains) > 0 || severalRulesForKeys
 }
@@ -164,7 +165,7 @@ func forks(a normal.Alternative) bool {
 // candidatesFor returns the alternatives that admit the value's type.
 func candidatesFor(f *normal.Form, v *jsonvalue.Value, m mode) []normal.Alternative {
 	t := normal.TypeOf(v)
-	excluded := func(a normal.Alternative) bool { return !a.Meant.Has(t) && (m != literal || !a.Types.Has(t)) }
+	excluded := func(a normal.Alternative) bool { return !a.Intended.Has(t) && (m != literal || !a.Types.Has(t)) }
 	found := f.Alternatives
 	for len(found) > 0 && excluded(found[0]) {
 		found = found[1:]
@@ -178,7 +179,7 @@ func candidatesFor(f *normal.Form, v *jsonvalue.Value, m mode) []normal.Alternat
 	return found
 }
 
-// branch holds a value against one of f's branches, which admits its type.
+// branch checks a value against one of f's branches, which admits its type.
 func (w *walker) branch(f *normal.Form, b *normal.Branch, v *jsonvalue.Value, m mode) outcome {
 	var result outcome
 	switch v.Kind {

@@ -48,7 +48,7 @@ type Function struct {
 // Export converts one tool. With strict, the function is strict if it can be.
 func Export(name, description string, input *schema.Schema, strict bool) Function {
 	f := Function{Name: name, Description: description}
-	root := normal.Reveal(input)
+	root := normal.FormOf(input)
 	var parameters *jsonvalue.Value
 	if strict {
 		parameters, f.NotStrict = render.Write(root, render.OpenAIStrict)

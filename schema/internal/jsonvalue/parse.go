@@ -46,7 +46,7 @@ type parser struct {
 	proceed func(values int) bool        // nil to never stop
 }
 
-// parsers spares a small call the cost of a new decoder.
+// parsers are reused, so that a small call makes no new decoder.
 var parsers = sync.Pool{New: func() any { return new(parser) }}
 
 func newParser() *parser { return parsers.Get().(*parser) }

@@ -98,7 +98,7 @@ func key(nodes []*node) string {
 
 // form returns the form of the values that fit every one of the nodes; nil for no nodes.
 func (b *builder) form(nodes ...*node) *Form {
-	nodes = present(nodes)
+	nodes = withoutNil(nodes)
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -156,8 +156,8 @@ func (b *builder) expand(n *node) []term {
 
 func (b *builder) conjoin(terms []term, n *node) []term {
 	more := b.expand(n)
-	if overflows(terms, more) {
-		more = b.deferred(&union{options: []*node{n}, text: ruleText("Must match", n.source)}, n.pointer)
+	if tooManyTerms(terms, more) {
+		more = b.conditionTerms(&union{options: []*node{n}, text: ruleText("Must match", n.source)}, n.pointer)
 	}
 	return b.product(terms, more)
 }
@@ -185,13 +185,13 @@ func (b *builder) distribute(terms []term, u *union, pointer string) []term {
 		}
 	}
 	tooDeep := u.exclusive && height > maxOneOfHeight
-	if tooDeep || overflows(terms, choices) || !slices.ContainsFunc(choices, term.givesShape) {
-		choices = b.deferred(u, pointer)
+	if tooDeep || tooManyTerms(terms, choices) || !slices.ContainsFunc(choices, term.givesShape) {
+		choices = b.conditionTerms(u, pointer)
 	}
 	return b.product(terms, choices)
 }
 
-func overflows(left, right []term) bool {
+func tooManyTerms(left, right []term) bool {
 	return len(left) > 1 && len(right) > 1 && len(left)*len(right) > maxProduct
 }
 
@@ -203,8 +203,8 @@ func (t term) givesShape() bool {
 	})
 }
 
-// deferred leaves a union to be checked as a condition.
-func (b *builder) deferred(u *union, pointer string) []term {
+// conditionTerms leaves a union to be checked as a condition.
+func (b *builder) conditionTerms(u *union, pointer string) []term {
 	var types Types
 	for _, option := range u.options {
 		for _, t := range b.expand(option) {
@@ -274,14 +274,14 @@ func (b *builder) branch(parts []*node, pointer string) *Branch {
 			hinted |= Array
 		}
 	}
-	branch.Meant = branch.Types
+	branch.Intended = branch.Types
 	if slices.ContainsFunc(parts, func(n *node) bool { return n.isRoot }) {
 		// Only an object that said so takes no arguments; of the rest nothing is known.
 		branch.Closed = branch.Types != Any && !slices.ContainsFunc(parts, (*node).expectsKeys)
 		branch.Types &= Object
-		branch.Meant = branch.Types
+		branch.Intended = branch.Types
 	} else if branch.Types == Any && hinted != 0 && !namesTypes {
-		branch.Meant = hinted
+		branch.Intended = hinted
 	}
 	b.branches[id] = branch
 	b.pending = append(b.pending, merged{branch, parts})

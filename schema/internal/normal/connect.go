@@ -45,37 +45,37 @@ func (b *builder) connectProperties(m merged) {
 	// Closing an object without the names that its rules speak of would refuse
 	// calls that the schema asks for.
 	if !m.Open() {
-		for _, mention := range b.mentions(m.parts) {
-			b.admit(m, mention)
+		for _, mention := range b.namesInRules(m.parts) {
+			b.addUndeclared(m, mention)
 		}
 	}
 	for _, n := range m.parts {
 		for _, name := range n.required {
 			if m.Property(name) == nil {
-				b.admit(m, named{name, b.newNode(Extend(n.pointer, "required"))})
+				b.addUndeclared(m, named{name, b.newNode(Extend(n.pointer, "required"))})
 			}
 			m.Property(name).Required = true
 		}
 	}
 	for _, p := range m.Properties {
-		if a := p.Form.Alternatives; m.Tag == nil && p.Required && !p.Borrowed && len(a) == 1 && a[0].Enum != nil {
+		if a := p.Form.Alternatives; m.Tag == nil && p.Required && !p.FromRule && len(a) == 1 && a[0].Enum != nil {
 			m.Tag = p
 		}
 	}
 }
 
-// admit makes an undeclared name a property, if it is not one yet.
-func (b *builder) admit(m merged, undeclared named) {
+// addUndeclared makes an undeclared name a property, if it is not one yet.
+func (b *builder) addUndeclared(m merged, undeclared named) {
 	b.spend(len(m.parts))
 	if m.Property(undeclared.name) != nil {
 		return
 	}
 	nodes := b.applicable(m.parts, undeclared.name)
-	borrowed := len(nodes) == 0
-	if borrowed {
+	fromRule := len(nodes) == 0
+	if fromRule {
 		nodes = append(nodes, undeclared.node)
 	}
-	m.add(&Property{Name: undeclared.name, Form: b.form(nodes...), Borrowed: borrowed})
+	m.add(&Property{Name: undeclared.name, Form: b.form(nodes...), FromRule: fromRule})
 }
 
 // applicable lists the schemas that the parts apply to the named member, with its
@@ -103,9 +103,9 @@ func (b *builder) applicable(parts []*node, name string) []*node {
 	return append(declared, others...)
 }
 
-// mentions lists the names that the parts or their conditions speak of. Each comes
+// namesInRules lists the names that the parts or their conditions speak of. Each comes
 // with the union of what the conditions declare it to be, or else with any value.
-func (b *builder) mentions(parts []*node) []named {
+func (b *builder) namesInRules(parts []*node) []named {
 	var names []named
 	byName := map[string]*node{}
 	mention := func(name, pointer string) *node {
@@ -141,7 +141,7 @@ func (b *builder) mentions(parts []*node) []named {
 			return
 		}
 		for _, p := range n.properties {
-			mention(p.name, p.node.pointer).offer(p.node)
+			mention(p.name, p.node.pointer).addOption(p.node)
 		}
 		for _, member := range n.allOf {
 			visit(member, true)
@@ -174,8 +174,8 @@ func (n *node) testedNames() []string {
 	return names
 }
 
-// offer adds an option to the union that n stands for.
-func (n *node) offer(option *node) {
+// addOption adds an option to the union that n stands for.
+func (n *node) addOption(option *node) {
 	if n.unions == nil {
 		n.unions = []*union{{text: "Must match what the conditions on its object say of it."}}
 		n.pointer, n.Description = option.pointer, option.Description
@@ -204,7 +204,7 @@ func (b *builder) connectRest(m merged) {
 	last := Rest{Patterns: patterns}
 	if len(m.Rest) == 0 {
 		last.Other = b.form(unevaluated...)
-		m.Sealed = last.Other.Never()
+		m.NoUnevaluated = last.Other.Never()
 	}
 	m.Closed = m.Closed && len(m.Rest) == 0 && last.Other == nil
 	if last.Other != nil || len(patterns) > 0 {

@@ -47,7 +47,7 @@ func (f *Form) agreesWith(value *jsonvalue.Value) bool {
 func (f *Form) Flatten() *Branch {
 	var objects []Alternative
 	for _, a := range f.Alternatives {
-		if a.Meant.Has(Object) {
+		if a.Intended.Has(Object) {
 			objects = append(objects, a)
 		}
 	}
@@ -57,7 +57,7 @@ func (f *Form) Flatten() *Branch {
 	case 1:
 		return objects[0].Branch
 	}
-	flat := merged{Branch: &Branch{Constraints: unconstrained(), Pointer: f.Pointer, Meant: Object}}
+	flat := merged{Branch: &Branch{Constraints: unconstrained(), Pointer: f.Pointer, Intended: Object}}
 	flat.Closed = !slices.ContainsFunc(objects, Alternative.Open)
 	forms, required := map[string][]*Form{}, map[string]int{}
 	var outlines []string
@@ -74,7 +74,7 @@ func (f *Form) Flatten() *Branch {
 		outlines = append(outlines, object.Outline())
 	}
 	open := slices.DeleteFunc(slices.Clone(objects), func(a Alternative) bool { return !a.Open() })
-	anything := &Form{Alternatives: []Alternative{{Branch: &Branch{Constraints: unconstrained(), Meant: Any}}}}
+	anything := &Form{Alternatives: []Alternative{{Branch: &Branch{Constraints: unconstrained(), Intended: Any}}}}
 	for _, p := range flat.Properties {
 		if slices.ContainsFunc(open, func(a Alternative) bool { return a.Property(p.Name) == nil }) {
 			forms[p.Name] = append(forms[p.Name], anything)

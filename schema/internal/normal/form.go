@@ -53,9 +53,9 @@ func (a Alternative) Excludes(b Alternative) bool {
 	})
 }
 
-// Exclusively returns those of the fitting alternatives that no oneOf rules out.
-// Inner oneOfs are settled first: one that fails is no rival in the one around it.
-func Exclusively(fitting []Alternative) []Alternative {
+// ApplyOneOf returns those of the fitting alternatives that no oneOf rules out.
+// Inner oneOfs are settled first: one that fails does not count in the one around it.
+func ApplyOneOf(fitting []Alternative) []Alternative {
 	for height := 1; height <= maxOneOfHeight && len(fitting) > 1; height++ {
 		options := map[*union]int{}
 		failed := map[*union]bool{}
@@ -82,9 +82,9 @@ type Branch struct {
 	Constraints
 	// Pointer is where the branch, or its main part, was declared.
 	Pointer string
-	// Meant is Types, but only object or array for a schema that has properties
+	// Intended is Types, but only object or array for a schema that has properties
 	// or items and does not name its type.
-	Meant Types
+	Intended Types
 
 	Properties []*Property
 	// Tag is a required property whose one branch lists its values, if there is
@@ -94,10 +94,10 @@ type Branch struct {
 	Rest []Rest
 	// Closed marks an object that declares properties and says nothing of others.
 	Closed bool
-	// Sealed marks unevaluatedProperties: false. A Borrowed property is then
+	// NoUnevaluated marks unevaluatedProperties: false. A FromRule property is then
 	// allowed only while a condition that declares it applies.
-	Sealed bool
-	Names  []*Form // propertyNames
+	NoUnevaluated bool
+	Names         []*Form // propertyNames
 
 	Prefix   []*Form
 	Items    *Form // the elements after Prefix; nil if nothing is said of them
@@ -159,9 +159,9 @@ type Property struct {
 	Name     string
 	Form     *Form
 	Required bool
-	// Borrowed marks a property that only a rule names. Its form is whatever the
+	// FromRule marks a property that only a rule names. Its form is whatever the
 	// conditions declare for it, which plain JSON Schema would not always enforce.
-	Borrowed bool
+	FromRule bool
 }
 
 // Rest is what one schema says of the keys that it does not name.
@@ -220,7 +220,7 @@ func (f *Form) Never() bool { return f != nil && len(f.Alternatives) == 0 }
 func (f *Form) Types() Types {
 	var types Types
 	for _, a := range f.Alternatives {
-		types |= a.Meant
+		types |= a.Intended
 	}
 	return types
 }

@@ -1,13 +1,13 @@
 package normal
 
 // Handle keeps a form inside an exported type and out of that type's API. Only
-// [Reveal] gets it back, and only the packages under schema can import that.
+// [FormOf] gets it back, and only the packages under schema can import that.
 type Handle struct{ form *Form }
 
-// Hide returns a handle to embed.
-func Hide(f *Form) Handle { return Handle{f} }
+// NewHandle returns a handle to embed.
+func NewHandle(f *Form) Handle { return Handle{f} }
 
-// Reveal returns the form of a value that embeds a [Handle].
-func Reveal(holder interface{ reveal() *Form }) *Form { return holder.reveal() }
+// FormOf returns the form of a value that embeds a [Handle].
+func FormOf(holder interface{ heldForm() *Form }) *Form { return holder.heldForm() }
 
-func (h Handle) reveal() *Form { return h.form }
+func (h Handle) heldForm() *Form { return h.form }

@@ -83,7 +83,7 @@ func (c *condition) outcomes() []*node {
 	if c.options != nil && c.count.Max == 0 {
 		return nil
 	}
-	return present(append([]*node{c.then, c.otherwise}, c.options...))
+	return withoutNil(append([]*node{c.then, c.otherwise}, c.options...))
 }
 
 // combined lists the schemas that apply to the same value as n.
@@ -95,10 +95,10 @@ func (n *node) combined() []*node {
 	for _, c := range n.conditions {
 		all = append(append(all, c.options...), c.test, c.then, c.otherwise)
 	}
-	return present(all)
+	return withoutNil(all)
 }
 
-func present(nodes []*node) []*node {
+func withoutNil(nodes []*node) []*node {
 	return slices.DeleteFunc(nodes, func(n *node) bool { return n == nil })
 }
 

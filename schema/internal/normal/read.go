@@ -130,7 +130,7 @@ func (r *reader) conditionKeyword(n *node, k keyword) bool {
 	case "not":
 		negated := r.schema(k.value, k.pointer)
 		if k.value.IsTrue() || isEmpty(k.value) {
-			n.Types = 0 // zod writes "undefined" so.
+			n.Types = 0 // This is how zod writes "undefined".
 			return true
 		}
 		c := &condition{options: []*node{negated}, text: ruleText("Must not match", k.value)}

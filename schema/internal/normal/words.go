@@ -118,7 +118,7 @@ func (f *Form) Literals() []*jsonvalue.Value {
 		if a.Enum == nil {
 			return nil
 		}
-		values = append(values, a.Enum.Of(a.Meant)...)
+		values = append(values, a.Enum.Of(a.Intended)...)
 	}
 	return values
 }
@@ -148,11 +148,11 @@ func OneOf(values []*jsonvalue.Value) string {
 
 func (b *Branch) expected() []string {
 	if b.Enum != nil {
-		return []string{OneOf(b.Enum.Of(b.Meant))}
+		return []string{OneOf(b.Enum.Of(b.Intended))}
 	}
 	var phrases []string
 	constrained := false
-	for _, t := range b.Meant.Split() {
+	for _, t := range b.Intended.Split() {
 		_, phrase := t.words()
 		if t == Object && len(b.Properties) > 0 {
 			phrase += " " + b.Outline()
@@ -162,7 +162,7 @@ func (b *Branch) expected() []string {
 		}
 		phrases = append(phrases, phrase)
 	}
-	if b.Meant == Any && !constrained {
+	if b.Intended == Any && !constrained {
 		return []string{"any JSON value"}
 	}
 	return phrases

@@ -31,8 +31,8 @@ func (w *writer) object(b *normal.Branch, isRoot bool) *draft {
 		if isRoot && w.profile.closedRoot {
 			w.lost.add("", "the arguments may have any names")
 		}
-		w.opened = w.opened || !isRoot
-		if !isRoot && b.Meant != normal.Any {
+		w.wroteOpen = w.wroteOpen || !isRoot
+		if !isRoot && b.Intended != normal.Any {
 			w.untyped.add(b.Pointer, "a free-form object or map")
 		}
 	}
@@ -58,14 +58,14 @@ func (w *writer) property(p *normal.Property) *jsonvalue.Value {
 		w.lost.add(p.Form.Pointer, "an optional whose null differs from leaving it out")
 	}
 	f := *p.Form
-	if f.Description == "" && letters(f.Title) != letters(p.Name) {
+	if f.Description == "" && lettersAndDigits(f.Title) != lettersAndDigits(p.Name) {
 		f.Description = f.Title
 	}
 	return w.form(&f, !p.Required)
 }
 
-// letters tells a title that only restates a name ("User Id") from one that explains it.
-func letters(s string) string {
+// lettersAndDigits tells a title that only restates a name ("User Id") from one that explains it.
+func lettersAndDigits(s string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
@@ -136,7 +136,7 @@ func (w *writer) items(b *normal.Branch) *jsonvalue.Value {
 	switch {
 	case b.Items != nil && (len(b.Prefix) == 0 || !b.Items.Never()):
 		return w.form(b.Items, false)
-	case b.Meant == normal.Any:
+	case b.Intended == normal.Any:
 		return jsonvalue.NewObject()
 	default:
 		return w.anything(normal.Extend(b.Pointer, "items"))

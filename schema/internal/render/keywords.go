@@ -47,7 +47,7 @@ func (w *writer) scalar(v variant) *draft {
 			s.keyword(true, "multipleOf", step, "Must be a multiple of "+step.Text+".")
 		}
 	}
-	if v.kind.Has(normal.String) || !v.Meant.Has(normal.String) {
+	if v.kind.Has(normal.String) || !v.Intended.Has(normal.String) {
 		for _, format := range v.Formats {
 			allowed := w.profile.formats == nil || v.kind == normal.String && slices.Contains(w.profile.formats, format)
 			s.keyword(allowed, "format", jsonvalue.NewString(format), "Format: "+format+".")
@@ -109,7 +109,7 @@ func (s *draft) conditions(b *normal.Branch) {
 
 func (s *draft) annotations(a normal.Annotations) {
 	if a.Description != "" || a.Default != nil || a.Examples != nil || a.Deprecated {
-		s.Value = describable(s.Value)
+		s.Value = wrapReference(s.Value)
 	}
 	if a.Deprecated {
 		s.note("Deprecated.")
@@ -118,7 +118,7 @@ func (s *draft) annotations(a normal.Annotations) {
 		list := a.Examples.String()
 		s.note("Examples: " + list[1:len(list)-1] + ".")
 	}
-	// Where null stands for absent, a default of null goes without saying.
+	// Where null stands for absent, a default of null adds nothing.
 	if a.Default != nil && (!s.profile.nullMeansAbsent || !a.Default.Is(jsonvalue.Null)) {
 		s.keyword(s.profile.takes("default"), "default", a.Default, "Default: "+a.Default.String()+".")
 	}
@@ -147,8 +147,8 @@ func Describe(schema *jsonvalue.Value, lead string, notes ...string) {
 	}
 }
 
-// describable wraps a reference, beside which no keyword may stand.
-func describable(schema *jsonvalue.Value) *jsonvalue.Value {
+// wrapReference wraps a reference, beside which no keyword may stand.
+func wrapReference(schema *jsonvalue.Value) *jsonvalue.Value {
 	if schema.Get("$ref") != nil {
 		return anyOf(schema)
 	}

@@ -10,12 +10,12 @@ import (
 
 // OpenAI's limits on a strict schema.
 const (
-	maxProperties       = 5000
-	maxLevels           = 10
-	maxEnumValues       = 1000
-	maxCharacters       = 120_000
-	largeEnum           = 250
-	maxLargeEnumLetters = 15_000
+	maxProperties          = 5000
+	maxLevels              = 10
+	maxEnumValues          = 1000
+	maxCharacters          = 120_000
+	largeEnum              = 250
+	maxLargeEnumCharacters = 15_000
 )
 
 // pastLimits names each limit of strict mode that a written schema breaks.
@@ -34,7 +34,7 @@ func pastLimits(root *jsonvalue.Value) (broken []string) {
 		{m.properties, maxProperties, "properties"},
 		{m.enumValues, maxEnumValues, "enum values"},
 		{m.characters, maxCharacters, "characters of names and enum values"},
-		{m.largestEnum, maxLargeEnumLetters, "characters in one large enum"},
+		{m.largestEnum, maxLargeEnumCharacters, "characters in one large enum"},
 	} {
 		if limit.found > limit.most {
 			reason := fmt.Sprintf("#: %d %s, and strict mode takes %d", limit.found, limit.what, limit.most)

@@ -18,7 +18,7 @@ const (
 	maxRepeatedBytes = 128 << 10
 	// Past this many bytes, every further value is written as "anything".
 	maxBytes = 8 << 20
-	// What a schema weighs besides its descriptions and literals.
+	// The size of a schema without its descriptions and literals.
 	schemaBytes = 32
 	// Equal choices of a union are written once, if they are no larger than this.
 	maxComparedBytes = 1 << 10
@@ -38,7 +38,7 @@ func Write(root *normal.Form, profile *Profile) (schema *jsonvalue.Value, proble
 	if profile.strict {
 		return schema, slices.Concat(w.untyped.list, w.lost.list, pastLimits(schema))
 	}
-	if profile.makesStrict && !w.opened && (len(w.untyped.list) > 0 || len(pastLimits(schema)) > 0) {
+	if profile.makesStrict && !w.wroteOpen && (len(w.untyped.list) > 0 || len(pastLimits(schema)) > 0) {
 		forbidStrict(schema)
 	}
 	return schema, w.lost.list
@@ -58,9 +58,9 @@ type writer struct {
 	depth    int // arrays and objects around the schema being written
 	written  int // bytes, roughly
 
-	untyped findings // the values with no fixed shape, which strict mode refuses
-	lost    findings // what the declared schema allows and the target cannot send
-	opened  bool     // whether an open object has been written below the root
+	untyped   findings // the values with no fixed shape, which strict mode refuses
+	lost      findings // what the declared schema allows and the target cannot send
+	wroteOpen bool     // whether an open object has been written below the root
 
 	definitions
 
@@ -166,7 +166,7 @@ func (w *writer) summary(v variant) *jsonvalue.Value {
 	if v.kind == normal.Array {
 		return typed(normal.Array).Add("items", w.anything(v.Pointer))
 	}
-	w.opened = true
+	w.wroteOpen = true
 	s := openObject()
 	if len(v.Properties) > 0 {
 		outline := "An object of the form " + v.Outline() + "."
@@ -204,7 +204,7 @@ func (w *writer) anything(pointer string) *jsonvalue.Value {
 	if !w.profile.needsType {
 		return jsonvalue.NewObject()
 	}
-	w.opened = true
+	w.wroteOpen = true
 	array := typed(normal.Array).Add("items", jsonvalue.NewObject())
 	return anyOf(
 		typed(normal.String), typed(normal.Number), typed(normal.Boolean), array, openObject(), typed(normal.Null))

@@ -19,11 +19,11 @@ func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bo
 		defer func() { w.overlapping-- }()
 	}
 	for _, a := range alternatives {
-		if len(f.Alternatives) > 1 && impossible(a.Branch) {
+		if len(f.Alternatives) > 1 && unsatisfiable(a.Branch) {
 			continue
 		}
-		kinds := (a.Meant &^ normal.Null).Split()
-		if a.Meant == normal.Any {
+		kinds := (a.Intended &^ normal.Null).Split()
+		if a.Intended == normal.Any {
 			w.untyped.add(cmp.Or(a.Pointer, f.Pointer), "a value of any type")
 			if !w.profile.needsType {
 				kinds, untyped = []normal.Types{normal.Any}, true
@@ -34,7 +34,7 @@ func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bo
 			choice := w.variant(variant{a.Branch, kind})
 			w.count(len(a.Description))
 			if a.Description != "" && a.Description != f.Description {
-				choice = describable(choice)
+				choice = wrapReference(choice)
 				Describe(choice, a.Description)
 			}
 			if len(f.Alternatives) > 1 && w.written-before <= maxComparedBytes {
@@ -50,12 +50,12 @@ func (w *writer) choices(f *normal.Form) (choices []*jsonvalue.Value, untyped bo
 	return choices, untyped
 }
 
-// impossible reports an object that requires a property which no value fits, as
+// unsatisfiable reports an object that requires a property which no value fits, as
 // merging two tagged unions leaves behind.
-func impossible(b *normal.Branch) bool {
+func unsatisfiable(b *normal.Branch) bool {
 	for _, p := range b.Properties {
 		if p.Required && p.Form.Never() {
-			return b.Meant == normal.Object
+			return b.Intended == normal.Object
 		}
 	}
 	return false
@@ -96,7 +96,7 @@ func overlaps(alternatives []normal.Alternative) bool {
 	for _, kind := range []normal.Types{normal.Object, normal.Array} {
 		count, open := 0, false
 		for _, a := range alternatives {
-			if a.Meant.Has(kind) {
+			if a.Intended.Has(kind) {
 				count++
 				open = open || isOpen(a)
 			}
@@ -109,8 +109,8 @@ func overlaps(alternatives []normal.Alternative) bool {
 }
 
 func isOpen(a normal.Alternative) bool {
-	openObject := func(a normal.Alternative) bool { return a.Meant.Has(normal.Object) && a.Open() }
-	return openObject(a) || a.Meant.Has(normal.Array) && len(a.Prefix) == 0 &&
+	openObject := func(a normal.Alternative) bool { return a.Intended.Has(normal.Object) && a.Open() }
+	return openObject(a) || a.Intended.Has(normal.Array) && len(a.Prefix) == 0 &&
 		(a.Items == nil || slices.ContainsFunc(a.Items.Alternatives, openObject))
 }
 
