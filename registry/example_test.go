@@ -2,6 +2,7 @@ package registry_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log"
 
@@ -25,7 +26,23 @@ func ExampleAddFunc() {
 		log.Fatal(err)
 	}
 	postage, _ := tools.Lookup("postage")
-	fmt.Printf("%s\n", postage.InputSchema)
+	inferred, _ := json.MarshalIndent(postage.InputSchema, "", "  ")
+	fmt.Println(string(inferred))
 	// Output:
-	// {"type":"object","properties":{"kilos":{"type":"number","description":"The weight."},"express":{"type":"boolean"}},"required":["kilos"],"additionalProperties":false}
+	// {
+	//   "type": "object",
+	//   "properties": {
+	//     "kilos": {
+	//       "type": "number",
+	//       "description": "The weight."
+	//     },
+	//     "express": {
+	//       "type": "boolean"
+	//     }
+	//   },
+	//   "required": [
+	//     "kilos"
+	//   ],
+	//   "additionalProperties": false
+	// }
 }

@@ -65,7 +65,8 @@ func TestToolsKeepTheirOrderAndGetDefaults(t *testing.T) {
 		t.Error("Lookup ignores case")
 	}
 	tool, _ := r.Lookup("zeta")
-	if _, err := tool.Input.Prepare([]byte(`{"a":1}`)); err == nil || tool.Timeout != registry.DefaultTimeout || !tool.OnTarget("any") {
+	_, err := tool.Input.Prepare([]byte(`{"a":1}`))
+	if err == nil || tool.Timeout != registry.DefaultTimeout || !tool.OnTarget("any") {
 		t.Errorf("defaults are missing: %+v", tool)
 	}
 }

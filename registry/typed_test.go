@@ -84,7 +84,8 @@ func TestTypedArgumentsArriveWhole(t *testing.T) {
 }
 
 func TestTypedArgumentsAreRefusedBeforeTheRun(t *testing.T) {
-	tool := add(t, spec("order"), func(context.Context, order) (string, error) { return "", errors.New("the tool ran") })
+	tool := add(t, spec("order"),
+		func(context.Context, order) (string, error) { return "", errors.New("the tool ran") })
 	for given, want := range map[string]string{
 		`{}`:                                      "zone",
 		`{"zone":"","Hidden":1}`:                  "Hidden",
@@ -153,7 +154,9 @@ func TestASpecKeepsItsOwnSchemaAndCheck(t *testing.T) {
 }
 
 func TestTypedResults(t *testing.T) {
-	for want, out := range map[string]any{"text <b>": "text <b>", "own": registry.Text("own"), `["<b>"]`: []string{"<b>"}, "null": nil} {
+	for want, out := range map[string]any{
+		"text <b>": "text <b>", "own": registry.Text("own"), `["<b>"]`: []string{"<b>"}, "null": nil,
+	} {
 		tool := add(t, spec("any"), func(context.Context, struct{}) (any, error) { return out, nil })
 		if got, err := run(t, tool, `{}`); err != nil || got.String() != want || tool.OutputSchema != nil {
 			t.Errorf("got %s, %v, with the schema %s; want %s", got, err, tool.OutputSchema, want)

@@ -17,17 +17,20 @@ const bombLevels = 40
 // bombs are one level of a schema that uses the next level (NEXT) twice, and what
 // a value has around it at each level.
 var bombs = map[string]struct{ level, before, after string }{
-	"properties":       {`{"type":"object","properties":{"a":NEXT,"b":NEXT}}`, `{"b":null,"a":`, `}`},
-	"defaults":         {`{"type":"object","default":{},"properties":{"a":NEXT,"b":NEXT}}`, `{"a":`, `}`},
-	"tuples":           {`{"type":"array","prefixItems":[NEXT,NEXT]}`, `[`, `]`},
-	"allOf":            {`{"allOf":[NEXT,NEXT]}`, ``, ``},
-	"anyOf":            {`{"anyOf":[NEXT,NEXT]}`, ``, ``},
-	"oneOf":            {`{"oneOf":[NEXT,{"allOf":[NEXT,{"minimum":5}]}]}`, ``, ``},
-	"distinct anyOf":   {`{"anyOf":[{"allOf":[NEXT,{"minimum":0}]},{"allOf":[NEXT,{"maximum":9}]}]}`, ``, ``},
-	"conditions":       {`{"type":"integer","if":NEXT,"then":NEXT,"else":NEXT}`, ``, ``},
-	"unions of arrays": {`{"anyOf":[{"type":"array","items":NEXT},{"type":"array","items":NEXT,"maxItems":9}]}`, `[`, `]`},
+	"properties":     {`{"type":"object","properties":{"a":NEXT,"b":NEXT}}`, `{"b":null,"a":`, `}`},
+	"defaults":       {`{"type":"object","default":{},"properties":{"a":NEXT,"b":NEXT}}`, `{"a":`, `}`},
+	"tuples":         {`{"type":"array","prefixItems":[NEXT,NEXT]}`, `[`, `]`},
+	"allOf":          {`{"allOf":[NEXT,NEXT]}`, ``, ``},
+	"anyOf":          {`{"anyOf":[NEXT,NEXT]}`, ``, ``},
+	"oneOf":          {`{"oneOf":[NEXT,{"allOf":[NEXT,{"minimum":5}]}]}`, ``, ``},
+	"distinct anyOf": {`{"anyOf":[{"allOf":[NEXT,{"minimum":0}]},{"allOf":[NEXT,{"maximum":9}]}]}`, ``, ``},
+	"conditions":     {`{"type":"integer","if":NEXT,"then":NEXT,"else":NEXT}`, ``, ``},
+	"unions of arrays": {
+		`{"anyOf":[{"type":"array","items":NEXT},{"type":"array","items":NEXT,"maxItems":9}]}`, `[`, `]`,
+	},
 	"unions of objects": {
-		`{"anyOf":[{"properties":{"a":NEXT,"x":{"type":"string"}}},{"properties":{"a":NEXT,"y":{"type":"string"}}}]}`, `{"y":null,"a":`, `}`,
+		`{"anyOf":[{"properties":{"a":NEXT,"x":{"type":"string"}}},{"properties":{"a":NEXT,"y":{"type":"string"}}}]}`,
+		`{"y":null,"a":`, `}`,
 	},
 	"patterns": {`{"type":"object","patternProperties":{"a":NEXT,"^a":NEXT}}`, `{"a":`, `}`},
 }
@@ -40,7 +43,8 @@ func defuse(t testing.TB, name string) bool {
 		next := fmt.Sprintf(`{"$ref":"#/$defs/d%d"}`, i+1)
 		fmt.Fprintf(&definitions, `"d%d":%s,`, i, strings.ReplaceAll(bomb.level, "NEXT", next))
 	}
-	s, err := schema.Compile(fmt.Appendf(nil, `{"type":"object","required":["v"],"properties":{"v":{"$ref":"#/$defs/d0"}},
+	s, err := schema.Compile(fmt.Appendf(nil,
+		`{"type":"object","required":["v"],"properties":{"v":{"$ref":"#/$defs/d0"}},
 		"$defs":{%s"d%d":{"type":"integer"}}}`, &definitions, bombLevels))
 	if err != nil {
 		if !strings.Contains(err.Error(), "too complex") {
@@ -52,7 +56,8 @@ func defuse(t testing.TB, name string) bool {
 		t.Errorf("the listing and the export take %d bytes", size)
 	}
 	for leaf, valid := range map[string]bool{`1`: true, `"1"`: true, `true`: false} {
-		arguments := `{"v":` + strings.Repeat(bomb.before, bombLevels) + leaf + strings.Repeat(bomb.after, bombLevels) + `}`
+		arguments := `{"v":` + strings.Repeat(bomb.before, bombLevels) + leaf +
+			strings.Repeat(bomb.after, bombLevels) + `}`
 		if _, err := s.Prepare([]byte(arguments)); (err == nil) != valid {
 			t.Errorf("%s at the bottom: %v", leaf, err)
 		}

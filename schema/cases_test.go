@@ -40,7 +40,8 @@ func TestKnownCases(t *testing.T) {
 	for _, c := range knownCases(t) {
 		t.Run(c.Name, func(t *testing.T) {
 			s := compile(t, string(c.InputSchema))
-			if f := openai.Export(c.Name, c.Name, s, true); f.Strict != c.Strict || f.Strict != (len(f.NotStrict) == 0) {
+			f := openai.Export(c.Name, c.Name, s, true)
+			if f.Strict != c.Strict || f.Strict != (len(f.NotStrict) == 0) {
 				t.Errorf("strict = %v because %q, want %v", f.Strict, f.NotStrict, c.Strict)
 			}
 			for _, call := range c.Calls {

@@ -43,7 +43,8 @@ func (g sampler) scalar() sample {
 		same(object{"type": "string", "maxLength": 9}, word),
 		same(object{"enum": []any{word, "other", 3}}, word),
 		same(object{"type": []any{"string", "integer"}}, oneOf[any](g.T, word, 0)),
-		same(object{"type": "integer", "minimum": -1, "exclusiveMinimum": true}, json.Number(oneOf(g.T, "0", "9223372036854775809"))),
+		same(object{"type": "integer", "minimum": -1, "exclusiveMinimum": true},
+			json.Number(oneOf(g.T, "0", "9223372036854775809"))),
 		same(object{"type": "number", "multipleOf": json.Number("0.01")}, json.Number("19.99")),
 		same(object{"type": "string", "pattern": "^(?!x)"}, word),
 		same(object{"type": "boolean"}, oneOf(g.T, true, false)),
@@ -119,29 +120,40 @@ func drawSample(t *rapid.T) sample {
 // that a random value often fits.
 func drawKeywordMix(t *rapid.T, depth int) any {
 	if depth == 0 {
-		return oneOf[any](t, true, false, object{"type": "integer"}, object{"type": "string"}, object{"required": []any{"a"}})
+		return oneOf[any](t, true, false, object{"type": "integer"}, object{"type": "string"},
+			object{"required": []any{"a"}})
 	}
 	s := object{}
 	for range 1 + upTo(t, 2) {
 		switch upTo(t, 9) {
 		case 0:
-			s["type"] = oneOf[any](t, "object", "array", "string", "integer", "number", []any{"object", "null"}, []any{"string", "array"})
+			s["type"] = oneOf[any](t, "object", "array", "string", "integer", "number", []any{"object", "null"},
+				[]any{"string", "array"})
 		case 1:
-			s[oneOf(t, "minimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")] = upTo(t, 2)
+			bound := oneOf(t, "minimum", "exclusiveMaximum", "minLength", "maxLength",
+				"minItems", "maxItems", "minProperties", "maxProperties")
+			s[bound] = upTo(t, 2)
 		case 2:
 			s[oneOf(t, "const", "default")] = drawValue(t, 1)
 		case 3:
-			k := oneOf(t, object{"required": []any{"a"}}, object{"uniqueItems": true}, object{"pattern": "^a"}, object{"multipleOf": 2},
+			k := oneOf(t, object{"required": []any{"a"}}, object{"uniqueItems": true}, object{"pattern": "^a"},
+				object{"multipleOf": 2},
 				object{"dependentRequired": object{"a": []any{"b"}}}, object{"enum": []any{1, "a", nil}})
 			for name, v := range k {
 				s[name] = v
 			}
 		case 4, 5:
-			s["properties"] = object{oneOf(t, "a", "b"): drawKeywordMix(t, depth-1), oneOf(t, "b", "c"): drawKeywordMix(t, depth-1)}
+			s["properties"] = object{
+				oneOf(t, "a", "b"): drawKeywordMix(t, depth-1),
+				oneOf(t, "b", "c"): drawKeywordMix(t, depth-1),
+			}
 		case 6:
-			s[oneOf(t, "allOf", "anyOf", "oneOf", "prefixItems")] = []any{drawKeywordMix(t, depth-1), drawKeywordMix(t, depth-1)}
+			s[oneOf(t, "allOf", "anyOf", "oneOf", "prefixItems")] = []any{
+				drawKeywordMix(t, depth-1), drawKeywordMix(t, depth-1),
+			}
 		case 7:
-			s[oneOf(t, "items", "additionalProperties", "not", "contains", "propertyNames")] = drawKeywordMix(t, depth-1)
+			keyword := oneOf(t, "items", "additionalProperties", "not", "contains", "propertyNames")
+			s[keyword] = drawKeywordMix(t, depth-1)
 		case 8:
 			s["if"], s[oneOf(t, "then", "else")] = drawKeywordMix(t, depth-1), drawKeywordMix(t, depth-1)
 		default:

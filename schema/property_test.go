@@ -55,7 +55,8 @@ func TestAStrictModelCanMakeAnyCall(t *testing.T) {
 		want := decode(t, encode(sample.complete))
 		for _, send := range []any{sample.strict, sample.plain, sample.complete} {
 			if got, err := s.Prepare(encode(send)); err != nil || !reflect.DeepEqual(got.Values, want) {
-				t.Fatalf("under %s\n%s became %s (%v), want %s", s.Declared(), encode(send), got.JSON, err, encode(want))
+				t.Fatalf("under %s\n%s became %s (%v), want %s", s.Declared(), encode(send), got.JSON, err,
+					encode(want))
 			}
 		}
 	})
@@ -64,7 +65,8 @@ func TestAStrictModelCanMakeAnyCall(t *testing.T) {
 // Under "if", nothing is closed, repaired or filled in: that is plain JSON Schema.
 func TestValidationAgreesWithAnotherValidator(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		declared := encode(object{"properties": object{"v": true}, "if": object{"properties": object{"v": drawKeywordMix(t, 3)}}, "else": false})
+		test := object{"properties": object{"v": drawKeywordMix(t, 3)}}
+		declared := encode(object{"properties": object{"v": true}, "if": test, "else": false})
 		s, other := compile(t, string(declared)), oracle(t, declared)
 		for range 20 {
 			send := encode(object{"v": drawValue(t, 2)})

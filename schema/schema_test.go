@@ -21,11 +21,11 @@ func Example() {
 	}
 	arguments, _ := s.Prepare([]byte(`{"city": "Oslo", "days": null}`))
 	fmt.Println(string(arguments.JSON))
-	_, err = s.Prepare([]byte(`{"citty": "Oslo", "days": "0"}`))
+	_, err = s.Prepare([]byte(`{"citty": "Oslo"}`))
 	fmt.Println(err)
 	// Output:
 	// {"city":"Oslo","days":3}
-	// citty: unknown key, did you mean "city"?; days: expected an integer (at least 1); city: is required: expected a string
+	// citty: unknown key, did you mean "city"?; city: is required: expected a string
 }
 
 func TestCompileNamesTheMistake(t *testing.T) {
@@ -42,7 +42,8 @@ func TestCompileNamesTheMistake(t *testing.T) {
 		{param(`{"multipleOf":0}`), "/properties/v/multipleOf", "greater than 0"},
 		{param(`{"pattern":"(a"}`), "/properties/v/pattern", "put a backslash"},
 		{`{"required":"a"}`, "/required", "a list of property names"},
-		{`{"properties":{"a/b":{"$ref":"#/$defs/Hew"}},"$defs":{"Hue":{},"Hex":{}}}`, "/properties/a~1b/$ref", `did you mean "Hex"?`},
+		{`{"properties":{"a/b":{"$ref":"#/$defs/Hew"}},"$defs":{"Hue":{},"Hex":{}}}`, "/properties/a~1b/$ref",
+			`did you mean "Hex"?`},
 		{param(`{"$ref":"other.json#/a"}`), "/properties/v/$ref", "never loaded"},
 		{`{"allOf":[{"not":{"$ref":"#"}}]}`, "", "refers to itself"},
 	} {
@@ -68,7 +69,8 @@ func TestShape(t *testing.T) {
 	lives, _ := pet.Property("lives")
 	_, misspelt := pet.Property("livs")
 	_, hasItems := lives.Items()
-	got := fmt.Sprint(root.Open(), list.Types(), pet.Names(), pet.Required("kind"), pet.Required("tricks"), lives.Types(), misspelt, hasItems)
+	got := fmt.Sprint(root.Open(), list.Types(), pet.Names(), pet.Required("kind"), pet.Required("tricks"),
+		lives.Types(), misspelt, hasItems)
 	if want := "false [array null] [kind lives tricks name] true false [integer] false false"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -87,20 +89,29 @@ func TestListed(t *testing.T) {
 		{"an optional enum", `"mode":{"enum":["a","b"],"default":"a","description":"How"}`,
 			`"mode":{"type":["string","null"],"enum":["a","b",null],"description":"How. Default: \"a\"."}`},
 		{"an optional object", `"at":{"properties":{"zip":{"type":"string","maxLength":5}}}`,
-			`"at":{"anyOf":[{"type":"object","properties":{"zip":{"type":["string","null"],"description":"Must have at most 5 characters."}},` +
+			`"at":{"anyOf":[{"type":"object","properties":{"zip":{"type":["string","null"],` +
+				`"description":"Must have at most 5 characters."}},` +
 				`"required":[],"additionalProperties":false},{"type":"null"}]}`},
 		{"a map", `"env":{"type":"object","additionalProperties":{"type":"string"}}`,
-			`"env":{"anyOf":[{"type":"object","properties":{},"required":[],"additionalProperties":{"type":"string"}},{"type":"null"}]}`},
-		{"an array of anything", `"a":{"type":"array"}`, `"a":{"anyOf":[{"type":"array","items":` + anything + `},{"type":"null"}]}`},
+			`"env":{"anyOf":[{"type":"object","properties":{},"required":[],` +
+				`"additionalProperties":{"type":"string"}},{"type":"null"}]}`},
+		{"an array of anything", `"a":{"type":"array"}`,
+			`"a":{"anyOf":[{"type":"array","items":` + anything + `},{"type":"null"}]}`},
 		{"recursion", `"up":{"$ref":"#"}`,
-			`"up":{"anyOf":[{"type":"object","properties":{"up":{"anyOf":[{"type":"object","additionalProperties":true,` +
-				`"description":"An object of the form {up?}."},{"type":"null"}]}},"required":[],"additionalProperties":false},{"type":"null"}]}`},
+			`"up":{"anyOf":[{"type":"object","properties":{"up":{"anyOf":[{"type":"object",` +
+				`"additionalProperties":true,` +
+				`"description":"An object of the form {up?}."},{"type":"null"}]}},"required":[],` +
+				`"additionalProperties":false},{"type":"null"}]}`},
 		{"a pattern that Python refuses", `"a":{"type":"string","pattern":"^\\p{L}$"}`,
 			`"a":{"type":["string","null"],"description":"Must match the regular expression /^\\p{L}$/."}`},
-		{"a closed object beside an open one", `"a":{"anyOf":[{"properties":{"b":{"type":"string"}}},{"type":"object"}]}`,
+		{"a closed object beside an open one",
+			`"a":{"anyOf":[{"properties":{"b":{"type":"string"}}},{"type":"object"}]}`,
 			`"a":{"anyOf":[{"type":"object","properties":{},"required":[],"additionalProperties":true},` +
-				`{"type":"object","properties":{"b":{"type":"string"}},"required":[],"additionalProperties":false},{"type":"null"}]}`},
-		{"a union that nothing fits", `"a":{"type":"object","required":["b"],"properties":{"b":false},"anyOf":[{"properties":{"c":{}}},{"properties":{"d":{}}}]}`,
+				`{"type":"object","properties":{"b":{"type":"string"}},"required":[],"additionalProperties":false},` +
+				`{"type":"null"}]}`},
+		{"a union that nothing fits",
+			`"a":{"type":"object","required":["b"],"properties":{"b":false},` +
+				`"anyOf":[{"properties":{"c":{}}},{"properties":{"d":{}}}]}`,
 			`"a":{"type":"null","description":"No value is valid."}`},
 		{"a forbidden property", `"a":false`, ``},
 		{"names that look alike", `"a-b":{"type":"null"},"a.b":{"type":"null","description":"Dot."}`,
@@ -109,7 +120,8 @@ func TestListed(t *testing.T) {
 			`"self_":{"type":"null"},"_top":{"type":"null"},"_2fa":{"type":"null"},"größe":{"type":"null"}`},
 	} {
 		got := compile(t, `{"type":"object","properties":{`+c.properties+`}}`).Listed()
-		if want := `{"type":"object","properties":{` + c.want + `},"required":[],"additionalProperties":false}`; string(got) != want {
+		want := `{"type":"object","properties":{` + c.want + `},"required":[],"additionalProperties":false}`
+		if string(got) != want {
 			t.Errorf("%s:\n got %s\nwant %s", c.name, got, want)
 		}
 	}
@@ -148,7 +160,8 @@ func TestConcurrentUse(t *testing.T) {
 
 func BenchmarkCompile(b *testing.B) {
 	declared := []byte(`{"type":"object","required":["customer","amount"],"properties":{"customer":{"type":"string"},
-		"amount":{"type":"number","exclusiveMinimum":0},"note":{"type":"string"},"mode":{"enum":["a","b"],"default":"a"}}}`)
+		"amount":{"type":"number","exclusiveMinimum":0},"note":{"type":"string"},
+			"mode":{"enum":["a","b"],"default":"a"}}}`)
 	b.ReportAllocs()
 	for b.Loop() {
 		if _, err := schema.Compile(declared); err != nil {

@@ -37,7 +37,8 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 	for _, seed := range []string{
 		` {"a":[1.0,-0,2E+3,true,null],"":{}} `, `"\"\\\/\b\f\n\r\t\u0000\ud83d\ude00é"`,
 		`{"b":{"z":1e2,"y":[{"d":0.10,"c":"\u0041"}]},"\u0061":-0,"😀":1,"ﬁ":100000000000000000000000}`, `{"a":1,"a":2}`,
-		``, `01`, `1.`, `-`, `1e`, `[1,]`, `{"a":1,}`, `{a:1}`, `"\x"`, `"\u12"`, `"\`, "\"\n\"", `nul`, `[] []`, "1\x00",
+		``, `01`, `1.`, `-`, `1e`, `[1,]`, `{"a":1,}`, `{a:1}`, `"\x"`, `"\u12"`, `"\`, "\"\n\"", `nul`, `[] []`,
+		"1\x00",
 	} {
 		f.Add(seed)
 	}
@@ -57,7 +58,8 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 			decoder := json.NewDecoder(strings.NewReader(spelling))
 			decoder.UseNumber()
 			var want any
-			if !json.Valid([]byte(spelling)) || decoder.Decode(&want) != nil || !reflect.DeepEqual(v.Native(nil), want) {
+			if !json.Valid([]byte(spelling)) || decoder.Decode(&want) != nil ||
+				!reflect.DeepEqual(v.Native(nil), want) {
 				t.Fatalf("%q is %#v, want %#v", spelling, v.Native(nil), want)
 			}
 		}
@@ -65,7 +67,8 @@ func FuzzParseAgreesWithTheStandardLibrary(f *testing.F) {
 }
 
 func TestDecimalsAgreeWithFractions(t *testing.T) {
-	numbers := strings.Fields(`0 -0.0 1 -1 0.01 0.1 0.25 0.3 1.5 -1.50 3 19.99 19.999 100 1e2 12e-1 1e-30 7e30 -7e30 9007199254740993`)
+	numbers := strings.Fields(`0 -0.0 1 -1 0.01 0.1 0.25 0.3 1.5 -1.50 3 19.99 19.999
+		100 1e2 12e-1 1e-30 7e30 -7e30 9007199254740993`)
 	both := func(text string) (Decimal, *big.Rat) {
 		r, _ := new(big.Rat).SetString(text)
 		return (&Value{Kind: Number, Text: text}).Decimal(), r

@@ -49,7 +49,8 @@ func TestPatterns(t *testing.T) {
 		matched, _ := p.Match(c.matches, func(int) bool { return true })
 		wronglyMatched, _ := p.Match(c.misses, func(int) bool { return true })
 		if !matched || wronglyMatched || p.Portable() != c.portable {
-			t.Errorf("%s: matches %q = %v, %q = %v; portable = %v", c.source, c.matches, matched, c.misses, wronglyMatched, p.Portable())
+			t.Errorf("%s: matches %q = %v, %q = %v; portable = %v", c.source, c.matches, matched, c.misses,
+				wronglyMatched, p.Portable())
 		}
 	}
 }
