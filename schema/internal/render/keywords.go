@@ -168,8 +168,8 @@ func openObject() *jsonvalue.Value {
 }
 
 func isScalar(schema *jsonvalue.Value) bool {
-	name := schema.Get("type").Text
-	return name != "object" && name != "array"
+	name := schema.Get("type") // A $ref has none.
+	return name != nil && name.Text != "object" && name.Text != "array"
 }
 
 // orNull adds null to a scalar's type, and to its enum.
