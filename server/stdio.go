@@ -28,13 +28,14 @@ type StdioOptions struct {
 // then returns, leaving a read of in unfinished. To cancel those tools instead,
 // call [executor.Executor.Close] meanwhile, with a context that ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, opts StdioOptions) error {
-	present, leave := context.WithCancel(context.Background())
-	defer leave()
+	present, clientGone := context.WithCancel(context.Background())
+	defer clientGone()
 	writer := newLineWriter(out, ctx.Done())
 	defer writer.close()
-	conn := newStdioConn(in, writer, leave, s.budget, opts.Caller)
+	conn := newStdioConn(in, writer, clientGone, s.budget, opts.Caller)
 	p := &peer{present: present, carrier: conn, template: executor.Request{
-		Caller: opts.Caller, RunID: opts.RunID, Session: "stdio-" + strings.ToLower(rand.Text()[:16]), Parting: conn.parting,
+		Caller: opts.Caller, RunID: opts.RunID, Parting: conn.stopped,
+		Session: "stdio-" + strings.ToLower(rand.Text()[:16]),
 	}}
 	if _, err := s.sdk.Connect(p.attach(context.WithoutCancel(ctx)), conn, nil); err != nil {
 		return err
@@ -42,11 +43,11 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, op
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() {
 		_ = s.exec.Close(context.WithoutCancel(ctx)) // It fails only when its context ends.
-		conn.part(nil)
+		conn.stopAccepting(nil)
 	})()
 
-	<-conn.parting
+	<-conn.stopped
 	// The end of input may mean "answer and exit", or that the client has died.
-	go watchHangup(present, out, leave)
+	go watchHangup(present, out, clientGone)
 	return conn.wait()
 }

@@ -26,18 +26,18 @@ type stdioConn struct {
 	caller string
 
 	out *lineWriter
-	// leave says that nothing more can be written.
-	leave func()
+	// clientGone says that nothing more can be written.
+	clientGone func()
 
-	// parting is closed when no more calls are taken, and closed when the session is over.
-	parting, closed chan struct{}
+	// stopped is closed when no more calls are taken, and closed when the session is over.
+	stopped, closed chan struct{}
 	closeOnce       sync.Once
 	unanswered      sync.WaitGroup
 
-	mu      sync.Mutex
-	parted  bool
-	readErr error
-	open    map[jsonrpc.ID]*exchange
+	mu       sync.Mutex
+	refusing bool
+	readErr  error
+	open     map[jsonrpc.ID]*exchange
 }
 
 // An exchange is a request that has not been answered.
@@ -57,10 +57,10 @@ type line struct {
 	receipts []func(bool)
 }
 
-func newStdioConn(in io.Reader, out *lineWriter, leave func(), budget *budget, caller string) *stdioConn {
+func newStdioConn(in io.Reader, out *lineWriter, clientGone func(), budget *budget, caller string) *stdioConn {
 	return &stdioConn{
-		in: bufio.NewReaderSize(in, 64<<10), out: out, leave: leave, budget: budget, caller: caller,
-		parting: make(chan struct{}), closed: make(chan struct{}), open: map[jsonrpc.ID]*exchange{},
+		in: bufio.NewReaderSize(in, 64<<10), out: out, clientGone: clientGone, budget: budget, caller: caller,
+		stopped: make(chan struct{}), closed: make(chan struct{}), open: map[jsonrpc.ID]*exchange{},
 	}
 }
 
@@ -69,24 +69,24 @@ func (c *stdioConn) Connect(context.Context) (mcp.Connection, error) { return c,
 func (c *stdioConn) SessionID() string { return "" }
 
 func (c *stdioConn) Close() error {
-	c.part(nil)
+	c.stopAccepting(nil)
 	c.closeOnce.Do(func() { close(c.closed) })
 	return nil
 }
 
-// part stops taking calls.
-func (c *stdioConn) part(readErr error) {
+// stopAccepting stops taking calls.
+func (c *stdioConn) stopAccepting(readErr error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !c.parted {
-		c.parted, c.readErr = true, readErr
-		close(c.parting)
+	if !c.refusing {
+		c.refusing, c.readErr = true, readErr
+		close(c.stopped)
 	}
 }
 
-// wait returns when the connection has parted and answered everything.
+// wait returns when the connection takes no more calls, and has answered everything.
 func (c *stdioConn) wait() error {
-	<-c.parting
+	<-c.stopped
 	c.unanswered.Wait()
 	if errors.Is(c.readErr, io.EOF) {
 		return nil
@@ -101,9 +101,9 @@ func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 		c.out.waitForClient()
 		l := &line{frame: frame{budget: c.budget, caller: c.caller}, left: 1}
 		err := c.readLine(&l.frame)
-		c.accept(l)
+		c.dispatch(l)
 		if err != nil && len(c.queue) == 0 {
-			c.part(err)
+			c.stopAccepting(err)
 			<-c.closed
 			return nil, io.EOF
 		}
@@ -123,16 +123,16 @@ func (c *stdioConn) readLine(f *frame) error {
 	}
 }
 
-// accept queues the requests on a line, and answers whatever else is on it.
-func (c *stdioConn) accept(l *line) {
+// dispatch queues the requests on a line, and answers whatever else is on it.
+func (c *stdioConn) dispatch(l *line) {
 	data, refusal := l.frame.finish()
 	if refusal != nil {
-		c.settle(l, errorResponse(l.frame.id(), refusal), nil)
+		c.addAnswer(l, errorResponse(l.frame.id(), refusal), nil)
 		return
 	}
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if len(data) == 0 {
-		c.settle(l, nil, nil)
+		c.addAnswer(l, nil, nil)
 		return
 	}
 	messages := []json.RawMessage{data}
@@ -143,27 +143,29 @@ func (c *stdioConn) accept(l *line) {
 		}
 	}
 	for _, message := range messages {
-		if answer, later := c.admit(message, l); !later {
-			c.settle(l, answer, nil)
+		if answer, later := c.enqueue(message, l); !later {
+			c.addAnswer(l, answer, nil)
 		}
 	}
 }
 
-// admit queues one message for the SDK, or refuses it. later says that the SDK will answer.
-func (c *stdioConn) admit(message []byte, l *line) (refusal []byte, later bool) {
+// enqueue queues one message for the SDK, or refuses it. later says that the SDK will answer.
+func (c *stdioConn) enqueue(message []byte, l *line) (refusal []byte, later bool) {
 	var msg envelope
 	err := json.Unmarshal(message, &msg)
 	id := parseID(msg.ID)
 	_, unparsed := errors.AsType[*json.SyntaxError](err)
 	switch {
 	case unparsed:
-		return errorResponse(nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the line is not JSON; send one JSON-RPC message a line"}), false
+		const advice = "the line is not JSON; send one JSON-RPC message a line"
+		return errorResponse(nil, &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: advice}), false
 	case msg.ID != nil && !id.IsValid() && msg.Error == nil:
 		return errorResponse(nil, invalidRequest("an id is a string or an integer")), false
 	case msg.Method == "" && (msg.Result != nil || msg.Error != nil):
 		return nil, false // This server asks nothing, so no response is awaited.
 	case err != nil || msg.Version != "2.0" || msg.Method == "":
-		return errorResponse(msg.ID, invalidRequest(`a request is one object with "jsonrpc": "2.0" and a method`)), false
+		const advice = `a request is one object with "jsonrpc": "2.0" and a method`
+		return errorResponse(msg.ID, invalidRequest(advice)), false
 	case msg.Method == "initialize":
 		// Batches left the protocol after this version.
 		var params mcp.InitializeParams
@@ -185,7 +187,7 @@ func (c *stdioConn) register(id jsonrpc.ID, x *exchange) (refusal []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch {
-	case c.parted:
+	case c.refusing:
 		return errorResponse(x.id, &jsonrpc.Error{
 			Code: jsonrpc.CodeInternalError, Message: "the server is shutting down, so this request started nothing",
 		})
@@ -229,7 +231,7 @@ func (c *stdioConn) Write(_ context.Context, msg jsonrpc.Message) error {
 	c.mu.Unlock()
 
 	defer c.unanswered.Done()
-	c.settle(x.line, encodeAnswer(x.id, resp), x.receipt)
+	c.addAnswer(x.line, encodeAnswer(x.id, resp), x.receipt)
 	return nil
 }
 
@@ -248,9 +250,9 @@ func encodeAnswer(id json.RawMessage, resp *jsonrpc.Response) []byte {
 	return errorResponse(id, wire)
 }
 
-// settle adds one message's answer, if it has one, to its line, and sends the
+// addAnswer adds one message's answer, if it has one, to its line, and sends the
 // line's answers when they are complete.
-func (c *stdioConn) settle(l *line, answer []byte, receipt func(bool)) {
+func (c *stdioConn) addAnswer(l *line, answer []byte, receipt func(bool)) {
 	c.mu.Lock()
 	if answer != nil {
 		l.answers = append(l.answers, answer)
@@ -282,8 +284,8 @@ func (c *stdioConn) settle(l *line, answer []byte, receipt func(bool)) {
 func (c *stdioConn) send(data []byte) bool {
 	written := c.out.write(data)
 	if !written {
-		c.leave()
-		c.part(nil)
+		c.clientGone()
+		c.stopAccepting(nil)
 	}
 	return written
 }

@@ -27,7 +27,8 @@ func handshake(version string) string {
 
 // callLine has its id last, as Python's client writes it.
 func callLine(id any, tool, arguments string) string {
-	return fmt.Sprintf(`{"method":"tools/call","params":{"name":%q,"arguments":%s},"jsonrpc":"2.0","id":%v}`, tool, arguments, id) + "\n"
+	const format = `{"method":"tools/call","params":{"name":%q,"arguments":%s},"jsonrpc":"2.0","id":%v}` + "\n"
+	return fmt.Sprintf(format, tool, arguments, id)
 }
 
 // pipeIn serves input to its end, and returns the answers but the handshake's.
@@ -62,10 +63,16 @@ func TestStdioSurvivesAnyLine(t *testing.T) {
 		"null id":        {`{"jsonrpc":"2.0","id":null,"method":"ping"}` + "\n", `"id":null,"error":{"code":-32600`},
 		"batch":          {`[{"jsonrpc":"2.0","id":7,"method":"ping"}]` + "\n", `"id":null,"error":{"code":-32600`},
 		"unknown method": {`{"jsonrpc":"2.0","id":7,"method":"nope"}` + "\n", `"id":7,"error":{"code":-32601`},
-		"bad params":     {`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":[1]}` + "\n", `"id":7,"error":{"code":-32602`},
-		"no params":      {`{"jsonrpc":"2.0","id":7,"method":"tools/call"}` + "\n", `"id":7,"error":{"code":-32600`},
-		"too large":      {tooLarge, `"id":7,"error":{"code":-32600,"message":"the request is larger than the limit of 4 MiB`},
-		"too deep":       {tooDeep, `"id":7,"error":{"code":-32600,"message":"the request is nested deeper than the limit of 64`},
+		"bad params": {
+			`{"jsonrpc":"2.0","id":7,"method":"tools/call","params":[1]}` + "\n", `"id":7,"error":{"code":-32602`,
+		},
+		"no params": {`{"jsonrpc":"2.0","id":7,"method":"tools/call"}` + "\n", `"id":7,"error":{"code":-32600`},
+		"too large": {
+			tooLarge, `"id":7,"error":{"code":-32600,"message":"the request is larger than the limit of 4 MiB`,
+		},
+		"too deep": {
+			tooDeep, `"id":7,"error":{"code":-32600,"message":"the request is nested deeper than the limit of 64`,
+		},
 		"a huge _meta": {
 			callLine(7, "draw", `{},"_meta":{"a":[`+strings.Repeat("{},", 1<<20)+`1]}`),
 			`"id":7,"error":{"code":-32600,"message":"apart from a tool's arguments, the request is larger`,
@@ -79,18 +86,22 @@ func TestStdioSurvivesAnyLine(t *testing.T) {
 		"many brackets":  {callLine(7, "echo", `{"value":"`+strings.Repeat("[", 100)+`"}`), `"id":7,"result"`},
 		"duplicate key":  {callLine(7, "echo", `{"value":1,"value":2}`), `tool-args-invalid`},
 		"null arguments": {callLine(7, "draw", `null`), `"id":7,"result"`},
-		"long id":        {`{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}` + "\n", `"id":9007199254740993,"result"`},
-		"BOM and CRLF":   {"\uFEFF" + `{"jsonrpc":"2.0","id":7,"method":"ping"} ` + "\r\n", `"id":7,"result"`},
-		"blank":          {"\r\n\n", ""},
-		"a response":     {`{"jsonrpc":"2.0","id":7,"result":{}}` + "\n", ""},
-		"a bad cancel":   {`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":[]}}` + "\n", ""},
+		"long id": {
+			`{"jsonrpc":"2.0","id":9007199254740993,"method":"ping"}` + "\n", `"id":9007199254740993,"result"`,
+		},
+		"BOM and CRLF": {"\uFEFF" + `{"jsonrpc":"2.0","id":7,"method":"ping"} ` + "\r\n", `"id":7,"result"`},
+		"blank":        {"\r\n\n", ""},
+		"a response":   {`{"jsonrpc":"2.0","id":7,"result":{}}` + "\n", ""},
+		"a bad cancel": {`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":[]}}` + "\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// The last line has no line break, and is answered although the input has ended.
 			last := strings.TrimSpace(callLine(99, "echo", `{"value":"still here"}`))
 			answers := openShop(t, executor.Options{}, server.Options{}).pipeIn(t, handshake("2025-11-25")+c.line+last)
-			others := slices.DeleteFunc(slices.Clone(answers), func(line string) bool { return strings.Contains(line, "still here") })
+			others := slices.DeleteFunc(slices.Clone(answers), func(line string) bool {
+				return strings.Contains(line, "still here")
+			})
 			if len(others) != len(answers)-1 {
 				t.Errorf("the next line was not served: %q", answers)
 			}
@@ -121,7 +132,8 @@ func TestHTTPRefusesPastALimitWithoutAnErrorStatus(t *testing.T) {
 		}
 		answer, _ := io.ReadAll(resp.Body)
 		resp.Body.Close()
-		if resp.StatusCode != http.StatusOK || !bytes.Contains(answer, []byte(`"id":7,"error"`)) || !bytes.Contains(answer, []byte(want)) {
+		refusedByID := bytes.Contains(answer, []byte(`"id":7,"error"`))
+		if resp.StatusCode != http.StatusOK || !refusedByID || !bytes.Contains(answer, []byte(want)) {
 			t.Errorf("%d %s", resp.StatusCode, answer)
 		}
 	}
@@ -151,12 +163,14 @@ func (word refusing) Write(p []byte) (int, error) {
 
 func TestAnOutcomeThatWasNotWrittenIsKept(t *testing.T) {
 	var asked atomic.Int32
-	s := openShop(t, executor.Options{Port: approval.Func(func(context.Context, approval.Request) (approval.Decision, error) {
+	decide := func(context.Context, approval.Request) (approval.Decision, error) {
 		asked.Add(1)
 		return approval.Decision{Approved: true}, nil
-	})}, server.Options{})
+	}
+	s := openShop(t, executor.Options{Port: approval.Func(decide)}, server.Options{})
 	input := handshake("2025-11-25") + callLine(1, "pay", `{}`)
-	if err := s.ServeStdio(t.Context(), strings.NewReader(input), refusing("payment"), server.StdioOptions{}); err != nil {
+	in := strings.NewReader(input)
+	if err := s.ServeStdio(t.Context(), in, refusing("payment"), server.StdioOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	for i, want := range []string{"payment 1", "payment 2"} {
@@ -180,7 +194,8 @@ func TestADeadClientStopsWaiting(t *testing.T) {
 		<-s.hanging
 		clientIn.Close()
 	}()
-	if err := s.ServeStdio(t.Context(), strings.NewReader(handshake("2025-11-25")+callLine(1, "hang", `{}`)), out, server.StdioOptions{}); err != nil {
+	in := strings.NewReader(handshake("2025-11-25") + callLine(1, "hang", `{}`))
+	if err := s.ServeStdio(t.Context(), in, out, server.StdioOptions{}); err != nil {
 		t.Fatal(err)
 	}
 	<-s.hungUp

@@ -48,7 +48,9 @@ same call at the same time. Long arguments are cut: show prints them all.`,
 			if filter.Limit < 0 {
 				return errNegativeLimit
 			}
-			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.List(ctx, filter) })
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+				return c.List(ctx, filter)
+			})
 		},
 	}
 	cmd.Flags().BoolVarP(&filter.All, "all", "a", false, "include finished requests")
@@ -66,7 +68,9 @@ func (a *app) showCommand() *cobra.Command {
 		Short:   "Show a request in full, and what became of it",
 		Example: "  mcp-tools approvals show 3f9a",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.Show(ctx, args[0]) })
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+				return c.Show(ctx, args[0])
+			})
 		},
 	}, func(*store.Call) bool { return true })
 }
@@ -101,7 +105,8 @@ func nameFlag(cmd *cobra.Command, name *string) {
 func (a *app) requestCommand(cmd *cobra.Command, suit func(*store.Call) bool) *cobra.Command {
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.Flags().Bool("json", false, "print the request as JSON")
-	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, prefix string) (ids []string, _ cobra.ShellCompDirective) {
+	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
+		var ids []string
 		if len(args) == 0 {
 			_ = a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
 				ids = c.Complete(ctx, prefix, suit)

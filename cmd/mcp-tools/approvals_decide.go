@@ -31,7 +31,8 @@ approval is held for the agent's next identical call, until it expires.`,
 			return a.decide(cmd, args[0], decision)
 		},
 	}
-	cmd.Flags().StringVar(&edit, "args", "", "replace the arguments, whole, with this `JSON` object; - reads it from stdin")
+	cmd.Flags().StringVar(&edit, "args", "",
+		"replace the arguments, whole, with this `JSON` object; - reads it from stdin")
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why, for the log and, after an edit, the model")
 	return a.requestCommand(cmd, console.Decidable)
 }
@@ -69,7 +70,9 @@ func (a *app) revokeCommand() *cobra.Command {
 outcome once you have checked the effect. The next identical call asks afresh.`,
 		Example: "  mcp-tools approvals revoke 3f9a",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.Revoke(ctx, args[0]) })
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+				return c.Revoke(ctx, args[0])
+			})
 		},
 	}, func(c *store.Call) bool { return c.State != store.Running })
 }

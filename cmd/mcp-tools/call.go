@@ -26,13 +26,8 @@ func (a *app) callCommand() *cobra.Command {
 It waits for approval, and for a slow tool. Any error exits with 1.`,
 		Example: `  mcp-tools call --demo get_shipping_rate '{"destination": "NO", "weight_kg": 2}'
   mcp-tools call --demo send_invoice - < arguments.json`,
-		Args: callArgs,
-		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-			if len(args) > 0 {
-				return nil, cobra.ShellCompDirectiveNoFileComp
-			}
-			return a.completeTools(cmd, args, typed)
-		},
+		Args:              callArgs,
+		ValidArgsFunction: a.completeFirstTool,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := serve.CheckPublicURL(publicURL); err != nil {
 				return usageError(err)
@@ -65,12 +60,20 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 	return cmd
 }
 
+func (a *app) completeFirstTool(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	return a.completeTools(cmd, args, typed)
+}
+
 func callArgs(_ *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
 		return errors.New("name a tool; `mcp-tools check` lists them")
 	case len(args) > 2:
-		return errors.New(`the arguments are one JSON object in one pair of quotes, as in '{"name": "value"}', or - to read stdin`)
+		return errors.New(`the arguments are one JSON object in one pair of quotes, ` +
+			`as in '{"name": "value"}', or - to read stdin`)
 	}
 	return nil
 }

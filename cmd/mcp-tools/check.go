@@ -43,8 +43,8 @@ A mistake exits with 2; a warning does not.`,
 				}
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.Name, set.Backends[t.Name], confirm, strict)
 				if reasons := t.Input.Unlistable(); len(reasons) > 0 {
-					warnings = append(warnings, fmt.Sprintf("stock CAMEL's MCPToolkit cannot carry %s whole (%s); use the Python bridge, mcp_tools_camel",
-						t.Name, strings.Join(reasons, "; ")))
+					warnings = append(warnings, fmt.Sprintf("stock CAMEL's MCPToolkit cannot carry %s whole (%s); "+
+						"use the Python bridge, mcp_tools_camel", t.Name, strings.Join(reasons, "; ")))
 				}
 			}
 			if err := table.Flush(); err != nil {

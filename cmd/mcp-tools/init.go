@@ -23,7 +23,8 @@ func (a *app) initCommand() *cobra.Command {
 			path := a.file
 			if len(args) == 1 {
 				if ext := filepath.Ext(args[0]); ext == ".yaml" || ext == ".yml" || filepath.IsAbs(a.file) {
-					return usageError(errors.New("name either a folder, as in `init my-tools`, or a file, as in `init -f my-tools.yaml`"))
+					return usageError(errors.New("name either a folder, as in `init my-tools`, " +
+						"or a file, as in `init -f my-tools.yaml`"))
 				}
 				path = filepath.Join(args[0], a.file)
 			}
@@ -41,7 +42,8 @@ func (a *app) initCommand() *cobra.Command {
 			if err := errors.Join(err, f.Close()); err != nil {
 				return errors.Join(err, os.Remove(path))
 			}
-			fmt.Fprintf(cmd.OutOrStdout(), "Wrote %[1]s. Next:\n  mcp-tools check -f %[1]s\n  mcp-tools config -f %[1]s\n", path)
+			fmt.Fprintf(cmd.OutOrStdout(),
+				"Wrote %[1]s. Next:\n  mcp-tools check -f %[1]s\n  mcp-tools config -f %[1]s\n", path)
 			return nil
 		},
 	}

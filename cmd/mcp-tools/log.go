@@ -41,7 +41,9 @@ Arguments are kept only for reviewed calls. It needs only the store.`,
 			case follow && !cmd.Flags().Changed("limit"):
 				filter.Limit = followBacklog
 			}
-			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.Log(ctx, filter, follow) })
+			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+				return c.Log(ctx, filter, follow)
+			})
 		},
 	}
 	flags := cmd.Flags()
@@ -50,9 +52,11 @@ Arguments are kept only for reviewed calls. It needs only the store.`,
 	flags.StringVar(&filter.Caller, "caller", "", "only this agent's calls")
 	flags.StringVar(&filter.RunID, "run-id", "", "only this run's calls")
 	flags.StringVar(&filter.CallID, "call-id", "", "only this call")
-	flags.StringVar(&filter.Outcome, "outcome", "", "only this outcome: ok, an error kind, approved, revoked, expired or cancelled")
+	flags.StringVar(&filter.Outcome, "outcome", "",
+		"only this outcome: ok, an error kind, approved, revoked, expired or cancelled")
 	flags.StringVar(&since, "since", "", "only from this `time`: 90m, 7d, 2026-01-31 or RFC 3339")
-	flags.IntVarP(&filter.Limit, "limit", "n", 0, fmt.Sprintf("only this many of the newest (default all; %d with --follow)", followBacklog))
+	flags.IntVarP(&filter.Limit, "limit", "n", 0,
+		fmt.Sprintf("only this many of the newest (default all; %d with --follow)", followBacklog))
 	flags.BoolVar(&follow, "follow", false, "go on printing entries as they are written")
 	flags.Bool("json", false, "print one JSON object a line")
 	return cmd

@@ -36,7 +36,7 @@ func main() {
 func run() int {
 	a := &app{}
 	var ctx context.Context
-	ctx, a.impatient = signalContexts()
+	ctx, a.forceStop = signalContexts()
 
 	cmd, err := a.rootCommand().ExecuteContextC(ctx)
 	_, misused := errors.AsType[usage](err)
@@ -77,9 +77,9 @@ func signalContexts() (first, second context.Context) {
 	return first, second
 }
 
-// outliveReader keeps a closed stdout or stderr from killing the process in the
+// surviveBrokenPipe keeps a closed stdout or stderr from killing the process in the
 // middle of a tool's work. Unlike signal.Ignore, it is not inherited by children.
-func outliveReader() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
+func surviveBrokenPipe() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 
 // errReported is a failure that the command has already explained.
 var errReported = errors.New("failed")

@@ -91,7 +91,8 @@ func (a *app) openTools(ctx context.Context) (*catalog.Set, error) {
 	}
 	set.Options.Target, set.Options.Logger = a.target, a.logger
 	if len(a.onTarget(set)) == 0 {
-		set.Warnings = append(set.Warnings, fmt.Sprintf("the target %q has no tools; check --target and each tool's targets", a.target))
+		set.Warnings = append(set.Warnings,
+			fmt.Sprintf("the target %q has no tools; check --target and each tool's targets", a.target))
 	}
 	return set, nil
 }
@@ -102,7 +103,7 @@ func (a *app) onTarget(set *catalog.Set) []*registry.Tool {
 
 // withTools opens the manifest and the store for a command that runs tools.
 func (a *app) withTools(ctx context.Context, use func(*catalog.Set) error) error {
-	outliveReader()
+	surviveBrokenPipe()
 	set, err := a.openTools(ctx)
 	if err != nil {
 		return err
@@ -125,9 +126,9 @@ func (a *app) withExecutor(set *catalog.Set, use func(*executor.Executor) error)
 		return err
 	}
 	// A second signal must also end the wait of callers that use still serves.
-	defer context.AfterFunc(a.impatient, func() { _ = exec.Close(a.impatient) })()
+	defer context.AfterFunc(a.forceStop, func() { _ = exec.Close(a.forceStop) })()
 	err = use(exec)
-	if exec.Close(a.impatient) != nil {
+	if exec.Close(a.forceStop) != nil {
 		return errors.New("stopped without waiting for running tools")
 	}
 	return err

@@ -27,8 +27,8 @@ type app struct {
 	secrets logging.Secrets
 	// started says that the command line was accepted.
 	started bool
-	// impatient ends when the user will not wait for a clean shutdown.
-	impatient context.Context
+	// forceStop ends when the user will not wait for a clean shutdown.
+	forceStop context.Context
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -50,7 +50,8 @@ for approval and then runs at most once.`,
 	flags.StringVarP(&a.file, "file", "f", "tools.yaml", "the manifest")
 	flags.BoolVar(&a.demo, "demo", false, "use the built-in billing manifest")
 	flags.StringVar(&a.target, "target", executor.DefaultTarget, "offer the tools of this target")
-	flags.StringVar(&a.store, "store", "", "a SQLite path or a postgres:// URL (default $"+storeVariable+", or ~/.mcp-tools/state.db)")
+	flags.StringVar(&a.store, "store", "",
+		"a SQLite path or a postgres:// URL (default $"+storeVariable+", or ~/.mcp-tools/state.db)")
 	flags.StringVar(&a.caller, "caller", "", `the agent's name, on stdio and for call (default "local")`)
 	flags.StringVar(&a.runID, "run-id", "", "the run's id, on stdio and for call (default: the process is a run)")
 	flags.StringVar(&a.logLevel, "log-level", "info", "debug, info, warn or error")

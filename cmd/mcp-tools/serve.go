@@ -30,7 +30,8 @@ beside the review page at /approvals, /healthz, /readyz and /metrics.`,
   mcp-tools serve --http :8080 --public-url https://tools.example.com --store postgres://db/tools`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := errors.Join(checkServeFlags(cmd, settings, maxInFlight), serve.CheckPublicURL(settings.PublicURL)); err != nil {
+			err := errors.Join(checkServeFlags(cmd, settings, maxInFlight), serve.CheckPublicURL(settings.PublicURL))
+			if err != nil {
 				return usageError(err)
 			}
 			ctx := cmd.Context()
@@ -48,13 +49,17 @@ beside the review page at /approvals, /healthz, /readyz and /metrics.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&settings.Addr, "http", "", "listen on this `address`, such as 127.0.0.1:8080")
-	flags.StringVar(&settings.PublicURL, "public-url", "", "the `URL` before /mcp and /approvals outside a proxy; on stdio, that of \"approvals web\"")
+	flags.StringVar(&settings.PublicURL, "public-url", "",
+		"the `URL` before /mcp and /approvals outside a proxy; on stdio, that of \"approvals web\"")
 	flags.StringSliceVar(&settings.AllowedHosts, "allowed-host", nil, "also answer to this host `name` (repeatable)")
-	flags.BoolVar(&settings.AllowUnauthenticated, "allow-unauthenticated", false, "with no agents under auth, let anybody who can connect call every tool")
+	flags.BoolVar(&settings.AllowUnauthenticated, "allow-unauthenticated", false,
+		"with no agents under auth, let anybody who can connect call every tool")
 	flags.StringVar(&settings.CertFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `file`")
 	flags.StringVar(&settings.KeyFile, "tls-key", "", "the PEM `file` with the certificate's key")
-	flags.DurationVar(&settings.DrainDelay, "drain-delay", 0, "after SIGTERM, fail /readyz but serve as usual for this long")
-	flags.IntVar(&maxInFlight, "max-in-flight", defaultMaxInFlight, "the most calls that may wait or run at once; 0 for no limit")
+	flags.DurationVar(&settings.DrainDelay, "drain-delay", 0,
+		"after SIGTERM, fail /readyz but serve as usual for this long")
+	flags.IntVar(&maxInFlight, "max-in-flight", defaultMaxInFlight,
+		"the most calls that may wait or run at once; 0 for no limit")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -66,7 +71,8 @@ func checkServeFlags(cmd *cobra.Command, settings serve.Settings, maxInFlight in
 	case given("http") && settings.Addr == "":
 		return errors.New("--http is an address such as 127.0.0.1:8080")
 	case given("http") && (given("caller") || given("run-id")):
-		return fmt.Errorf("--caller and --run-id are for stdio; with --http, the caller is the token's name and the run is the %s header", server.RunHeader)
+		return fmt.Errorf("--caller and --run-id are for stdio; "+
+			"with --http, the caller is the token's name and the run is the %s header", server.RunHeader)
 	case maxInFlight < 0 || settings.DrainDelay < 0:
 		return errors.New("--max-in-flight and --drain-delay cannot be negative")
 	}
@@ -106,7 +112,7 @@ func (a *app) serveHTTP(ctx context.Context, set *catalog.Set, opts server.Optio
 		st, name := set.Options.Store, set.Options.Name
 		server.TuneForHTTP()
 		svc.Announce(os.Stderr)
-		return svc.Serve(ctx, a.impatient, serve.Parts{
+		return svc.Serve(ctx, a.forceStop, serve.Parts{
 			MCP: server.New(exec, opts), Executor: exec, Store: st, Name: name, Metrics: metrics.Handler(exec, st, name, a.logger),
 		})
 	})

@@ -37,7 +37,8 @@ func newIdentities(auth manifest.Auth, resources func() []string) (identities, e
 	}
 	for _, id := range tokens {
 		if strings.HasPrefix(id.Name, oidc.NamePrefix) {
-			return ids, fmt.Errorf("rename %q under `auth`: names that start with %q are kept for an identity provider's subjects", id.Name, oidc.NamePrefix)
+			return ids, fmt.Errorf("rename %q under `auth`: "+
+				"names that start with %q are kept for an identity provider's subjects", id.Name, oidc.NamePrefix)
 		}
 	}
 	if len(auth.Reviewers) == 0 && auth.OIDC == nil {

@@ -49,9 +49,9 @@ type rig struct {
 	url, announced string
 	log            lockedBuffer
 	payments       atomic.Int32
-	// terminate and insist are the first signal and the second.
-	terminate, insist func()
-	served            func() error
+	// terminate and forceStop are the first signal and the second.
+	terminate, forceStop func()
+	served               func() error
 }
 
 func start(t *testing.T, r *rig) *rig {
@@ -68,23 +68,24 @@ func start(t *testing.T, r *rig) *rig {
 	r.url = strings.TrimSuffix(strings.Fields(r.announced)[1], "/mcp")
 
 	metrics, st := telemetry.NewMetrics(), cmp.Or(r.exec.Store, store.Memory())
-	r.exec.Name, r.exec.Store, r.exec.Port, r.exec.Logger, r.exec.Observe = "shop", st, &approval.Inbox{}, logger, metrics.Observe
+	r.exec.Name, r.exec.Store, r.exec.Port = "shop", st, &approval.Inbox{}
+	r.exec.Logger, r.exec.Observe = logger, metrics.Observe
 	r.exec.AnswerWithin = cmp.Or(r.exec.AnswerWithin, executor.HoldOpen)
 	exec, err := executor.New(r.tools(), r.exec)
 	must(t, err)
 
 	ctx, terminate := context.WithCancel(context.Background())
-	impatient, insist := context.WithCancel(context.Background())
+	forced, forceStop := context.WithCancel(context.Background())
 	served := async(func() error {
-		return svc.Serve(ctx, impatient, serve.Parts{
+		return svc.Serve(ctx, forced, serve.Parts{
 			MCP: server.New(exec, server.Options{Logger: logger}), Executor: exec, Store: st, Name: "shop",
 			Metrics: metrics.Handler(exec, st, "shop", logger),
 		})
 	})
-	r.terminate, r.insist, r.served = terminate, insist, served
+	r.terminate, r.forceStop, r.served = terminate, forceStop, served
 	t.Cleanup(func() {
 		terminate()
-		insist()
+		forceStop()
 		_ = served()
 	})
 	return r
@@ -93,7 +94,9 @@ func start(t *testing.T, r *rig) *rig {
 func (r *rig) tools() *registry.Registry {
 	reg := registry.New()
 	must(r.t, reg.Add(registry.Spec{Name: "look", Description: "Look.", ReadOnly: true,
-		Handler: func(context.Context, schema.Arguments) (registry.Result, error) { return registry.Text("seen"), nil }}))
+		Handler: func(context.Context, schema.Arguments) (registry.Result, error) {
+			return registry.Text("seen"), nil
+		}}))
 	must(r.t, reg.Add(registry.Spec{Name: "pay", Description: "Pay.", Confirm: registry.Always,
 		Handler: func(ctx context.Context, _ schema.Arguments) (registry.Result, error) {
 			r.payments.Add(1)

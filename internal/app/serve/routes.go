@@ -37,7 +37,8 @@ func (s *Service) routes(parts Parts) http.Handler {
 		mux.HandleFunc("GET "+metadataPath+"/mcp", s.metadata)
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		s.refuse(w, r, http.StatusNotFound, "nothing is served here; MCP is streamable HTTP at /mcp, and the review page is at /approvals")
+		s.refuse(w, r, http.StatusNotFound,
+			"nothing is served here; MCP is streamable HTTP at /mcp, and the review page is at /approvals")
 	})
 
 	// Probes come under any name, and learn nothing but up or down.
@@ -52,7 +53,8 @@ func (s *Service) refuse(w http.ResponseWriter, r *http.Request, status int, rea
 	http.Error(w, reason, status)
 	if r.URL.Path != "/favicon.ico" { // Every browser asks.
 		s.logger.Warn("request refused", "status", status, "reason", reason,
-			"method", fmt.Sprintf("%.20s", r.Method), "path", redact.HeadForLog(r.URL.Path, 200), "remote", r.RemoteAddr)
+			"method", fmt.Sprintf("%.20s", r.Method), "path", redact.HeadForLog(r.URL.Path, 200),
+			"remote", r.RemoteAddr)
 	}
 }
 
@@ -74,7 +76,11 @@ func (s *Service) forScrapers(next http.Handler) http.Handler {
 		reason = "metrics are for this machine alone, until " + MetricsTokenVariable + " is set"
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if token == "" && fromThisMachine(r) || token != "" && subtle.ConstantTimeCompare([]byte(server.BearerToken(r)), []byte(token)) == 1 {
+		allowed := fromThisMachine(r)
+		if token != "" {
+			allowed = subtle.ConstantTimeCompare([]byte(server.BearerToken(r)), []byte(token)) == 1
+		}
+		if allowed {
 			next.ServeHTTP(w, r)
 			return
 		}

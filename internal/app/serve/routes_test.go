@@ -107,8 +107,10 @@ func TestRefusedClientFindsTheProvider(t *testing.T) {
 			base = r.url
 		}
 		const path = "/.well-known/oauth-protected-resource/mcp"
-		contains(t, r.send("POST /mcp", "", listTools).header.Get("WWW-Authenticate"), `resource_metadata="`+base+path+`"`)
-		contains(t, r.send("GET "+path, "", "").body, `"resource":"`+base+`/mcp"`, `"authorization_servers":["`+provider.Issuer+`"]`)
+		contains(t, r.send("POST /mcp", "", listTools).header.Get("WWW-Authenticate"),
+			`resource_metadata="`+base+path+`"`)
+		contains(t, r.send("GET "+path, "", "").body,
+			`"resource":"`+base+`/mcp"`, `"authorization_servers":["`+provider.Issuer+`"]`)
 	}
 }
 
@@ -146,7 +148,8 @@ func TestAgentHasOnlyItsTools(t *testing.T) {
 	r := start(t, &rig{auth: team})
 	export := `{"jsonrpc":"2.0","id":1,"method":"resources/read","params":{"uri":"mcp-tools://export/strict"}}`
 	for _, request := range []string{listTools, export} {
-		if got := r.send("POST /mcp", "reader-token", request).body; !strings.Contains(got, "look") || strings.Contains(got, "pay") {
+		got := r.send("POST /mcp", "reader-token", request).body
+		if !strings.Contains(got, "look") || strings.Contains(got, "pay") {
 			t.Errorf("the reader is shown %s", got)
 		}
 	}
@@ -173,14 +176,17 @@ func TestAgentCannotJoinAnothersCall(t *testing.T) {
 		contains(t, r.callWith(other, resume), "outcome-unknown")
 	}
 	equal(t, "payments", r.payments.Load(), 0)
-	eventually(t, "the owner's result", func() bool { return strings.Contains(r.callWith("bot-token", resume), "paid") })
+	eventually(t, "the owner's result", func() bool {
+		return strings.Contains(r.callWith("bot-token", resume), "paid")
+	})
 	contains(t, r.callWith("twin-token", resume), "outcome-unknown")
 }
 
 func TestPrintedLinkDecidesWithoutAuth(t *testing.T) {
 	t.Parallel()
 	r := start(t, &rig{})
-	match := regexp.MustCompile(`^MCP: http://127\.0\.0\.1:\d+/mcp\nReview: (\S+)/approvals#token=(\w+)\n$`).FindStringSubmatch(r.announced)
+	announcement := regexp.MustCompile(`^MCP: http://127\.0\.0\.1:\d+/mcp\nReview: (\S+)/approvals#token=(\w+)\n$`)
+	match := announcement.FindStringSubmatch(r.announced)
 	if match == nil || match[1] != r.url {
 		t.Fatalf("announced %q", r.announced)
 	}
@@ -193,7 +199,8 @@ func TestPrintedLinkDecidesWithoutAuth(t *testing.T) {
 
 func TestBehindAProxyOnThisMachine(t *testing.T) {
 	t.Parallel()
-	r := start(t, &rig{auth: team, settings: serve.Settings{PublicURL: "https://tools.test/", AllowedHosts: []string{"inner.test"}}})
+	settings := serve.Settings{PublicURL: "https://tools.test/", AllowedHosts: []string{"inner.test"}}
+	r := start(t, &rig{auth: team, settings: settings})
 	contains(t, r.announced, "Review: https://tools.test/approvals\n")
 	for _, host := range []string{"tools.test", "inner.test:8080"} {
 		contains(t, r.call("bot-token", "look", "Host", host), "seen")

@@ -28,8 +28,8 @@ const (
 	// readTimeout covers a whole request, and ends once its body has been read.
 	readTimeout = 30 * time.Second
 	idleTimeout = 2 * time.Minute
-	// lastAnswers is how long a shutdown waits for answers to be written, after the last tool has ended.
-	lastAnswers    = 2 * time.Second
+	// flushTimeout is how long a shutdown waits for answers to be written, after the last tool has ended.
+	flushTimeout   = 2 * time.Second
 	maxHeaderBytes = 64 << 10
 )
 
@@ -131,8 +131,8 @@ func (s *Service) Announce(w io.Writer) {
 }
 
 // Serve serves until ctx ends, and then drains and closes the executor. When
-// impatient ends too, it stops waiting.
-func (s *Service) Serve(ctx, impatient context.Context, parts Parts) error {
+// forceStop ends too, it stops waiting.
+func (s *Service) Serve(ctx, forceStop context.Context, parts Parts) error {
 	web := &http.Server{
 		Handler: s.closeWhileDraining(s.routes(parts)), TLSConfig: s.tls, MaxHeaderBytes: maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
@@ -140,7 +140,7 @@ func (s *Service) Serve(ctx, impatient context.Context, parts Parts) error {
 	}
 	defer web.Close()
 	// A client that does not read must not outlast a second signal.
-	defer context.AfterFunc(impatient, func() { _ = web.Close() })()
+	defer context.AfterFunc(forceStop, func() { _ = web.Close() })()
 	failed := make(chan error, 1)
 	go func() {
 		if s.tls != nil {
@@ -156,7 +156,7 @@ func (s *Service) Serve(ctx, impatient context.Context, parts Parts) error {
 		}
 	case <-ctx.Done():
 	}
-	return s.drain(impatient, web, parts.Executor)
+	return s.drain(forceStop, web, parts.Executor)
 }
 
 // closeWhileDraining ends each connection after its next answer, since a balancer of
@@ -173,17 +173,17 @@ func (s *Service) closeWhileDraining(next http.Handler) http.Handler {
 
 // drain keeps the listener open until the last tool has ended, so that its caller
 // can resume, and an orchestrator does not take the process for dead.
-func (s *Service) drain(impatient context.Context, web *http.Server, exec *executor.Executor) error {
+func (s *Service) drain(forceStop context.Context, web *http.Server, exec *executor.Executor) error {
 	s.draining.Store(true)
 	s.logger.Info("draining; a second signal stops at once")
 	select {
 	case <-time.After(s.settings.DrainDelay):
-	case <-impatient.Done():
+	case <-forceStop.Done():
 	}
-	if err := exec.Close(impatient); err != nil {
+	if err := exec.Close(forceStop); err != nil {
 		return errors.New("stopped without waiting for running tools")
 	}
-	ctx, cancel := context.WithTimeout(impatient, lastAnswers)
+	ctx, cancel := context.WithTimeout(forceStop, flushTimeout)
 	defer cancel()
 	_ = web.Shutdown(ctx) // It times out on a browser's spare connection, which has nothing to lose.
 	return nil

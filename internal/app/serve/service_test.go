@@ -25,7 +25,9 @@ func (r *rig) running() (id string, answer func() string) {
 
 func (r *rig) awaitReadiness(status int) {
 	r.t.Helper()
-	eventually(r.t, fmt.Sprint("/readyz to answer ", status), func() bool { return r.send("GET /readyz", "", "").status == status })
+	eventually(r.t, fmt.Sprint("/readyz to answer ", status), func() bool {
+		return r.send("GET /readyz", "", "").status == status
+	})
 }
 
 func TestDrain(t *testing.T) {
@@ -64,7 +66,7 @@ func TestSecondSignalStopsAtOnce(t *testing.T) {
 	_, answer := r.running()
 	r.terminate()
 	r.awaitReadiness(503)
-	r.insist()
+	r.forceStop()
 	contains(t, fmt.Sprint(r.served()), "without waiting")
 	if strings.Contains(answer(), "paid") {
 		t.Error("a tool that was stopped is reported as done")
@@ -133,6 +135,8 @@ func TestPostgreSQLStoppedMidRun(t *testing.T) {
 
 	pg.Restart()
 	r.awaitReadiness(200)
-	eventually(t, "the approved call's result", func() bool { return strings.Contains(r.call("bot-token", "pay"), "paid") })
+	eventually(t, "the approved call's result", func() bool {
+		return strings.Contains(r.call("bot-token", "pay"), "paid")
+	})
 	equal(t, "payments", r.payments.Load(), 1)
 }

@@ -37,8 +37,10 @@ func CheckPublicURL(address string) error {
 	switch {
 	case address == "":
 		return nil
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(address, "?# "):
-		return errors.New("--public-url is an address such as https://tools.example.com, with no password, query or fragment")
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "",
+		u.User != nil || strings.ContainsAny(address, "?# "):
+		return errors.New("--public-url is an address such as https://tools.example.com, " +
+			"with no password, query or fragment")
 	case strings.HasSuffix(strings.TrimRight(u.Path, "/"), "/mcp"):
 		return errors.New("--public-url is what comes before /mcp; leave that off")
 	}

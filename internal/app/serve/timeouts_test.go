@@ -54,7 +54,10 @@ func connect(t *testing.T) net.Conn {
 	s.listener = listener
 	served := make(chan error)
 	go func() {
-		served <- s.Serve(t.Context(), context.Background(), Parts{MCP: server.New(exec, server.Options{Logger: logger}), Executor: exec, Store: store.Memory(), Metrics: http.NotFoundHandler()})
+		served <- s.Serve(t.Context(), context.Background(), Parts{
+			MCP: server.New(exec, server.Options{Logger: logger}), Executor: exec,
+			Store: store.Memory(), Metrics: http.NotFoundHandler(),
+		})
 	}()
 	t.Cleanup(func() {
 		if err := <-served; err != nil {
@@ -83,7 +86,8 @@ func TestConnectionsEndInTime(t *testing.T) {
 				conn, began := connect(t), time.Now()
 				fmt.Fprint(conn, tc.sent)
 				answer, _ := io.ReadAll(conn)
-				if took := time.Since(began).Truncate(time.Second); took != tc.after || !strings.Contains(string(answer), tc.answer) {
+				took := time.Since(began).Truncate(time.Second)
+				if took != tc.after || !strings.Contains(string(answer), tc.answer) {
 					t.Errorf("closed after %s with %q, want %s and %q", took, answer, tc.after, tc.answer)
 				}
 			})

@@ -24,7 +24,8 @@ func Read(arg string, stdin io.Reader) (json.RawMessage, error) {
 	if arg != "-" {
 		source = strings.NewReader(arg)
 	}
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(encoding.Nop.NewDecoder())), most))
+	decoded := transform.NewReader(source, unicode.BOMOverride(encoding.Nop.NewDecoder()))
+	text, err := io.ReadAll(io.LimitReader(decoded, most))
 	if err != nil {
 		return nil, fmt.Errorf("read the arguments: %w", err)
 	}
@@ -48,8 +49,10 @@ func Hint(text []byte) string {
 	case !bytes.ContainsAny(text, `{"`):
 		return `The arguments are one JSON object, such as '{"name": "value"}'. To read a file, write: - < FILE`
 	case !bytes.Contains(text, []byte(`"`)):
-		return `JSON needs double quotes, as in '{"name": "value"}'. If your shell strips them, pass - and send the JSON on stdin.`
+		return `JSON needs double quotes, as in '{"name": "value"}'. ` +
+			`If your shell strips them, pass - and send the JSON on stdin.`
 	}
 	line := 1 + bytes.Count(text[:min(int(syntax.Offset), len(text))], []byte("\n"))
-	return fmt.Sprintf("The arguments are not JSON: line %d: %v. JSON has no comments, trailing commas or single quotes.", line, syntax)
+	return fmt.Sprintf("The arguments are not JSON: line %d: %v. "+
+		"JSON has no comments, trailing commas or single quotes.", line, syntax)
 }

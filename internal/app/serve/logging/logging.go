@@ -47,7 +47,8 @@ func New(out *os.File, level, format string, secrets *Secrets) (*slog.Logger, er
 	switch {
 	case format == "text", format == "auto" && terminal:
 		plain := !terminal || os.Getenv("NO_COLOR") != ""
-		return slog.New(tint.NewTextHandler(w, &tint.Options{Level: threshold, TimeFormat: time.TimeOnly, NoColor: plain})), nil
+		opts := &tint.Options{Level: threshold, TimeFormat: time.TimeOnly, NoColor: plain}
+		return slog.New(tint.NewTextHandler(w, opts)), nil
 	case format == "json", format == "auto":
 		return slog.New(slog.NewJSONHandler(w, &slog.HandlerOptions{Level: threshold})), nil
 	}
