@@ -27,18 +27,23 @@ const (
 // has been written.
 type budget struct {
 	buffers, small, large pool
-	// maxWait is how long a request waits for room, from its arrival.
-	maxWait time.Duration
+	// answerWithin is the executor's, which a reload may change.
+	answerWithin func() time.Duration
 }
 
-// newBudget leaves a call that has waited at least half of answerWithin for its work.
-func newBudget(answerWithin time.Duration) *budget {
-	b := &budget{maxWait: longestWait}
-	if answerWithin >= 0 {
-		b.maxWait = min(longestWait, answerWithin/2)
-	}
+func newBudget(answerWithin func() time.Duration) *budget {
+	b := &budget{answerWithin: answerWithin}
 	b.buffers.size, b.small.size, b.large.size = bufferBytes, workBytes, workBytes
 	return b
+}
+
+// maxWait is how long a request waits for room, from its arrival. It leaves a call
+// at least half of answerWithin for its work.
+func (b *budget) maxWait() time.Duration {
+	if answerWithin := b.answerWithin(); answerWithin >= 0 {
+		return min(longestWait, answerWithin/2)
+	}
+	return longestWait
 }
 
 // workPool returns the pool for a request of the given size.

@@ -14,7 +14,7 @@ import (
 // arguments and a few keys of _meta; elicitation answers and the like mean nothing here.
 func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	p, params := peerFrom(ctx), req.Params
-	if !p.mayUse(params.Name) {
+	if !s.mayCall(p, params) {
 		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools",
 			"tool", redact.HeadForLog(params.Name, 200), "caller", p.template.Caller)
 		return nil, invalidParams("unknown tool %q", params.Name)

@@ -15,22 +15,22 @@ const (
 	LooseExportURI  = export.LooseURI  // mcp-tools://export/loose
 )
 
-func (s *Server) publishExports() {
+func (s *Server) publishExports(sdk *mcp.Server) {
 	for _, format := range export.Formats {
 		for _, resource := range format.Resources {
-			s.publishExport(format, resource)
+			s.publishExport(sdk, format, resource)
 		}
 	}
 }
 
-func (s *Server) publishExport(format export.Format, resource export.Resource) {
+func (s *Server) publishExport(sdk *mcp.Server, format export.Format, resource export.Resource) {
 	listed := &mcp.Resource{
 		URI:         resource.URI,
 		Name:        resource.Name,
 		MIMEType:    "application/json",
 		Description: "This server's tools as " + format.Title + ".",
 	}
-	s.sdk.AddResource(listed, func(ctx context.Context, _ *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	sdk.AddResource(listed, func(ctx context.Context, _ *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		output, err := format.Write(s.toolsOf(peerFrom(ctx)), resource.Strict)
 		if err != nil {
 			return nil, err

@@ -159,7 +159,7 @@ func (f *frame) arguments(ctx context.Context, decoded json.RawMessage) (json.Ra
 // delayRefusal slows down a client that sends again at once. Reading refused requests
 // would otherwise take the processor from the accepted ones, the more so the larger they are.
 func (f *frame) delayRefusal(ctx context.Context) {
-	delay := f.budget.maxWait / maxRequestBytes * time.Duration(f.size)
+	delay := f.budget.maxWait() / maxRequestBytes * time.Duration(f.size)
 	select {
 	case <-time.After(time.Until(f.received.Add(delay))):
 	case <-ctx.Done():
@@ -195,7 +195,7 @@ func (f *frame) waitFor(ctx context.Context, work *pool) bool {
 		}
 		f.buffered = f.size
 	}
-	ctx, cancel := context.WithDeadline(ctx, f.received.Add(f.budget.maxWait))
+	ctx, cancel := context.WithDeadline(ctx, f.received.Add(f.budget.maxWait()))
 	defer cancel()
 	return work.take(ctx, f.caller, f.size)
 }

@@ -9,44 +9,44 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
-// publish routes calls of tools, which only ever grow at the end, to the
-// executor. The SDK needs no more of a tool than its name: list describes it.
-func (s *Server) publish(tools []*registry.Tool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for ; s.published < len(tools); s.published++ {
-		s.sdk.AddTool(&mcp.Tool{Name: tools[s.published].Name, InputSchema: json.RawMessage(`{"type":"object"}`)}, s.call)
-	}
+// toolsOf returns the present tools that p may use.
+func (s *Server) toolsOf(p *peer) []*registry.Tool {
+	return slices.DeleteFunc(s.exec.Tools(), func(t *registry.Tool) bool { return !p.mayUse(t.Name) })
 }
 
-func (s *Server) toolsOf(p *peer) []*registry.Tool {
-	tools := s.exec.Tools()
-	s.publish(tools)
-	return slices.DeleteFunc(tools, func(t *registry.Tool) bool { return !p.mayUse(t.Name) })
+// mayCall also lets p resume a call of a tool that a reload has removed, and with it the
+// entry among p's tools. Only the executor knows how that call ended, and it checks whose it is.
+func (s *Server) mayCall(p *peer, params *mcp.CallToolParamsRaw) bool {
+	if p.mayUse(params.Name) {
+		return true
+	}
+	isResume := params.Meta[CallMetaKey] != nil
+	isCalled := func(t *registry.Tool) bool { return t.Name == params.Name }
+	return isResume && !slices.ContainsFunc(s.exec.Tools(), isCalled)
 }
 
 func (s *Server) list(p *peer) []*mcp.Tool {
-	tools := s.toolsOf(p)
+	tools, verbatim := s.toolsOf(p), s.verbatim()
 	listed := make([]*mcp.Tool, len(tools))
 	for i, t := range tools {
-		listed[i] = s.describe(t)
+		listed[i] = describe(t, verbatim)
 	}
 	return listed
 }
 
-func (s *Server) describe(t *registry.Tool) *mcp.Tool {
+func describe(t *registry.Tool, verbatim bool) *mcp.Tool {
 	tool := &mcp.Tool{
 		Name:        t.Name,
 		Description: t.Description,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, IdempotentHint: t.Idempotent},
 	}
 	// A client refuses the whole list for one root that is not an object.
-	if s.opts.Verbatim && rootType(t.Input.Declared()) == `"object"` {
+	if verbatim && rootType(t.Input.Declared()) == `"object"` {
 		tool.InputSchema = t.Input.Declared()
 	} else {
 		tool.InputSchema = t.Input.Listed()
 	}
-	if s.opts.Verbatim {
+	if verbatim {
 		tool.OutputSchema = structuredSchema(t.OutputSchema)
 	}
 	return tool

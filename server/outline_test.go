@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 )
@@ -51,7 +52,7 @@ func TestTheArgumentsOfALargeRequestArriveAsTheyAre(t *testing.T) {
 			request = "[" + strings.Join(calls, ",") + "]"
 		}
 
-		f := &frame{budget: newBudget(0)}
+		f := &frame{budget: newBudget(func() time.Duration { return 0 })}
 		_, _ = f.Write([]byte(request))
 		text, refusal := f.finish()
 		// A request for which there is no room is scanned in parts, as it arrives.

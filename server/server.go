@@ -12,14 +12,13 @@ import (
 	"log/slog"
 	"runtime/debug"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/glob"
-	"github.com/mcptools/mcp-tools/registry"
 )
 
 // Options configure a server. The zero value works.
@@ -39,50 +38,60 @@ type Options struct {
 type Server struct {
 	exec *executor.Executor
 	opts Options
+	// sdk serves HTTP. Each stdio connection has its own.
 	sdk  *mcp.Server
+	form atomic.Pointer[listingForm]
 
 	budget    *budget
 	httpCalls httpCalls
-
-	mu sync.Mutex
-	// published counts the executor's tools that the SDK knows.
-	published int
 }
 
-// New returns a server for the tools of exec. A tool that is registered later
-// can be called once a client has listed it.
+// New returns a server for the tools of exec, whichever they are at each request.
+// When [executor.Executor.Reload] changes their listing, stdio clients are notified.
 func New(exec *executor.Executor, opts Options) *Server {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	s := &Server{exec: exec, opts: opts, budget: newBudget(exec.AnswerWithin())}
-	s.sdk = mcp.NewServer(
-		&mcp.Implementation{Name: cmp.Or(opts.Name, "mcp-tools"), Version: cmp.Or(opts.Version, "unknown")},
-		&mcp.ServerOptions{
-			PageSize:     registry.MaxTools + 1,
-			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
-			// What a client is shown depends on who it is.
-			SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
-		})
-	s.sdk.AddReceivingMiddleware(s.middleware)
-	if opts.Trace != nil {
-		s.sdk.AddReceivingMiddleware(opts.Trace.middleware)
-	}
-	s.publish(exec.Tools())
-	s.publishExports()
+	s := &Server{exec: exec, opts: opts, budget: newBudget(exec.AnswerWithin)}
+	s.SetVerbatim(opts.Verbatim)
+	// Stateless HTTP has no connection on which to notify a client.
+	s.sdk = s.newSDK(&mcp.ToolCapabilities{ListChanged: false})
 	return s
 }
 
-// middleware does what the SDK leaves undone: it survives a panic, refuses the
-// prompts that it does not declare, and lists tools in their own order.
+func (s *Server) newSDK(tools *mcp.ToolCapabilities) *mcp.Server {
+	sdk := mcp.NewServer(
+		&mcp.Implementation{Name: cmp.Or(s.opts.Name, "mcp-tools"), Version: cmp.Or(s.opts.Version, "unknown")},
+		&mcp.ServerOptions{
+			Capabilities: &mcp.ServerCapabilities{Tools: tools, Resources: &mcp.ResourceCapabilities{}},
+			// What a client is shown depends on who it is.
+			SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
+		})
+	sdk.AddReceivingMiddleware(s.middleware)
+	if s.opts.Trace != nil {
+		sdk.AddReceivingMiddleware(s.opts.Trace.middleware)
+	}
+	s.publishExports(sdk)
+	return sdk
+}
+
+// middleware survives a panic, and refuses the prompts that the server does not declare.
+// It lists and calls tools itself, so that the SDK keeps no copy that a reload would outdate.
 func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if value := recover(); value != nil {
-				s.opts.Logger.Error("request failed", "method", method, "cause", fmt.Sprintf("panic: %v\n%s", value, debug.Stack()))
-				result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "internal error", Data: errorData(executor.InternalError, "")}
+				s.opts.Logger.Error("request failed", "method", method,
+					"cause", fmt.Sprintf("panic: %v\n%s", value, debug.Stack()))
+				result, err = nil, &jsonrpc.Error{
+					Code: jsonrpc.CodeInternalError, Message: "internal error",
+					Data: errorData(executor.InternalError, ""),
+				}
 			}
 		}()
 		if strings.HasPrefix(method, "prompts/") {
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "this server has no prompts"}
+		}
+		if call, ok := req.(*mcp.CallToolRequest); ok {
+			return s.call(ctx, call)
 		}
 		result, err = next(ctx, method, req)
 		if list, ok := result.(*mcp.ListToolsResult); ok && err == nil {

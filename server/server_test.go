@@ -24,6 +24,7 @@ import (
 // A shop is a server with a tool for each kind of answer.
 type shop struct {
 	*server.Server
+	exec  *executor.Executor
 	tools *registry.Registry
 	store *store.Store
 	paid  atomic.Int32
@@ -33,7 +34,10 @@ type shop struct {
 
 func openShop(t testing.TB, execOpts executor.Options, opts server.Options) *shop {
 	t.Helper()
-	s := &shop{tools: registry.New(), store: store.Memory(), hanging: make(chan struct{}, 1), hungUp: make(chan struct{}, 1)}
+	s := &shop{
+		tools: registry.New(), store: store.Memory(),
+		hanging: make(chan struct{}, 1), hungUp: make(chan struct{}, 1),
+	}
 	add := func(spec registry.Spec, handler registry.Handler) {
 		spec.Description, spec.Handler = "The tool "+spec.Name+".", handler
 		if err := s.tools.Add(spec); err != nil {
@@ -76,7 +80,7 @@ func openShop(t testing.TB, execOpts executor.Options, opts server.Options) *sho
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = exec.Close(context.Background()) })
-	s.Server = server.New(exec, opts)
+	s.exec, s.Server = exec, server.New(exec, opts)
 	return s
 }
 
@@ -200,7 +204,8 @@ func TestProgressAndCancellation(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		onProgress := func(_ context.Context, req *mcp.ProgressNotificationClientRequest) {
-			if p := req.Params; p.Message != "half way" || p.Progress != 1 || p.Total != 2 || p.ProgressToken != "mine" {
+			p := req.Params
+			if p.Message != "half way" || p.Progress != 1 || p.Total != 2 || p.ProgressToken != "mine" {
 				t.Errorf("progress = %s", jsonOf(p))
 			}
 			cancel()

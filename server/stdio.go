@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/mcptools/mcp-tools/executor"
 )
 
@@ -37,7 +39,10 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer, op
 		Caller: opts.Caller, RunID: opts.RunID, Parting: conn.stopped,
 		Session: "stdio-" + strings.ToLower(rand.Text()[:16]),
 	}}
-	if _, err := s.sdk.Connect(p.attach(context.WithoutCancel(ctx)), conn, nil); err != nil {
+	sdk := s.newSDK(&mcp.ToolCapabilities{ListChanged: true})
+	sdk.AddReceivingMiddleware(endListens(conn.stopped))
+	go s.announceChanges(sdk, p, s.listingVersion(p))
+	if _, err := sdk.Connect(p.attach(context.WithoutCancel(ctx)), conn, nil); err != nil {
 		return err
 	}
 	defer conn.Close()

@@ -54,7 +54,7 @@ func structuredSchema(output json.RawMessage) any {
 
 // outputSchema returns the schema that a tool declares for its results, if schemas are listed.
 func (s *Server) outputSchema(name string) json.RawMessage {
-	if !s.opts.Verbatim {
+	if !s.verbatim() {
 		return nil
 	}
 	for _, tool := range s.exec.Tools() {
