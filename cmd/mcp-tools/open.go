@@ -85,16 +85,21 @@ func (a *app) openTools(ctx context.Context) (*catalog.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := catalog.Open(ctx, path, catalog.Options{Logger: a.logger, Secrets: a.secrets.Set})
+	set, err := catalog.Open(ctx, path, catalog.Options{Logger: a.logger, Secrets: a.secrets.Add})
 	if err != nil {
 		return nil, err
 	}
+	a.applyFlags(set)
+	return set, nil
+}
+
+// applyFlags adds what the command line says to what the manifest does.
+func (a *app) applyFlags(set *catalog.Set) {
 	set.Options.Target, set.Options.Logger = a.target, a.logger
 	if len(a.onTarget(set)) == 0 {
 		set.Warnings = append(set.Warnings,
 			fmt.Sprintf("the target %q has no tools; check --target and each tool's targets", a.target))
 	}
-	return set, nil
 }
 
 func (a *app) onTarget(set *catalog.Set) []*registry.Tool {
@@ -109,6 +114,11 @@ func (a *app) withTools(ctx context.Context, use func(*catalog.Set) error) error
 		return err
 	}
 	defer set.Close()
+	return a.withStore(ctx, set, use)
+}
+
+// withStore logs the warnings of set, and gives it the store until use returns.
+func (a *app) withStore(ctx context.Context, set *catalog.Set, use func(*catalog.Set) error) (err error) {
 	for _, warning := range set.Warnings {
 		a.logger.Warn(warning)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/reload"
 	"github.com/mcptools/mcp-tools/internal/app/serve"
 	"github.com/mcptools/mcp-tools/internal/app/serve/telemetry"
 	"github.com/mcptools/mcp-tools/server"
@@ -20,12 +21,15 @@ const defaultMaxInFlight = 4096
 func (a *app) serveCommand() *cobra.Command {
 	var settings serve.Settings
 	var maxInFlight int
+	var watch bool
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the tools over MCP",
 		Long: `Serve the tools over MCP: on stdio or, with --http, on streamable HTTP at /mcp,
-beside the review page at /approvals, /healthz, /readyz and /metrics.`,
-		Example: `  mcp-tools serve -f tools.yaml
+beside the review page at /approvals, /healthz, /readyz and /metrics.
+
+SIGHUP reloads the manifest. One with a mistake is logged, and changes nothing.`,
+		Example: `  mcp-tools serve -f tools.yaml --watch
   mcp-tools serve --demo --http 127.0.0.1:8080
   mcp-tools serve --http :8080 --public-url https://tools.example.com --store postgres://db/tools`,
 		Args: cobra.NoArgs,
@@ -37,17 +41,20 @@ beside the review page at /approvals, /healthz, /readyz and /metrics.`,
 			ctx := cmd.Context()
 			tracer, stopTracing := telemetry.StartTracing(ctx, buildVersion(), a.logger)
 			defer stopTracing()
-			return a.withTools(ctx, func(set *catalog.Set) error {
+			return a.withReloader(ctx, watch, func(reloader *reload.Reloader, set *catalog.Set) error {
 				set.Options.MaxInFlight = maxInFlight
-				opts := server.Options{Version: buildVersion(), Verbatim: set.Manifest.Verbatim, Logger: a.logger, Trace: tracer}
-				if settings.Addr == "" {
-					return a.serveStdio(ctx, set, opts, settings.PublicURL)
+				opts := server.Options{
+					Version: buildVersion(), Verbatim: set.Manifest.Verbatim, Logger: a.logger, Trace: tracer,
 				}
-				return a.serveHTTP(ctx, set, opts, settings)
+				if settings.Addr == "" {
+					return a.serveStdio(ctx, reloader, set, opts, settings.PublicURL)
+				}
+				return a.serveHTTP(ctx, reloader, set, opts, settings)
 			})
 		},
 	}
 	flags := cmd.Flags()
+	flags.BoolVar(&watch, "watch", false, "reload the manifest when its file changes")
 	flags.StringVar(&settings.Addr, "http", "", "listen on this `address`, such as 127.0.0.1:8080")
 	flags.StringVar(&settings.PublicURL, "public-url", "",
 		"the `URL` before /mcp and /approvals outside a proxy; on stdio, that of \"approvals web\"")
@@ -84,16 +91,28 @@ func checkServeFlags(cmd *cobra.Command, settings serve.Settings, maxInFlight in
 	return nil
 }
 
-func (a *app) serveStdio(ctx context.Context, set *catalog.Set, opts server.Options, publicURL string) error {
+// serveStdio takes no SIGHUP for a reason to stop. If a closed terminal has ended
+// the client, the end of input follows; if not, the client still needs its tools.
+func (a *app) serveStdio(
+	ctx context.Context, reloader *reload.Reloader, set *catalog.Set, opts server.Options, publicURL string,
+) error {
 	if err := a.notifyReviewers(set, publicURL); err != nil {
 		return err
 	}
 	return a.withExecutor(set, func(exec *executor.Executor) error {
-		return server.New(exec, opts).ServeStdio(ctx, server.TuneForStdio(), os.Stdout, server.StdioOptions{Caller: a.caller, RunID: a.runID})
+		mcp := server.New(exec, opts)
+		stopReloading := reloader.Start(ctx, a.applyToTools(exec, mcp, publicURL))
+		defer stopReloading()
+		client := server.StdioOptions{Caller: a.caller, RunID: a.runID}
+		return mcp.ServeStdio(ctx, server.TuneForStdio(), os.Stdout, client)
 	})
 }
 
-func (a *app) serveHTTP(ctx context.Context, set *catalog.Set, opts server.Options, settings serve.Settings) error {
+func (a *app) serveHTTP(
+	ctx context.Context, reloader *reload.Reloader, set *catalog.Set, opts server.Options, settings serve.Settings,
+) error {
+	ctx, cancel := untilTerminalCloses(ctx)
+	defer cancel()
 	settings.MetricsToken = os.Getenv(serve.MetricsTokenVariable)
 	svc, err := serve.New(settings, set.Manifest.Auth, a.logger)
 	if err != nil {
@@ -110,10 +129,13 @@ func (a *app) serveHTTP(ctx context.Context, set *catalog.Set, opts server.Optio
 	set.Options.Observe = metrics.Observe
 	return a.withExecutor(set, func(exec *executor.Executor) error {
 		st, name := set.Options.Store, set.Options.Name
+		mcp := server.New(exec, opts)
 		server.TuneForHTTP()
 		svc.Announce(os.Stderr)
+		stopReloading := reloader.Start(ctx, applyToService(svc, a.applyToTools(exec, mcp, svc.URL())))
+		defer stopReloading()
 		return svc.Serve(ctx, a.forceStop, serve.Parts{
-			MCP: server.New(exec, opts), Executor: exec, Store: st, Name: name, Metrics: metrics.Handler(exec, st, name, a.logger),
+			MCP: mcp, Executor: exec, Store: st, Name: name, Metrics: metrics.Handler(exec, st, name, a.logger),
 		})
 	})
 }

@@ -9,16 +9,21 @@ type Auth struct {
 	OIDC      *OIDC
 }
 
-// An Agent is a caller with a static token.
+// An Agent is a caller with static tokens.
 type Agent struct {
-	Name, Token string
+	Name string
+	// Tokens all stand for the agent, so that one can replace another without a gap.
+	Tokens []string
 	// Tools are the patterns of the tools that it may list and call. The default is "*".
 	Tools []string
 	Node  *Node
 }
 
-// A Reviewer decides requests, with a static token.
-type Reviewer struct{ Name, Token string }
+// A Reviewer decides requests, with static tokens.
+type Reviewer struct {
+	Name   string
+	Tokens []string
+}
 
 // OIDC accepts the tokens of an identity provider.
 type OIDC struct {
@@ -33,22 +38,26 @@ type OIDC struct {
 }
 
 func (p *Parser) auth(n *Node) (a Auth) {
-	agents, reviewers, token := Names{}, Names{}, p.tokens()
+	agents, reviewers, tokens := Names{}, Names{}, &tokenReader{p: p, seen: map[string]*Node{}}
 	p.Object(n, "`auth`", Keys{
 		"agents": Into(&a.Agents, Each(p, "`agents`", func(n *Node) Agent {
 			agent := Agent{Tools: []string{"*"}, Node: n}
 			p.Object(n, "an agent", Keys{
-				"name":  func(n *Node) { agent.Name = agents.Declare(p, n, "the agent") },
-				"token": Into(&agent.Token, token),
-				"tools": Into(&agent.Tools, p.Selection),
-			}, "name", "token")
+				"name":   func(n *Node) { agent.Name = agents.Declare(p, n, "the agent") },
+				"token":  Into(&agent.Tokens, tokens.one),
+				"tokens": Into(&agent.Tokens, tokens.many),
+				"tools":  Into(&agent.Tools, p.Selection),
+			}, "name")
+			tokens.require(n, "an agent", agent.Tokens)
 			return agent
 		})),
 		"reviewers": Into(&a.Reviewers, Each(p, "`reviewers`", func(n *Node) (reviewer Reviewer) {
 			p.Object(n, "a reviewer", Keys{
-				"name":  func(n *Node) { reviewer.Name = reviewers.Declare(p, n, "the reviewer") },
-				"token": Into(&reviewer.Token, token),
-			}, "name", "token")
+				"name":   func(n *Node) { reviewer.Name = reviewers.Declare(p, n, "the reviewer") },
+				"token":  Into(&reviewer.Tokens, tokens.one),
+				"tokens": Into(&reviewer.Tokens, tokens.many),
+			}, "name")
+			tokens.require(n, "a reviewer", reviewer.Tokens)
 			return reviewer
 		})),
 		"oidc": Into(&a.OIDC, p.oidc),
@@ -56,18 +65,46 @@ func (p *Parser) auth(n *Node) (a Auth) {
 	return a
 }
 
-// tokens returns a reader that refuses a token it has seen.
-func (p *Parser) tokens() func(*Node) string {
-	seen := map[string]*Node{}
-	return func(n *Node) string {
-		// A header's value arrives without the space around it.
-		token := strings.TrimSpace(p.credential(n))
-		if first := seen[token]; first != nil {
-			p.Errorf(n, "this token is also used on line %d; a token names one agent or reviewer", first.line)
-		} else {
-			seen[token] = n
-		}
-		return token
+// A tokenReader refuses a token that it has seen.
+type tokenReader struct {
+	p    *Parser
+	seen map[string]*Node
+}
+
+func (r *tokenReader) read(n *Node) string {
+	// A header's value arrives without the space around it.
+	token := strings.TrimSpace(r.p.credential(n))
+	if first := r.seen[token]; first != nil {
+		r.p.Errorf(n, "this token is also used on line %d; a token names one agent or reviewer", first.line)
+	} else {
+		r.seen[token] = n
+	}
+	return token
+}
+
+func (r *tokenReader) one(n *Node) []string {
+	if n.kind == list {
+		r.p.Errorf(n, "`token` is one token; write `tokens` for a list")
+		return r.many(n)
+	}
+	return []string{r.read(n)}
+}
+
+func (r *tokenReader) many(n *Node) []string {
+	if n.kind != list {
+		return []string{r.read(n)}
+	}
+	return Each(r.p, "`tokens`", r.read)(n)
+}
+
+// require checks that the agent or reviewer at n has tokens, under one of the two keys.
+func (r *tokenReader) require(n *Node, what string, tokens []string) {
+	switch {
+	case n.kind != mapping: // That has been reported.
+	case n.Get("token") != nil && n.Get("tokens") != nil:
+		r.p.at(n.line, "%s has both `token` and `tokens`; put them all in `tokens`", what)
+	case len(tokens) == 0:
+		r.p.at(n.line, "%s needs `token`, or at least one in `tokens`", what)
 	}
 }
 

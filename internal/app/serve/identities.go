@@ -1,7 +1,10 @@
 package serve
 
 import (
+	"cmp"
 	"fmt"
+	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
@@ -14,44 +17,86 @@ import (
 // nobody may decide their own request.
 const linkHolder = "link-holder"
 
-// identities are everybody that the server knows. One authenticator serves both
-// roles, so that the other role's token is told apart from a bad one.
+// identities are everybody that the server knows under one version of the manifest. One
+// authenticator serves both roles, so that the other role's token is told apart from a bad one.
 type identities struct {
 	authenticate server.Authenticator
 	// agents says that an agent can have a token, and therefore must.
 	agents bool
 	// linkToken is set where the manifest names no reviewer.
 	linkToken string
-	// issuer is set where there is an identity provider.
-	issuer string
+	// provider is set where there is an identity provider.
+	provider *provider
 }
 
-func newIdentities(auth manifest.Auth, resources func() []string) (identities, error) {
+// A provider is an identity provider, with the keys that were fetched from it.
+type provider struct {
+	settings manifest.OIDC
+	verify   server.Authenticator
+}
+
+// newIdentities keeps the link and the provider's keys of previous, where they still apply.
+func (s *Service) newIdentities(auth manifest.Auth, previous identities) (identities, error) {
 	ids := identities{agents: len(auth.Agents) > 0 || auth.OIDC != nil}
-	tokens := map[string]server.Identity{}
-	for _, agent := range auth.Agents {
-		tokens[agent.Token] = server.Identity{Name: agent.Name, Roles: []server.Role{server.Agent}, Tools: agent.Tools}
-	}
-	for _, reviewer := range auth.Reviewers {
-		tokens[reviewer.Token] = server.Identity{Name: reviewer.Name, Roles: []server.Role{server.Reviewer}}
-	}
-	for _, id := range tokens {
-		if strings.HasPrefix(id.Name, oidc.NamePrefix) {
-			return ids, fmt.Errorf("rename %q under `auth`: "+
-				"names that start with %q are kept for an identity provider's subjects", id.Name, oidc.NamePrefix)
-		}
+	tokens, err := staticTokens(auth)
+	if err != nil {
+		return ids, err
 	}
 	if len(auth.Reviewers) == 0 && auth.OIDC == nil {
-		ids.linkToken = web.NewToken()
+		ids.linkToken = cmp.Or(previous.linkToken, web.NewToken())
 		tokens[ids.linkToken] = server.Identity{Name: linkHolder, Roles: []server.Role{server.Reviewer}}
 	}
 	ids.authenticate = server.StaticTokens(tokens)
-	if o := auth.OIDC; o != nil {
-		ids.issuer = o.Issuer
-		ids.authenticate = server.FirstOf(ids.authenticate, oidc.New(o.Issuer, o.Audience, oidc.Options{
-			RolesClaim: o.RolesClaim, AgentRole: o.AgentRole, ReviewerRole: o.ReviewerRole, Tools: o.Tools,
-			Resources: resources,
-		}))
+	if auth.OIDC != nil {
+		ids.provider = s.newProvider(*auth.OIDC, previous.provider)
+		ids.authenticate = server.FirstOf(ids.authenticate, ids.provider.verify)
 	}
 	return ids, nil
+}
+
+func staticTokens(auth manifest.Auth) (map[string]server.Identity, error) {
+	tokens := map[string]server.Identity{}
+	for _, agent := range auth.Agents {
+		for _, token := range agent.Tokens {
+			tokens[token] = server.Identity{Name: agent.Name, Roles: []server.Role{server.Agent}, Tools: agent.Tools}
+		}
+	}
+	for _, reviewer := range auth.Reviewers {
+		for _, token := range reviewer.Tokens {
+			tokens[token] = server.Identity{Name: reviewer.Name, Roles: []server.Role{server.Reviewer}}
+		}
+	}
+	for _, id := range tokens {
+		if strings.HasPrefix(id.Name, oidc.NamePrefix) {
+			return nil, fmt.Errorf("rename %q under `auth`: "+
+				"names that start with %q are kept for an identity provider's subjects", id.Name, oidc.NamePrefix)
+		}
+	}
+	return tokens, nil
+}
+
+// newProvider returns previous if its settings are the same, so that a reload while
+// the provider is down locks nobody out.
+func (s *Service) newProvider(o manifest.OIDC, previous *provider) *provider {
+	o.Node = nil // Its place in the file is no setting.
+	if previous != nil && reflect.DeepEqual(previous.settings, o) {
+		return previous
+	}
+	return &provider{settings: o, verify: oidc.New(o.Issuer, o.Audience, oidc.Options{
+		RolesClaim: o.RolesClaim, AgentRole: o.AgentRole, ReviewerRole: o.ReviewerRole, Tools: o.Tools,
+		Resources: s.resources,
+	})}
+}
+
+// httpOptions say who may use /mcp.
+func (s *Service) httpOptions(ids identities) server.HTTPOptions {
+	opts := server.HTTPOptions{AllowedHosts: s.hosts}
+	if ids.agents {
+		opts.Authenticate = ids.authenticate
+	}
+	if ids.provider != nil {
+		opts.MetadataURL = func(r *http.Request) string { return s.urlFor(r) + metadataPath + "/mcp" }
+		opts.Scopes = ids.provider.settings.Scopes
+	}
+	return opts
 }

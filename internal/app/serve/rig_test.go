@@ -29,11 +29,11 @@ import (
 // team has two agents with every tool, one with a single tool, and a reviewer.
 var team = manifest.Auth{
 	Agents: []manifest.Agent{
-		{Name: "bot", Token: "bot-token", Tools: []string{"*"}},
-		{Name: "twin", Token: "twin-token", Tools: []string{"*"}},
-		{Name: "reader", Token: "reader-token", Tools: []string{"look*"}},
+		{Name: "bot", Tokens: []string{"bot-token"}, Tools: []string{"*"}},
+		{Name: "twin", Tokens: []string{"twin-token"}, Tools: []string{"*"}},
+		{Name: "reader", Tokens: []string{"reader-token"}, Tools: []string{"look*"}},
 	},
-	Reviewers: []manifest.Reviewer{{Name: "finance", Token: "finance-token"}},
+	Reviewers: []manifest.Reviewer{{Name: "finance", Tokens: []string{"finance-token"}}},
 }
 
 // A rig is a running service with the tools look, and pay, which needs approval.
@@ -46,6 +46,7 @@ type rig struct {
 	finish chan struct{}
 
 	t              *testing.T
+	service        *serve.Service
 	url, announced string
 	log            lockedBuffer
 	payments       atomic.Int32
@@ -62,6 +63,7 @@ func start(t *testing.T, r *rig) *rig {
 	svc, err := serve.New(r.settings, r.auth, logger)
 	must(t, err)
 	must(t, svc.Listen())
+	r.service = svc
 	var out strings.Builder
 	svc.Announce(&out)
 	r.announced = out.String()

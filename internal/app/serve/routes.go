@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/review/web"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/internal/redact"
@@ -21,9 +22,10 @@ const (
 	pingTimeout  = 2 * time.Second
 )
 
-func (s *Service) routes(parts Parts) http.Handler {
-	mcp := parts.MCP.Handler(s.access)
-	page := web.New(parts.Store, web.Options{Name: parts.Name, Authenticate: s.ids.authenticate, Logger: s.logger})
+func (s *Service) routes(parts Parts, ids identities) http.Handler {
+	access := s.httpOptions(ids)
+	mcp := parts.MCP.Handler(access)
+	page := web.New(parts.Store, web.Options{Name: parts.Name, Authenticate: ids.authenticate, Logger: s.logger})
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp)
@@ -32,9 +34,9 @@ func (s *Service) routes(parts Parts) http.Handler {
 	mux.Handle("/approvals/", page)
 	mux.Handle("GET /{$}", http.RedirectHandler(s.publicURL()+"/approvals", http.StatusFound))
 	mux.Handle("GET /metrics", s.forScrapers(parts.Metrics))
-	if s.ids.issuer != "" {
-		mux.HandleFunc("GET "+metadataPath, s.metadata)
-		mux.HandleFunc("GET "+metadataPath+"/mcp", s.metadata)
+	if ids.provider != nil {
+		mux.Handle("GET "+metadataPath, s.metadata(ids.provider.settings))
+		mux.Handle("GET "+metadataPath+"/mcp", s.metadata(ids.provider.settings))
 	}
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.refuse(w, r, http.StatusNotFound,
@@ -45,7 +47,7 @@ func (s *Service) routes(parts Parts) http.Handler {
 	outer := http.NewServeMux()
 	outer.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	outer.Handle("GET /readyz", s.readiness(parts.Store))
-	outer.Handle("/", s.forAllowedHosts(mux))
+	outer.Handle("/", s.forAllowedHosts(access, mux))
 	return outer
 }
 
@@ -58,9 +60,9 @@ func (s *Service) refuse(w http.ResponseWriter, r *http.Request, status int, rea
 	}
 }
 
-func (s *Service) forAllowedHosts(next http.Handler) http.Handler {
+func (s *Service) forAllowedHosts(access server.HTTPOptions, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if err := s.access.CheckHost(r); err != nil {
+		if err := access.CheckHost(r); err != nil {
 			s.refuse(w, r, http.StatusForbidden, err.Error()+"; see --allowed-host and --public-url")
 			return
 		}
@@ -118,15 +120,17 @@ func (s *Service) readiness(st *store.Store) http.Handler {
 }
 
 // metadata is the document of RFC 9728, which tells a client where to get a token.
-func (s *Service) metadata(w http.ResponseWriter, r *http.Request) {
-	document := map[string]any{
-		"resource":                 s.urlFor(r) + "/mcp",
-		"authorization_servers":    []string{s.ids.issuer},
-		"bearer_methods_supported": []string{"header"},
-	}
-	if len(s.access.Scopes) > 0 {
-		document["scopes_supported"] = s.access.Scopes
-	}
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(document)
+func (s *Service) metadata(provider manifest.OIDC) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		document := map[string]any{
+			"resource":                 s.urlFor(r) + "/mcp",
+			"authorization_servers":    []string{provider.Issuer},
+			"bearer_methods_supported": []string{"header"},
+		}
+		if len(provider.Scopes) > 0 {
+			document["scopes_supported"] = provider.Scopes
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(document)
+	})
 }

@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,12 +38,18 @@ const (
 type Service struct {
 	settings Settings
 	logger   *slog.Logger
-	ids      identities
-	access   server.HTTPOptions
+	hosts    []string
 	addr     *net.TCPAddr
 	tls      *tls.Config
 	listener net.Listener
 	draining atomic.Bool
+
+	// mu guards what a reload replaces.
+	mu  sync.RWMutex
+	ids identities
+	// parts and handler are nil until [Service.Serve].
+	parts   *Parts
+	handler http.Handler
 }
 
 // Parts are what a service serves.
@@ -61,22 +68,16 @@ func New(settings Settings, auth manifest.Auth, logger *slog.Logger) (_ *Service
 	if s.addr, err = settings.address(); err != nil {
 		return nil, err
 	}
-	if s.access.AllowedHosts, err = settings.hosts(); err != nil {
+	if s.hosts, err = settings.hosts(); err != nil {
 		return nil, err
 	}
 	if s.tls, err = settings.tlsConfig(); err != nil {
 		return nil, err
 	}
-	if s.ids, err = newIdentities(auth, s.resources); err != nil {
+	if s.ids, err = s.newIdentities(auth, identities{}); err != nil {
 		return nil, err
 	}
-	if s.ids.issuer != "" {
-		s.access.MetadataURL = func(r *http.Request) string { return s.urlFor(r) + metadataPath + "/mcp" }
-		s.access.Scopes = auth.OIDC.Scopes
-	}
-	if s.ids.agents {
-		s.access.Authenticate = s.ids.authenticate
-	} else if err := checkPrivate(s.addr, s.access.AllowedHosts); err != nil {
+	if err := checkPrivate(s.addr, s.hosts); err != nil && !s.ids.agents {
 		if !settings.AllowUnauthenticated {
 			return nil, err
 		}
@@ -123,6 +124,8 @@ func (s *Service) scheme() string {
 
 // Announce prints where to connect, and where to review.
 func (s *Service) Announce(w io.Writer) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
 	link := s.URL() + "/approvals"
 	if s.ids.linkToken != "" {
 		link = web.Link(s.URL(), s.ids.linkToken)
@@ -133,8 +136,12 @@ func (s *Service) Announce(w io.Writer) {
 // Serve serves until ctx ends, and then drains and closes the executor. When
 // forceStop ends too, it stops waiting.
 func (s *Service) Serve(ctx, forceStop context.Context, parts Parts) error {
+	s.mu.Lock()
+	s.parts, s.handler = &parts, s.routes(parts, s.ids)
+	s.mu.Unlock()
 	web := &http.Server{
-		Handler: s.closeWhileDraining(s.routes(parts)), TLSConfig: s.tls, MaxHeaderBytes: maxHeaderBytes,
+		Handler: s.closeWhileDraining(http.HandlerFunc(s.route)), TLSConfig: s.tls,
+		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}

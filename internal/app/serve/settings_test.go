@@ -20,7 +20,7 @@ func TestSettings(t *testing.T) {
 		nobody    = manifest.Auth{}
 		reviewers = manifest.Auth{Reviewers: team.Reviewers}
 		provider  = manifest.Auth{OIDC: &manifest.OIDC{Issuer: "https://issuer.test", Audience: "tools"}}
-		impostor  = manifest.Auth{Agents: []manifest.Agent{{Name: "oidc:sam", Token: "token"}}}
+		impostor  = manifest.Auth{Agents: []manifest.Agent{{Name: "oidc:sam", Tokens: []string{"token"}}}}
 	)
 	for _, tc := range []struct {
 		settings serve.Settings

@@ -55,7 +55,7 @@ rules:
 
 auth:
   agents:
-    - {name: bot, token: bot-token}
+    - {name: bot, tokens: [bot-token, next-bot-token]}
     - {name: reader, token: reader-token, tools: [get_*]}
   reviewers: [{name: finance, token: finance-token}]
   oidc: {issuer: "https://example.com", audience: mcp-tools, roles_claim: groups}

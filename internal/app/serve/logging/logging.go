@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,12 +21,21 @@ import (
 // the manifest is read. The zero value masks nothing.
 type Secrets struct {
 	mask atomic.Pointer[func(string) string]
+
+	mu     sync.Mutex
+	values []string
 }
 
-// Set replaces the secrets, also as those that no cut of a program's output may split.
-func (s *Secrets) Set(values []string) {
-	redact.KeepWhole(values)
-	mask := redact.Values(values)
+// Add adds secrets, also to those that no cut of a program's output may split. None is
+// ever dropped: after a reload, calls and upstream servers may still use the old ones.
+func (s *Secrets) Add(values []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	all := slices.Concat(s.values, values)
+	slices.Sort(all)
+	s.values = slices.Compact(all)
+	redact.KeepWhole(s.values)
+	mask := redact.Values(s.values)
 	s.mask.Store(&mask)
 }
 
