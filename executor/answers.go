@@ -92,8 +92,10 @@ func (c *call) undecidedError(identical *calls.Call) *Error {
 	if identical.StartedAt.IsZero() {
 		kind = ApprovalPending
 	}
-	return newError(kind, "An identical call of %s is in progress, and this request started nothing. "+
+	err := newError(kind, "An identical call of %s is in progress, and this request started nothing. "+
 		"Call it again with the same arguments to keep waiting.", c.Tool)
+	err.GivenUp = c.outOfTime()
+	return err
 }
 
 // takenOverError tells an invocation that fell silent that its call is now another's.

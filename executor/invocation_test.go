@@ -284,3 +284,27 @@ func TestAResumeToken(t *testing.T) {
 		})
 	}
 }
+
+func TestASessionThatEndsWithItsServerLetsItsRequestGo(t *testing.T) {
+	inboxScenario(t, "for the next invocation", func(t *testing.T, r *rig) {
+		r.AnswerWithin = time.Second
+		s, req := r.start(), as("1")
+		req.Session = "connection"
+		waiting := r.begin(t.Context(), s, req)
+		check(t, s.Close(t.Context()))
+		id := (<-waiting).fails(executor.ApprovalPending).err.Resume
+		equal(t, "request", r.pending(r.start(), as("2")), id)
+	})
+}
+
+func TestACallerGivesUpOnTimeWhileItsCallIsUndecided(t *testing.T) {
+	inboxScenario(t, "after a server died under an identical one", func(t *testing.T, r *rig) {
+		dead := r.start()
+		r.begin(t.Context(), dead, as("1"))
+		dead.die()
+		req := as("2")
+		req.GiveUpAt = time.Now().Add(time.Second)
+		got := r.call(r.start(), req).fails(executor.ApprovalPending).within(time.Second)
+		equal(t, "given up", got.err.GivenUp, true)
+	})
+}

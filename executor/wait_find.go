@@ -172,7 +172,7 @@ func (c *call) find(ctx context.Context, p calls.Proposal, search search) (*call
 		case <-ctx.Done():
 		}
 		watch.Stop()
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || c.outOfTime() {
 			return nil, undecided
 		}
 	}

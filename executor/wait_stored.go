@@ -226,7 +226,9 @@ func (w *wait) leave() {
 
 // leaving says whether a caller that is told to call again will come back.
 func (c *call) leaving(givenUp bool) calls.Leaving {
-	if givenUp || isClosed(c.req.Parting) {
+	// A session ends with its server.
+	sessionEnds := c.req.Session != "" && c.e.draining.Err() != nil
+	if givenUp || sessionEnds || isClosed(c.req.Parting) {
 		return calls.GivesUp
 	}
 	return calls.WillResume

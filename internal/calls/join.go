@@ -129,7 +129,7 @@ func (w *Worker) choose(p Proposal, live []*Call) (*Call, error) {
 	}
 	for _, c := range live {
 		// An unknown outcome counts whatever has become of the tool since.
-		valid := p.Validity.Covers(c) || c.State == Unknown
+		valid := p.Validity.Covers(c) || p.Validity.sharesEffect(c) || c.State == Unknown
 		heldByAnother := c.held() && !c.BelongsTo(p.Invocation)
 		switch {
 		case c.Reviewed() && !p.Reviewed && c.StartedAt.IsZero():

@@ -56,8 +56,8 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 	c := newCall(row, record{
 		Version: recordVersion,
 		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, CallID: p.CallID, RunID: p.RunID,
-		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Inbox: p.Inbox, Keep: p.Keep,
-		Previous: p.Previous, Twins: p.Twins, Invocation: p.Invocation,
+		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Destination: p.Validity.destination,
+		Inbox: p.Inbox, Keep: p.Keep, Previous: p.Previous, Twins: p.Twins, Invocation: p.Invocation,
 	})
 	c.addEvent(event{Kind: eventAsked})
 	return c
@@ -141,7 +141,8 @@ func createRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time
 		return nil, err
 	}
 	for _, twin := range live {
-		if !twin.Reviewed() || !twin.State.Open() || !p.Validity.Covers(twin) {
+		sameEffect := p.Validity.Covers(twin) || p.Validity.sharesEffect(twin)
+		if !twin.Reviewed() || !twin.State.Open() || !sameEffect {
 			continue
 		}
 		p.Twins = append(p.Twins, twin.ID)

@@ -33,9 +33,10 @@ type record struct {
 	RunID  string `json:"run_id"`
 	// ExplicitRun says that the agent named the run, so that the call belongs to that run alone.
 	ExplicitRun bool `json:"explicit_run,omitempty"`
-	// Validity is that of the tool when the call was made; see [Validity].
-	Validity string `json:"validity"`
-	Inbox    bool   `json:"inbox,omitempty"`
+	// Validity and Destination are digests of the tool when the call was made; see [Validity].
+	Validity    string `json:"validity"`
+	Destination string `json:"destination,omitempty"`
+	Inbox       bool   `json:"inbox,omitempty"`
 	// Keep is how long an outcome waits to be collected.
 	Keep     time.Duration      `json:"keep"`
 	Previous *approval.Previous `json:"previous,omitempty"`
