@@ -15,7 +15,7 @@ const runIdle = time.Hour
 // one slot's time.
 const slots = 60
 
-// A Meter counts one party's calls, such as a run's or a caller's, against
+// A Meter counts the calls of one run or one caller against
 // quotas. It is forgotten after an idle hour, or its longest window.
 type Meter struct {
 	Name   string

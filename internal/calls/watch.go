@@ -77,9 +77,9 @@ func (w *Worker) hasWaiter(id string) bool {
 	return slices.ContainsFunc(w.watches[id], func(watch *Watch) bool { return watch.role == Waiter })
 }
 
-// news reports whether row says something that the watch has not seen. Rows
+// isNew reports whether row says something that the watch has not seen. Rows
 // can arrive out of order, and an end is never taken back.
-func (watch *Watch) news(row storage.Call) bool {
+func (watch *Watch) isNew(row storage.Call) bool {
 	now := statusOf(row)
 	switch {
 	case now == watch.seen:
@@ -96,7 +96,7 @@ func (w *Worker) publish(c *Call) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, watch := range w.watches[c.ID] {
-		if !watch.news(c.row) {
+		if !watch.isNew(c.row) {
 			continue
 		}
 		watch.seen, watch.seenAt = statusOf(c.row), c.ReadAt
@@ -128,7 +128,7 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 	var changed []string
 	w.mu.Lock()
 	for _, row := range rows {
-		if slices.ContainsFunc(w.watches[row.ID], func(watch *Watch) bool { return watch.news(row) }) {
+		if slices.ContainsFunc(w.watches[row.ID], func(watch *Watch) bool { return watch.isNew(row) }) {
 			changed = append(changed, row.ID)
 		}
 	}

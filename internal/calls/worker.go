@@ -26,14 +26,14 @@ type Worker struct {
 	id     string
 	logger *slog.Logger
 
-	mu      sync.Mutex
-	watches map[string][]*Watch
-	batch   batch
-	parties parties
+	mu           sync.Mutex
+	watches      map[string][]*Watch
+	unwritten    logQueue
+	quotaBatches quotaBatches
 
-	poller, renewer, flusher chore
+	poller, renewer, flusher periodicTask
 	stop                     context.CancelFunc
-	chores                   sync.WaitGroup
+	tasks                    sync.WaitGroup
 	closing                  sync.Once
 }
 
@@ -41,10 +41,11 @@ type Worker struct {
 func NewWorker(s *Store, logger *slog.Logger) *Worker {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Worker{store: s, id: rand.Text(), logger: logger, watches: map[string][]*Watch{}, stop: stop}
-	w.poller = startChore(ctx, &w.chores, pollInterval, w.poll)
-	w.renewer = startChore(ctx, &w.chores, renewInterval, w.renew)
-	w.flusher = startChore(ctx, &w.chores, flushInterval, w.flush)
-	startChore(ctx, &w.chores, pruneInterval, w.prune).wake()
+	w.quotaBatches.open = map[string]*quotaBatch{}
+	w.poller = startPeriodicTask(ctx, &w.tasks, pollInterval, w.poll)
+	w.renewer = startPeriodicTask(ctx, &w.tasks, renewInterval, w.renew)
+	w.flusher = startPeriodicTask(ctx, &w.tasks, flushInterval, w.flush)
+	startPeriodicTask(ctx, &w.tasks, pruneInterval, w.prune).wake()
 	return w
 }
 
@@ -54,7 +55,7 @@ func (w *Worker) Close() { w.closing.Do(w.close) }
 
 func (w *Worker) close() {
 	w.stop()
-	w.chores.Wait()
+	w.tasks.Wait()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	w.flush(ctx)

@@ -14,7 +14,7 @@ const callColumns = "id, identity_key, scope, caller, state, reviewed, live, rev
 
 func (db *database) Calls(ctx context.Context, q storage.Query) (calls []storage.Call, err error) {
 	query, args := db.selectCalls(q)
-	err = db.patiently(ctx, func() error {
+	err = db.retryBusy(ctx, func() error {
 		calls, err = collect(ctx, db.read, query, args, scanCall)
 		return err
 	})

@@ -62,7 +62,7 @@ func (db *database) Log(ctx context.Context, q storage.LogQuery) (entries []stor
 	}
 	query := "SELECT seq, logged_at, scope, call_id, run_id, caller, tool, outcome, octet_length(body), " + body +
 		" FROM mcp_tools_log" + where.String() + order + limit(q.Limit)
-	err = db.patiently(ctx, func() error {
+	err = db.retryBusy(ctx, func() error {
 		entries, err = collect(ctx, db.read, query, where.args, scanEntry)
 		return err
 	})

@@ -25,14 +25,14 @@ func (db *database) migrate(ctx context.Context) error {
 	}
 	// Looking first leaves a current store, and a newer one, untouched.
 	var version int
-	if err := db.patiently(ctx, func() (err error) {
+	if err := db.retryBusy(ctx, func() (err error) {
 		version, err = db.version(ctx, db.read, len(files))
 		return err
 	}); err != nil || version == len(files) {
 		return err
 	}
 	if db.setup != "" {
-		if err := db.patiently(ctx, func() error {
+		if err := db.retryBusy(ctx, func() error {
 			_, err := db.relaxed.ExecContext(ctx, db.setup)
 			return err
 		}); err != nil {

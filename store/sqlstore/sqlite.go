@@ -23,7 +23,7 @@ var sqliteDialect = dialect{
 	hasVersion: "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
 	setup:      "PRAGMA journal_mode = WAL",
 	opened: func(ctx context.Context, db *database) error {
-		return db.patiently(ctx, func() error { return db.files.hold(ctx) })
+		return db.retryBusy(ctx, func() error { return db.files.hold(ctx) })
 	},
 	busy: func(err error) bool {
 		var e *sqlite.Error
@@ -58,7 +58,7 @@ func openSQLite(location string) (*database, error) {
 		synchronous string
 	}{{&db.read, 2, "NORMAL"}, {&db.durable, 1, "EXTRA"}, {&db.relaxed, 1, "NORMAL"}, {&db.files.holder, 1, "NORMAL"}} {
 		// SQLite's own wait for a lock cannot be cancelled, so it is kept short
-		// and repeated by patiently. Without fullfsync, macOS leaves a commit in
+		// and repeated by retryBusy. Without fullfsync, macOS leaves a commit in
 		// the drive's cache.
 		settings := url.Values{
 			"mode": {"rw"}, "_txlock": {"immediate"},

@@ -76,9 +76,9 @@ func withCause(ctx context.Context, err error) error {
 	return err
 }
 
-// patiently repeats try while another process has the database locked. Every
+// retryBusy repeats try while another process has the database locked. Every
 // read and every transaction starts here.
-func (db *database) patiently(ctx context.Context, try func() error) error {
+func (db *database) retryBusy(ctx context.Context, try func() error) error {
 	attempt := func() error {
 		if err := db.files.verify(); err != nil {
 			return err

@@ -51,7 +51,7 @@ func (db *database) transact(ctx context.Context, durable bool, fn func(*transac
 	defer detach()
 
 	var tx *sql.Tx
-	if err := db.patiently(ctx, func() (err error) {
+	if err := db.retryBusy(ctx, func() (err error) {
 		tx, err = pool.BeginTx(txCtx, nil)
 		return err
 	}); err != nil {

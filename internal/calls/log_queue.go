@@ -17,8 +17,8 @@ const (
 	maxUnwritten = 20_000
 )
 
-// batch holds log entries on their way to the database.
-type batch struct {
+// A logQueue holds log entries on their way to the database.
+type logQueue struct {
 	mu       sync.Mutex
 	entries  []Entry
 	lost     atomic.Int64
@@ -28,23 +28,23 @@ type batch struct {
 // Append queues an entry for the log, and never blocks. An entry that cannot be
 // written is counted in [Worker.Lost] and reported to the logger.
 func (w *Worker) Append(e Entry) {
-	w.batch.mu.Lock()
-	if len(w.batch.entries) < maxUnwritten {
-		w.batch.entries = append(w.batch.entries, e)
+	w.unwritten.mu.Lock()
+	if len(w.unwritten.entries) < maxUnwritten {
+		w.unwritten.entries = append(w.unwritten.entries, e)
 	} else {
-		w.batch.lost.Add(1)
+		w.unwritten.lost.Add(1)
 	}
-	w.batch.mu.Unlock()
+	w.unwritten.mu.Unlock()
 	w.flusher.wake()
 }
 
 // Lost returns the number of entries that never reached the log.
-func (w *Worker) Lost() int64 { return w.batch.lost.Load() }
+func (w *Worker) Lost() int64 { return w.unwritten.lost.Load() }
 
 // flush writes the queued entries. Those that it cannot write are lost: a retry
 // after a failed commit could log a call twice.
 func (w *Worker) flush(ctx context.Context) (more bool) {
-	b := &w.batch
+	b := &w.unwritten
 	b.mu.Lock()
 	entries := b.entries
 	b.entries = nil
@@ -71,7 +71,7 @@ func (w *Worker) writeEntries(ctx context.Context, entries []Entry) error {
 		return err
 	}
 	// A batch in hand is worth finishing while the worker closes.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), choreTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), taskTimeout)
 	defer cancel()
 	return w.store.db.Write(ctx, relaxed, func(tx storage.Tx) error { return tx.Append(rows) })
 }

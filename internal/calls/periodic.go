@@ -1,0 +1,49 @@
+package calls
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// taskTimeout bounds one round of a periodicTask.
+const taskTimeout = 5 * time.Second
+
+// A periodicTask is background work that repeats while there is any, and costs nothing
+// while there is none.
+type periodicTask struct {
+	due chan struct{}
+}
+
+// startPeriodicTask runs do, an interval after each wake and after each round that
+// reports more to do, until ctx ends.
+func startPeriodicTask(ctx context.Context, wg *sync.WaitGroup, interval time.Duration, do func(context.Context) (more bool)) periodicTask {
+	c := periodicTask{due: make(chan struct{}, 1)}
+	wg.Go(func() {
+		for {
+			select {
+			case <-c.due:
+			case <-ctx.Done():
+				return
+			}
+			select {
+			case <-time.After(interval):
+			case <-ctx.Done():
+				return
+			}
+			round, cancel := context.WithTimeout(ctx, taskTimeout)
+			if do(round) {
+				c.wake()
+			}
+			cancel()
+		}
+	})
+	return c
+}
+
+func (c periodicTask) wake() {
+	select {
+	case c.due <- struct{}{}:
+	default:
+	}
+}
