@@ -82,10 +82,10 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 		return nil, err
 	}
 	e := &Executor{catalog: catalog, logger: cmp.Or(opts.Logger, slog.Default()), sharesStore: opts.Store != nil}
-	e.store = opts.Store
 	if !e.sharesStore {
-		e.store = store.Memory()
+		opts.Store = store.Memory()
 	}
+	e.store = (*calls.Store)(opts.Store)
 	e.worker = calls.NewWorker(e.store, e.logger)
 	e.newWork = &e.work
 	e.aborted = newPhase(context.Background())

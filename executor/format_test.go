@@ -153,7 +153,7 @@ func writeReleasedStore(t *testing.T, path string) {
 	r.pending(server{Executor: released(t, s, time.Millisecond, time.Second)}, payTo(store.Expired))
 
 	// A worker that does not watch its call renews no lease, like a dead one.
-	dead := calls.NewWorker(s, slog.Default())
+	dead := calls.NewWorker((*calls.Store)(s), slog.Default())
 	defer dead.Close()
 	start := func(req executor.Request) {
 		id := r.pending(e, req)

@@ -5,15 +5,16 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
 
 // record reports a reply to the logger, the observer and the call log.
 func (w *wait) record(ctx context.Context, reply Reply) {
 	c, e := w.call, w.call.e
-	entry := store.Entry{
+	entry := calls.Entry{
 		Time: c.received, Name: c.catalog.Name, CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
-		Outcome: store.OK, DurationMS: float64(time.Since(c.received).Microseconds()) / 1000,
+		Outcome: calls.OK, DurationMS: float64(time.Since(c.received).Microseconds()) / 1000,
 	}
 	if reply.Err != nil {
 		entry.Outcome, entry.Cause = string(reply.Err.Kind), c.reportCause(reply.Err)
@@ -31,7 +32,11 @@ func (w *wait) record(ctx context.Context, reply Reply) {
 			"tool", entry.Tool, "call_id", c.ID, "caller", c.Caller, "outcome", entry.Outcome)
 	}
 	if c.catalog.Observe != nil {
-		c.catalog.Observe(entry)
+		c.catalog.Observe(store.Entry{
+			Time: entry.Time, Name: entry.Name, CallID: entry.CallID, RunID: entry.RunID, Caller: entry.Caller,
+			Tool: entry.Tool, Outcome: entry.Outcome, DurationMS: entry.DurationMS, Cause: entry.Cause,
+			Decision: store.State(entry.Decision), DecidedAfterMS: entry.DecidedAfterMS,
+		})
 	}
 	if e.sharesStore && !w.loggedByStore && !Kind(entry.Outcome).CallAgain() {
 		e.worker.Append(entry)

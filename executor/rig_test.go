@@ -49,7 +49,7 @@ func scenario(t *testing.T, name string, test func(*testing.T, *rig)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			r := &rig{t: t, db: &flakyDB{DB: storage.NewMemory()}}
-			r.Store, r.Logger = calls.New(r.db), slog.New(slog.NewTextHandler(&r.logs, nil))
+			r.Store, r.Logger = (*store.Store)(calls.New(r.db)), slog.New(slog.NewTextHandler(&r.logs, nil))
 			r.Spec = registry.Spec{
 				Name: "pay", Description: "Pay a bill.", Handler: r.handle,
 				InputSchema: json.RawMessage(`{"type":"object","required":["amount"],"properties":{"amount":{"type":"number"},"to":{"type":"string"}}}`),
@@ -124,7 +124,7 @@ func (r *rig) start() server {
 	r.t.Helper()
 	opts, link := r.Options, &flakyDB{DB: r.db}
 	if opts.Store != nil {
-		opts.Store = calls.New(link)
+		opts.Store = (*store.Store)(calls.New(link))
 	}
 	e, err := executor.New(r.tools(), opts)
 	check(r.t, err)

@@ -7,66 +7,12 @@
 package store
 
 import (
+	"context"
+
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
-
-// A Store is safe for concurrent use. A reviewer's program needs these of its methods:
-//
-//	List(ctx, Filter) ([]*Call, error)                 requests, newest first
-//	Get(ctx, prefix) (*Call, error)                    the one request whose id starts so
-//	Review(ctx, id, approval.Decision) (*Call, error)  decides a request of the inbox, durably
-//	Revoke(ctx, id, by) (*Call, error)                 withdraws a request, or clears an unknown outcome
-//	Log(ctx, LogFilter) ([]Entry, error)               the call log, oldest first
-//	Close() error                                      after the executors that use it
-//
-// The first decision wins, and a later one gets a [*StateError]. An edit that fails
-// the tool's schema gets a *schema.ArgumentsError, and leaves the request pending.
-type Store = calls.Store
-
-// Memory returns a store that ends with the process. Its log keeps the newest
-// 10,000 entries.
-func Memory() *Store { return calls.New(storage.NewMemory()) }
-
-// A Call is a snapshot of a request: its approval.Request, its State, whether an
-// agent is Waiting, when it ExpiresAt and, once it has them, its Decision and Outcome.
-type Call = calls.Call
-
-// A State is where a call stands. Nothing leads back to [Approved], so an approval
-// is spent at most once.
-type State = calls.State
-
-// The states. The first three are open.
-const (
-	Pending  = calls.Pending
-	Approved = calls.Approved
-	Running  = calls.Running
-	Done     = calls.Done
-	Denied   = calls.Denied
-	Revoked  = calls.Revoked
-	Expired  = calls.Expired
-	Unknown  = calls.Unknown
-)
-
-// An Outcome is how a call ended: a Kind, with a Result or a Message.
-type Outcome = calls.Outcome
-
-// OK is the kind of an outcome that is no error.
-const OK = calls.OK
-
-// A Filter selects requests: those of one manifest's Name, All and not only the
-// open ones, and up to a Limit.
-type Filter = calls.Filter
-
-// An Entry is a line of the call log: the end of a call, or a decision on it.
-type Entry = calls.Entry
-
-// A LogFilter selects entries by Name, CallID, RunID, Caller, Tool, Outcome and
-// Since, and pages by After, Before and Limit. A zero field selects all.
-type LogFilter = calls.LogFilter
-
-// A StateError means that a step came too late. Its Call is the call as it stands.
-type StateError = calls.StateError
 
 var (
 	// ErrNotFound means that no request has the id.
@@ -78,3 +24,81 @@ var (
 	// ErrDamaged means that a request's stored record cannot be read, so that it can only be revoked.
 	ErrDamaged = calls.ErrDamaged
 )
+
+// A Store is safe for concurrent use. Its methods are the reviewer's side: only an executor can
+// open a request or start a call.
+type Store calls.Store
+
+// Memory returns a store that ends with the process. Its log keeps the newest
+// 10,000 entries.
+func Memory() *Store { return (*Store)(calls.New(storage.NewMemory())) }
+
+func (s *Store) inner() *calls.Store { return (*calls.Store)(s) }
+
+// Close releases the database. Close the executors that use it first.
+func (s *Store) Close() error { return s.inner().Close() }
+
+// Ping reports whether the store can be read and written. It writes at most
+// once a second, however often it is called.
+func (s *Store) Ping(ctx context.Context) error { return s.inner().Ping(ctx) }
+
+// Prune records the expiries and lapsed leases that nobody has noticed, and
+// deletes what is past its retention. A running executor does so every minute.
+func (s *Store) Prune(ctx context.Context) error { return s.inner().Prune(ctx) }
+
+// A Filter selects requests.
+type Filter struct {
+	// Name, unless empty, selects the requests of one manifest.
+	Name string
+	// All includes finished requests. Without it, the list has what a reviewer
+	// can act on or is waiting for: open requests, and unknown outcomes that
+	// have not been cleared.
+	All bool
+	// Limit, unless zero, keeps only that many of the newest.
+	Limit int
+	// Brief leaves out each request's arguments and schema, which may be large.
+	Brief bool
+}
+
+// List returns requests, newest first. It reads no more of the store than it returns.
+func (s *Store) List(ctx context.Context, f Filter) ([]*Call, error) {
+	stored, err := s.inner().List(ctx, calls.Filter(f))
+	if err != nil {
+		return nil, err
+	}
+	listed := make([]*Call, len(stored))
+	for i, c := range stored {
+		listed[i] = publicCall(c)
+	}
+	return listed, nil
+}
+
+// Count returns the number of the named manifest's requests in each open state.
+func (s *Store) Count(ctx context.Context, name string) (map[State]int, error) {
+	stored, err := s.inner().Count(ctx, name)
+	counts := map[State]int{}
+	for state, count := range stored {
+		counts[State(state)] = count
+	}
+	return counts, err
+}
+
+// Get returns the one request whose id starts with prefix.
+func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
+	return publicResult(s.inner().Get(ctx, prefix))
+}
+
+// Review decides a request of the inbox, given its whole id. The first decision
+// wins; a later one gets a [*StateError]. An edit that fails the tool's schema
+// gets a [*schema.ArgumentsError], and leaves the request pending.
+//
+// When Review returns nil, the decision and its log entry are durable.
+func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Call, error) {
+	return publicResult(s.inner().Review(ctx, id, d))
+}
+
+// Revoke withdraws a request of any port that has not started, or clears an
+// unknown outcome, so that the next identical call asks afresh.
+func (s *Store) Revoke(ctx context.Context, id, by string) (*Call, error) {
+	return publicResult(s.inner().Revoke(ctx, id, by))
+}

@@ -170,7 +170,7 @@ func fillLog(ctx context.Context, path string, rows int) error {
 	defer st.Close()
 	const batch = 5000 // A worker's queue is bounded, and closing it writes the queue out.
 	for first := 0; first < rows; first += batch {
-		worker := calls.NewWorker(st, slog.Default())
+		worker := calls.NewWorker((*calls.Store)(st), slog.Default())
 		for i := first; i < min(first+batch, rows); i++ {
 			worker.Append(store.Entry{
 				Time: time.Now(), CallID: fmt.Sprint("call-", i), RunID: "run",

@@ -100,7 +100,7 @@ func waitingQueries(ctx context.Context, waiting int) ([]reading, error) {
 		return nil, err
 	}
 	db := &countingDB{DB: storage.NewMemory()}
-	st := calls.New(db)
+	st := (*store.Store)(calls.New(db))
 	exec, err := executor.New(reg, executor.Options{
 		Name: "bench", Store: st, Port: &approval.Inbox{}, AnswerWithin: executor.HoldOpen,
 		Logger: slog.New(slog.DiscardHandler),

@@ -9,16 +9,7 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
-// A State is where a call stands:
-//
-//	pending ──▶ approved ──▶ running ──▶ done
-//	   │           │            │          ▲
-//	   ▼           ▼            ▼          │ its worker was only late
-//	denied, revoked, expired    unknown ───┘
-//	                            └──▶ revoked
-//
-// Once its tool has been launched, nothing leads a call back to approved, so an
-// approval is spent at most once.
+// A State is where a call stands. Package store draws the steps between them.
 type State string
 
 // The states. The first three are open.
@@ -36,31 +27,18 @@ const (
 // Open reports whether the call may yet run, or is running.
 func (s State) Open() bool { return s == Pending || s == Approved || s == Running }
 
-// A Call is a snapshot of a call that outlives one request: one that needs
-// approval, or a slow one.
+// A Call is a stored call as it stood at ReadAt. The exported fields are worked out from its row and
+// its record, and mean what those of store.Call do.
 type Call struct {
 	approval.Request
-	// Name is that of the manifest, or of the executor.
-	Name  string `json:"name"`
-	State State  `json:"state"`
-	// Inbox says that a person decides the request, through [Store.Review].
-	Inbox bool `json:"inbox"`
-	// Waiting says that an agent is waiting for the call at this moment.
-	Waiting bool `json:"waiting"`
-	// Damaged says that the stored call cannot be read whole. It never runs, and can only be revoked.
-	Damaged bool `json:"damaged,omitempty"`
-	// ExpiresAt is when the request, its approval or its outcome lapses.
-	ExpiresAt time.Time `json:"expires_at"`
+	Name                    string
+	State                   State
+	Inbox, Waiting, Damaged bool
+	Decision                *approval.Decision
+	RevokedBy               string
+	Outcome                 *Outcome
 
-	Decision  *approval.Decision `json:"decision,omitempty"`
-	RevokedBy string             `json:"revoked_by,omitempty"`
-	Outcome   *Outcome           `json:"outcome,omitempty"`
-
-	DecidedAt  time.Time `json:"decided_at,omitzero"`
-	StartedAt  time.Time `json:"started_at,omitzero"`
-	FinishedAt time.Time `json:"finished_at,omitzero"`
-	// ReadAt is the store's time when the snapshot was taken.
-	ReadAt time.Time `json:"-"`
+	ExpiresAt, DecidedAt, StartedAt, FinishedAt, ReadAt time.Time
 
 	row    storage.Call
 	record record
@@ -70,31 +48,19 @@ type Call struct {
 	pendingEntries []Entry
 }
 
-// An Outcome is how a call ended, as the model is told.
+// An Outcome is the stored form of store.Outcome. Its JSON names are part of the store's format.
 type Outcome struct {
-	// Kind is [OK] or an error kind.
 	Kind    string          `json:"kind"`
 	Message string          `json:"message,omitempty"`
 	Result  registry.Result `json:"result,omitzero"`
-	// Cause is why the call failed. It is kept in the log alone.
-	Cause string `json:"-"`
+	Cause   string          `json:"-"`
 }
 
-// A StateError means that a step came too late, or too early.
-type StateError struct {
-	// Call is the call as it stands.
-	Call *Call
-}
+// A StateError means that a step came too late, or too early. Call is the call as it stands.
+type StateError struct{ Call *Call }
 
 func (e *StateError) Error() string {
-	c, by := e.Call, ""
-	switch {
-	case c.State == Revoked && c.RevokedBy != "":
-		by = " by " + c.RevokedBy
-	case (c.State == Approved || c.State == Denied) && c.Decision != nil && c.Decision.DecidedBy != "":
-		by = " by " + c.Decision.DecidedBy
-	}
-	return fmt.Sprintf("request %s is already %s%s", c.ID, c.State, by)
+	return fmt.Sprintf("request %s is already %s", e.Call.ID, e.Call.State)
 }
 
 // Reviewed reports whether the call needs, or needed, approval.

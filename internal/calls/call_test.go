@@ -14,6 +14,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
+	"github.com/mcptools/mcp-tools/store"
 )
 
 func approvedCallRunsOnce(t *testing.T, s *site) {
@@ -100,7 +101,8 @@ func firstDecisionWins(t *testing.T, s *site) {
 	equal(t, "decisions", wins, 1)
 	equal(t, "decision", *must(s.Get(ctx, c.ID)).Decision, winner)
 	equal(t, "log entries", len(must(s.Log(ctx, calls.LogFilter{}))), 1)
-	if err := errorOf(s.Review(ctx, c.ID, yes)); err == nil || !strings.HasSuffix(err.Error(), " by "+winner.DecidedBy) {
+	err := errorOf((*store.Store)(s.Store).Review(ctx, c.ID, yes))
+	if err == nil || !strings.HasSuffix(err.Error(), " by "+winner.DecidedBy) {
 		t.Errorf("a late decision got %v, want the winner's name", err)
 	}
 }

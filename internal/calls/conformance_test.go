@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -25,30 +24,25 @@ import (
 )
 
 // The suite that every store passes.
-var (
-	quickCases = []func(*testing.T, *site){
-		approvedCallRunsOnce, stepsOutOfTurnAreRefused, firstDecisionWins, editsAreChecked, onlyTheInboxIsReviewed,
-		aDeferredRequestIsNotAskedAgain,
-		identicalCallsJoin, outcomeIsKeptUntilDelivered, openRequestsAreCapped, listAndGet, resumeIsForItsCaller,
-		slowCallsAreAdopted, racingInvocationsEachGetARequest, oneInvocationTakesOver,
-		anUnlaunchedStartIsUndone, largeLogsAreReadInParts, watchHearsOthers, expiredRequestsCannotRun, hostileTextSurvives,
-		quotasHoldUnderRaces, racingCallsCountOnceEach, leavingFailsNoOtherCall, refusalCountsNothing, startTakesQuotaOrLeavesApproval,
-		decisionsAreLogged, logFilters, followingTheLogMissesNothing, pruning,
-	}
-	// A database's clock cannot be faked, so these wait out a lease, all at once.
-	slowCases = []func(*testing.T, *site){
-		deadRunnerLeavesUnknown, deadAskerFreesTheRequest, liveWorkerKeepsItsLeases, rateWindowSlides,
-	}
-)
+var cases = []func(*testing.T, *site){
+	approvedCallRunsOnce, stepsOutOfTurnAreRefused, firstDecisionWins, editsAreChecked, onlyTheInboxIsReviewed,
+	aDeferredRequestIsNotAskedAgain, identicalCallsJoin, outcomeIsKeptUntilDelivered, openRequestsAreCapped,
+	listAndGet, resumeIsForItsCaller, slowCallsAreAdopted, racingInvocationsEachGetARequest, oneInvocationTakesOver,
+	anUnlaunchedStartIsUndone, watchHearsOthers, expiredRequestsCannotRun, hostileTextSurvives,
 
-// pastLease is a little longer than a lease.
-const pastLease = 10*time.Second + 100*time.Millisecond
+	deadRunnerLeavesUnknown, deadAskerFreesTheRequest, liveWorkerKeepsItsLeases,
+
+	quotasHoldUnderRaces, racingCallsCountOnceEach, leavingFailsNoOtherCall, refusalCountsNothing,
+	startTakesQuotaOrLeavesApproval, rateWindowSlides,
+
+	decisionsAreLogged, logFilters, followingTheLogMissesNothing, largeLogsAreReadInParts, pruning,
+}
 
 func TestMemory(t *testing.T) {
-	for _, test := range slices.Concat(quickCases, slowCases) {
+	for _, test := range cases {
 		t.Run(nameOf(test), func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				s := store.Memory()
+				s := (*calls.Store)(store.Memory())
 				test(t, newSite(t, func() *calls.Store { return s }))
 			})
 		})
@@ -75,23 +69,15 @@ func TestPostgreSQL(t *testing.T) {
 }
 
 func conform(t *testing.T, newLocation func(*testing.T) string) {
-	run := func(test func(*testing.T, *site)) {
+	for _, test := range cases {
 		t.Run(nameOf(test), func(t *testing.T) {
 			location := newLocation(t)
 			test(t, newSite(t, func() *calls.Store {
 				s := must(sqlstore.Open(t.Context(), location))
 				t.Cleanup(func() { check(t, s.Close()) })
-				return s
+				return (*calls.Store)(s)
 			}))
 		})
-	}
-	var slow sync.WaitGroup // Not t.Parallel, which would let only a few sleep at a time.
-	defer slow.Wait()
-	for _, test := range slowCases {
-		slow.Go(func() { run(test) })
-	}
-	for _, test := range quickCases {
-		run(test)
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 func deadRunnerLeavesUnknown(t *testing.T, s *site) {
 	cleared, late := s.in(calls.Running, "cleared"), s.in(calls.Running, "late")
-	time.Sleep(pastLease)
+	check(t, s.SetLeases(-time.Second, cleared.ID, late.ID))
 
 	s.want(cleared.ID, calls.Unknown)
 	equal(t, "listed", len(must(s.List(ctx, calls.Filter{}))), 2)
@@ -36,7 +36,7 @@ func deadAskerFreesTheRequest(t *testing.T, s *site) {
 	check(t, other.Release(ctx, c.ID)) // The lease is not its own.
 	isA[*calls.StateError](t, errorOf(other.Ask(ctx, c.ID)))
 	equal(t, "waiting", s.want(c.ID, calls.Pending).Waiting, true)
-	time.Sleep(pastLease)
+	check(t, s.SetLeases(-time.Second, c.ID))
 
 	equal(t, "waiting", s.want(c.ID, calls.Pending).Waiting, false)
 	equal(t, "askers", s.race(6, func(_ int, w *calls.Worker) bool { return errorOf(w.Ask(ctx, c.ID)) == nil }), 1)
@@ -46,7 +46,8 @@ func liveWorkerKeepsItsLeases(t *testing.T, s *site) {
 	running, awaited := s.in(calls.Running, "running"), must(s.w.Open(ctx, proposal("awaited"), nil))
 	defer s.w.Watch(running, calls.Holder).Stop()
 	defer s.w.Watch(awaited, calls.Waiter).Stop()
-	time.Sleep(pastLease)
+	check(t, s.SetLeases(-time.Second, running.ID, awaited.ID))
+	s.w.RenewNow()
 
 	s.want(running.ID, calls.Running)
 	equal(t, "waiting", s.want(awaited.ID, calls.Pending).Waiting, true)

@@ -17,31 +17,22 @@ const (
 	Cancelled = "cancelled"
 )
 
-// An Entry is a line of the call log: the end of a call, or a decision on it.
+// An Entry is the stored form of store.Entry. Its JSON names are part of the store's format.
 type Entry struct {
-	// Seq orders the log.
-	Seq  int64     `json:"seq,omitzero"`
-	Time time.Time `json:"time"`
-	// Name is that of the manifest, or of the executor.
-	Name    string `json:"name"`
-	CallID  string `json:"call_id"`
-	RunID   string `json:"run_id"`
-	Caller  string `json:"caller"`
-	Tool    string `json:"tool"`
-	Outcome string `json:"outcome"`
-	// DurationMS leaves out the wait for a decision.
-	DurationMS float64 `json:"duration_ms"`
-	Cause      string  `json:"cause,omitempty"`
-	// Callers is how many joined callers were waiting, and so were all answered with this one
-	// outcome. It is zero unless there were several.
-	Callers int `json:"callers,omitempty"`
-	// Damaged says that the stored entry cannot be read, so that only the fields above Cause are known.
-	Damaged bool `json:"damaged,omitempty"`
-
-	// The rest is set for reviewed calls alone.
-	RequestID string          `json:"request_id,omitempty"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	// Decision is "approved", "denied" or "revoked".
+	Seq             int64           `json:"seq,omitzero"`
+	Time            time.Time       `json:"time"`
+	Name            string          `json:"name"`
+	CallID          string          `json:"call_id"`
+	RunID           string          `json:"run_id"`
+	Caller          string          `json:"caller"`
+	Tool            string          `json:"tool"`
+	Outcome         string          `json:"outcome"`
+	DurationMS      float64         `json:"duration_ms"`
+	Cause           string          `json:"cause,omitempty"`
+	Callers         int             `json:"callers,omitempty"`
+	Damaged         bool            `json:"damaged,omitempty"`
+	RequestID       string          `json:"request_id,omitempty"`
+	Arguments       json.RawMessage `json:"arguments,omitempty"`
 	Decision        State           `json:"decision,omitempty"`
 	DecidedBy       string          `json:"decided_by,omitempty"`
 	DecidedAfterMS  float64         `json:"decided_after_ms,omitempty"`
@@ -51,7 +42,10 @@ type Entry struct {
 
 // Entry describes the call as the log does.
 func (c *Call) Entry() Entry {
-	e := Entry{Time: c.ReadAt, Name: c.Name, CallID: c.CallID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool, Outcome: string(c.State)}
+	e := Entry{
+		Time: c.ReadAt, Name: c.Name, CallID: c.CallID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
+		Outcome: string(c.State),
+	}
 	switch {
 	case c.Outcome != nil:
 		e.Outcome, e.Cause = c.Outcome.Kind, c.Outcome.Cause
@@ -87,23 +81,12 @@ func (c *Call) Entry() Entry {
 
 const unknownOutcome = "outcome-unknown"
 
-// A LogFilter selects entries. A zero field selects all.
-type LogFilter struct {
-	Name, CallID, RunID, Caller, Tool, Outcome string
-	Since                                      time.Time
-	// After and Before bound Seq. No entry appears later with a Seq below one
-	// that was already visible, so After is enough to follow the log.
-	After, Before int64
-	// Limit keeps that many of the newest entries, or of the oldest when Oldest is set.
-	Limit  int
-	Oldest bool
-	// Brief reads only Seq, Time and the fields that can be selected by, and so never a large entry.
-	Brief bool
-}
+// A LogFilter selects entries.
+type LogFilter = storage.LogQuery
 
 // Log returns entries of the call log, oldest first.
 func (s *Store) Log(ctx context.Context, f LogFilter) ([]Entry, error) {
-	rows, err := s.db.Log(ctx, storage.LogQuery(f))
+	rows, err := s.db.Log(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +104,7 @@ const logChunkBytes = 4 << 20
 // last thing that it yields.
 func (s *Store) Entries(ctx context.Context, f LogFilter) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		indexQuery := storage.LogQuery(f)
+		indexQuery := f
 		indexQuery.Brief = true
 		index, err := s.db.Log(ctx, indexQuery)
 		for err == nil && len(index) > 0 {

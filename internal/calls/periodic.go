@@ -15,11 +15,11 @@ type periodicTask struct {
 	due chan struct{}
 }
 
-// startPeriodicTask runs do, an interval after each wake and after each round that
+// repeat runs do, an interval after each wake and after each round that
 // reports more to do, until ctx ends.
-func startPeriodicTask(ctx context.Context, wg *sync.WaitGroup, interval time.Duration, do func(context.Context) (more bool)) periodicTask {
+func (w *Worker) repeat(ctx context.Context, interval time.Duration, do func(context.Context) bool) periodicTask {
 	c := periodicTask{due: make(chan struct{}, 1)}
-	wg.Go(func() {
+	w.tasks.Go(func() {
 		for {
 			select {
 			case <-c.due:

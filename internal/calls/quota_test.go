@@ -68,13 +68,15 @@ func startTakesQuotaOrLeavesApproval(t *testing.T, s *site) {
 }
 
 func rateWindowSlides(t *testing.T, s *site) {
-	rate, total := meter("rate", 1, 10*time.Second), meter("run", 1, 0)
-	check(t, s.w.Take(ctx, total))
-	check(t, s.w.Take(ctx, rate))
-	if wait := as[*calls.QuotaError](t, s.w.Take(ctx, rate)).RetryIn; wait <= 0 || wait > 10*time.Second {
+	const moment = 20 * time.Millisecond
+	hourly, brief, total := meter("hourly", 1, time.Hour), meter("brief", 1, moment), meter("run", 1, 0)
+	for _, meters := range [][]calls.Meter{hourly, brief, total} {
+		check(t, s.w.Take(ctx, meters))
+	}
+	time.Sleep(2 * moment)
+	check(t, s.w.Take(ctx, brief))
+	if wait := as[*calls.QuotaError](t, s.w.Take(ctx, hourly)).RetryIn; wait <= 0 || wait > time.Hour-moment {
 		t.Errorf("RetryIn = %s", wait)
 	}
-	time.Sleep(pastLease)
-	check(t, s.w.Take(ctx, rate))
 	isA[*calls.QuotaError](t, s.w.Take(ctx, total))
 }

@@ -19,17 +19,11 @@ var (
 	ErrNotInbox = errors.New("this request is decided by its server's approval port, not by the inbox; it can only be revoked")
 )
 
-// A Filter selects requests.
+// A Filter is a store.Filter.
 type Filter struct {
-	// Name, unless empty, selects the requests of one manifest.
-	Name string
-	// All includes finished requests. Without it, the list has what a reviewer
-	// can act on or is waiting for: open requests, and unknown outcomes that
-	// have not been cleared.
-	All bool
-	// Limit, unless zero, keeps only that many of the newest.
+	Name  string
+	All   bool
 	Limit int
-	// Brief leaves out each request's arguments and schema, which may be large.
 	Brief bool
 }
 
@@ -102,11 +96,7 @@ func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
 	return first(rows, err)
 }
 
-// Review decides a request of the inbox, given its whole id. The first decision
-// wins; a later one gets a [*StateError]. An edit that fails the tool's schema
-// gets a [*schema.ArgumentsError], and leaves the request pending.
-//
-// When Review returns nil, the decision and its log entry are durable.
+// Review records a person's decision, durably.
 func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Call, error) {
 	return s.update(ctx, id, durable, func(c *Call, tx storage.Tx) error {
 		if !c.Inbox && !c.Damaged {
@@ -116,8 +106,7 @@ func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Ca
 	})
 }
 
-// Revoke withdraws a request of any port that has not started, or clears an
-// unknown outcome, so that the next identical call asks afresh.
+// Revoke withdraws a request that has not started, or clears an unknown outcome.
 func (s *Store) Revoke(ctx context.Context, id, by string) (*Call, error) {
 	return s.update(ctx, id, durable, func(c *Call, _ storage.Tx) error { return c.revoke(by) })
 }

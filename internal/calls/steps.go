@@ -11,7 +11,7 @@ import (
 )
 
 // step is [Store.update] for a worker, whose own watches hear of it at once.
-func (w *Worker) step(ctx context.Context, id string, sync bool, change func(*Call, storage.Tx) error) (*Call, error) {
+func (w *Worker) step(ctx context.Context, id string, sync bool, change change) (*Call, error) {
 	c, err := w.store.update(ctx, id, sync, change)
 	var late *StateError
 	if err == nil || errors.As(err, &late) {

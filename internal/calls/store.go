@@ -33,15 +33,14 @@ type Store struct {
 // New returns the store that db holds.
 func New(db storage.DB) *Store { return &Store{db: db} }
 
-// Close releases the database. Close the executors that use it first.
+// Close releases the database.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Ping reports whether the store can be read and written. It writes at most
-// once a second, however often it is called.
+// Ping reports whether the database can be read and written.
 func (s *Store) Ping(ctx context.Context) error { return s.db.Ping(ctx) }
 
 // Prune records the expiries and lapsed leases that nobody has noticed, and
-// deletes what is past its retention. A running executor does so every minute.
+// deletes what is past its retention.
 func (s *Store) Prune(ctx context.Context) error {
 	rows, err := s.db.Calls(ctx, storage.Query{Live: true, Detail: storage.ColumnsOnly})
 	if err != nil {
@@ -49,10 +48,12 @@ func (s *Store) Prune(ctx context.Context) error {
 	}
 	var failed error // One damaged record must not keep the rest for ever.
 	for _, row := range rows {
-		if now := statusOf(row); now.state == State(row.State) && now.live {
+		now := statusOf(row)
+		if now.state == State(row.State) && now.live {
 			continue
 		}
-		if _, err := s.update(ctx, row.ID, relaxed, func(*Call, storage.Tx) error { return nil }); err != nil && !errors.Is(err, ErrNotFound) {
+		_, err := s.update(ctx, row.ID, relaxed, func(*Call, storage.Tx) error { return nil })
+		if err != nil && !errors.Is(err, ErrNotFound) {
 			failed = err
 		}
 	}
@@ -66,12 +67,16 @@ const (
 	relaxed = false
 )
 
+// A change is one step of a call, made within the transaction that has locked it.
+type change func(*Call, storage.Tx) error
+
 // update changes one call atomically, together with the log entries that the
 // change calls for. If change fails, nothing is written.
-func (s *Store) update(ctx context.Context, id string, sync bool, change func(*Call, storage.Tx) error) (*Call, error) {
+func (s *Store) update(ctx context.Context, id string, sync bool, change change) (*Call, error) {
 	var call *Call
 	err := s.db.Write(ctx, sync, func(tx storage.Tx) (err error) {
-		if call, err = first(tx.Calls(storage.Query{IDs: []string{id}, Lock: true})); err != nil {
+		call, err = first(tx.Calls(storage.Query{IDs: []string{id}, Lock: true}))
+		if err != nil {
 			return err
 		}
 		if err := change(call, tx); err != nil {

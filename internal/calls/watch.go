@@ -50,7 +50,8 @@ type Watch struct {
 // Watch follows a call from the snapshot c until [Watch.Stop].
 func (w *Worker) Watch(c *Call, role Role) *Watch {
 	updates := make(chan *Call, 1)
-	watch := &Watch{C: updates, worker: w, id: c.ID, role: role, updates: updates, seen: statusOf(c.row), seenAt: c.ReadAt}
+	watch := &Watch{C: updates, worker: w, id: c.ID, role: role, updates: updates}
+	watch.seen, watch.seenAt = statusOf(c.row), c.ReadAt
 	w.mu.Lock()
 	w.watches[c.ID] = append(w.watches[c.ID], watch)
 	w.mu.Unlock()
@@ -157,7 +158,8 @@ func (w *Worker) renew(ctx context.Context) (more bool) {
 	if len(ids) == 0 {
 		return false
 	}
-	if err := w.store.db.Renew(ctx, ids[Holder], ids[Waiter], leaseTime); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+	err := w.store.db.Renew(ctx, ids[Holder], ids[Waiter], leaseTime)
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		w.logger.Warn("cannot renew the leases of open calls", "error", err)
 	}
 	return true

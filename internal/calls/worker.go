@@ -42,10 +42,10 @@ func NewWorker(s *Store, logger *slog.Logger) *Worker {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Worker{store: s, id: rand.Text(), logger: logger, watches: map[string][]*Watch{}, stop: stop}
 	w.quotaBatches.open = map[string]*quotaBatch{}
-	w.poller = startPeriodicTask(ctx, &w.tasks, pollInterval, w.poll)
-	w.renewer = startPeriodicTask(ctx, &w.tasks, renewInterval, w.renew)
-	w.flusher = startPeriodicTask(ctx, &w.tasks, flushInterval, w.flush)
-	startPeriodicTask(ctx, &w.tasks, pruneInterval, w.prune).wake()
+	w.poller = w.repeat(ctx, pollInterval, w.poll)
+	w.renewer = w.repeat(ctx, renewInterval, w.renew)
+	w.flusher = w.repeat(ctx, flushInterval, w.flush)
+	w.repeat(ctx, pruneInterval, w.prune).wake()
 	return w
 }
 

@@ -14,6 +14,15 @@ import (
 // rowsPerInsert weighs round trips against the cost of binding many parameters.
 const rowsPerInsert = 16
 
+const logColumns = "logged_at, scope, call_id, run_id, caller, tool, outcome"
+
+// logValues are those of logColumns, and then the body.
+func logValues(e storage.Entry) []any {
+	return []any{
+		micros(e.Time), text(e.Name), e.CallID, text(e.RunID), text(e.Caller), e.Tool, e.Outcome, text(string(e.Body)),
+	}
+}
+
 func (t *transaction) Append(entries []storage.Entry) error {
 	// Held to the commit, the lock makes seq follow the order of commits.
 	if _, err := t.Lock("log"); err != nil {
@@ -23,12 +32,15 @@ func (t *transaction) Append(entries []storage.Entry) error {
 		var tuples []string
 		var args []any
 		for _, e := range chunk {
-			n := len(args)
-			tuples = append(tuples, fmt.Sprintf("($%d, $%d, $%d, $%d, $%d, $%d, $%d, $%d)", n+1, n+2, n+3, n+4, n+5, n+6, n+7, n+8))
-			args = append(args, micros(e.Time), text(e.Name), e.CallID, text(e.RunID), text(e.Caller), e.Tool, e.Outcome, text(string(e.Body)))
+			var parameters []string
+			for _, value := range logValues(e) {
+				args = append(args, value)
+				parameters = append(parameters, "$"+strconv.Itoa(len(args)))
+			}
+			tuples = append(tuples, "("+strings.Join(parameters, ", ")+")")
 		}
-		if err := t.exec("INSERT INTO mcp_tools_log (logged_at, scope, call_id, run_id, caller, tool, outcome, body) VALUES "+
-			strings.Join(tuples, ", "), args...); err != nil {
+		insert := "INSERT INTO mcp_tools_log (" + logColumns + ", body) VALUES " + strings.Join(tuples, ", ")
+		if err := t.exec(insert, args...); err != nil {
 			return err
 		}
 	}
@@ -60,7 +72,7 @@ func (db *database) Log(ctx context.Context, q storage.LogQuery) (entries []stor
 	if q.Brief {
 		body = "''"
 	}
-	query := "SELECT seq, logged_at, scope, call_id, run_id, caller, tool, outcome, octet_length(body), " + body +
+	query := "SELECT seq, " + logColumns + ", octet_length(body), " + body +
 		" FROM mcp_tools_log" + where.String() + order + limit(q.Limit)
 	err = db.retryBusy(ctx, func() error {
 		entries, err = collect(ctx, db.read, query, where.args, scanEntry)

@@ -18,7 +18,8 @@ func meterKey(name string) string { return fmt.Sprintf("%x", sha256.Sum256([]byt
 func (t *transaction) Meter(name string) (m storage.Meter, err error) {
 	var keep int64
 	var body []byte
-	err = t.tx.QueryRowContext(t.ctx, "SELECT keep_until, body FROM mcp_tools_meters WHERE name = $1", meterKey(name)).Scan(&keep, &body)
+	const query = "SELECT keep_until, body FROM mcp_tools_meters WHERE name = $1"
+	err = t.tx.QueryRowContext(t.ctx, query, meterKey(name)).Scan(&keep, &body)
 	if errors.Is(err, sql.ErrNoRows) {
 		return m, nil
 	}

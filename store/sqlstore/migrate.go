@@ -61,7 +61,8 @@ func (db *database) version(ctx context.Context, q querier, known int) (int, err
 	if err := q.QueryRowContext(ctx, db.hasVersion).Scan(&tables); err != nil || tables == 0 {
 		return 0, err
 	}
-	if err := q.QueryRowContext(ctx, "SELECT coalesce(max(version), 0) FROM mcp_tools_version").Scan(&version); err != nil {
+	err := q.QueryRowContext(ctx, "SELECT coalesce(max(version), 0) FROM mcp_tools_version").Scan(&version)
+	if err != nil {
 		return 0, err
 	}
 	if version > known {

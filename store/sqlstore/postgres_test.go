@@ -135,7 +135,7 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 					t.Errorf("the stored entry reads %+v, want one by %s (%v)", entries, c.stored, err)
 				}
 
-				w := calls.NewWorker(s, quiet)
+				w := calls.NewWorker((*calls.Store)(s), quiet)
 				defer w.Close()
 				asked := approval.Request{ID: rand.Text(), Caller: anyText, Arguments: []byte(`{}`)}
 				proposal := calls.Proposal{Request: asked, Identity: calls.Identity{Arguments: "k"}, Reviewed: true, Inbox: true, Keep: time.Hour}

@@ -50,7 +50,9 @@ func limit(n int) string {
 }
 
 // collect runs a query and scans each of its rows.
-func collect[T any](ctx context.Context, q querier, query string, args []any, scan func(*sql.Rows) (T, error)) ([]T, error) {
+func collect[T any](
+	ctx context.Context, q querier, query string, args []any, scan func(*sql.Rows) (T, error),
+) ([]T, error) {
 	ctx, wait := limitWait(ctx)
 	defer wait.end()
 	rows, err := q.QueryContext(ctx, query, args...)

@@ -64,7 +64,8 @@ func openSQLite(location string) (*database, error) {
 			"mode": {"rw"}, "_txlock": {"immediate"},
 			"_pragma": {"busy_timeout(20)", "foreign_keys(ON)", "synchronous(" + p.synchronous + ")", "fullfsync(1)"},
 		}
-		uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: settings.Encode()}
+		rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	uri := url.URL{Scheme: "file", Path: rooted, RawQuery: settings.Encode()}
 		connector, err := sqlite.NewConnector(uri.String())
 		if err != nil {
 			return nil, err

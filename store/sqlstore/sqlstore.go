@@ -27,7 +27,7 @@ func Open(ctx context.Context, location string) (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return calls.New(db), nil
+	return (*store.Store)(calls.New(db)), nil
 }
 
 func open(ctx context.Context, location string) (*database, error) {
@@ -131,8 +131,8 @@ func (db *database) Prune(ctx context.Context, logAge time.Duration) error {
 		{"mcp_tools_log", "seq", "logged_at < %[1]s", logAge},
 	} {
 		overdue := fmt.Sprintf(table.overdue, fmt.Sprintf("(SELECT %s - %d)", db.now, table.age.Microseconds()))
-		query := fmt.Sprintf("DELETE FROM %[1]s WHERE %[3]s AND %[2]s IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)",
-			table.name, table.key, overdue, batch)
+		const batchOf = "DELETE FROM %[1]s WHERE %[3]s AND %[2]s IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)"
+		query := fmt.Sprintf(batchOf, table.name, table.key, overdue, batch)
 		for deleted := int64(batch); deleted == batch; {
 			if err := db.write(ctx, false, func(t *transaction) error {
 				result, err := t.tx.ExecContext(t.ctx, query)

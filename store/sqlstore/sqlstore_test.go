@@ -50,7 +50,7 @@ func TestMain(m *testing.M) {
 
 // request makes a new request.
 func request(ctx context.Context, s *store.Store) (*store.Call, error) {
-	w := calls.NewWorker(s, quiet)
+	w := calls.NewWorker((*calls.Store)(s), quiet)
 	defer w.Close()
 	return w.Open(ctx, calls.Proposal{
 		Request:  approval.Request{ID: rand.Text(), Arguments: []byte(`{}`)},

@@ -47,7 +47,7 @@ func (db *flakyDB) Log(ctx context.Context, q storage.LogQuery) ([]storage.Entry
 
 func setup(t *testing.T) *fixture {
 	f := &fixture{t: t, db: &flakyDB{DB: storage.NewMemory()}}
-	f.Console = &console.Console{Store: calls.New(f.db), Out: f, Reviewer: "finance", Logger: slog.New(slog.NewTextHandler(f, nil))}
+	f.Console = &console.Console{Store: (*store.Store)(calls.New(f.db)), Out: f, Reviewer: "finance", Logger: slog.New(slog.NewTextHandler(f, nil))}
 	return f
 }
 
@@ -81,7 +81,7 @@ func (f *fixture) check(err error) {
 
 func (f *fixture) ask(id, caller, arguments string) {
 	f.t.Helper()
-	w := calls.NewWorker(f.Store, f.Logger)
+	w := calls.NewWorker((*calls.Store)(f.Store), f.Logger)
 	defer w.Close()
 	_, err := w.Open(f.t.Context(), calls.Proposal{Identity: calls.Identity{Arguments: id}, Reviewed: true, Inbox: true, Keep: time.Hour, Request: approval.Request{
 		ID: id, Tool: "pay", Caller: caller, Arguments: json.RawMessage(arguments),
@@ -101,7 +101,7 @@ func (f *fixture) want(id string, state store.State) *store.Call {
 }
 
 func (f *fixture) writeLog(n int, tool string) {
-	w := calls.NewWorker(f.Store, f.Logger)
+	w := calls.NewWorker((*calls.Store)(f.Store), f.Logger)
 	defer w.Close()
 	for i := range n {
 		w.Append(store.Entry{Time: time.Now(), CallID: fmt.Sprint("call-", i), Tool: tool, Outcome: store.OK})

@@ -11,6 +11,7 @@ import (
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/store"
 )
 
 // A meteredDB counts the bytes that are read outside transactions.
@@ -52,7 +53,7 @@ func (db *meteredDB) Log(ctx context.Context, q storage.LogQuery) ([]storage.Ent
 func TestAListCostsWhatItReturns(t *testing.T) {
 	const requests, size = 12, 1 << 20
 	db := &meteredDB{DB: storage.NewMemory()}
-	f := setupOn(t, calls.New(db), "billing")
+	f := setupOn(t, (*store.Store)(calls.New(db)), "billing")
 	for i := range requests {
 		a := f.ask(fmt.Sprintf(`{"customer":"acme","amount":%d,"note":%q}`, i+1, strings.Repeat("x", size)))
 		a.leave()

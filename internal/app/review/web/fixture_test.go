@@ -129,7 +129,7 @@ func (f *fixture) review(id string, d approval.Decision) {
 
 // writeLog adds entries to the call log.
 func (f *fixture) writeLog(entries ...store.Entry) {
-	w := calls.NewWorker(f.store, slog.New(slog.DiscardHandler))
+	w := calls.NewWorker((*calls.Store)(f.store), slog.New(slog.DiscardHandler))
 	defer w.Close()
 	for _, e := range entries {
 		e.Time, e.Name = time.Now(), "billing"

@@ -86,8 +86,8 @@ func pageRevokes(browser context.Context, t *testing.T) {
 
 func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
 	db := storage.NewMemory()
-	f := setupOn(t, calls.New(db), "billing")
-	w := calls.NewWorker(f.store, slog.New(slog.DiscardHandler))
+	f := setupOn(t, (*store.Store)(calls.New(db)), "billing")
+	w := calls.NewWorker((*calls.Store)(f.store), slog.New(slog.DiscardHandler))
 	defer w.Close()
 	const id = "3f9a"
 	request := approval.Request{ID: id, Tool: "send_invoice", Arguments: []byte(`{}`)}
@@ -110,7 +110,7 @@ func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
 
 func pageShowsDamageAndTwins(browser context.Context, t *testing.T) {
 	db := storage.NewMemory()
-	f := setupOn(t, calls.New(db), "billing")
+	f := setupOn(t, (*store.Store)(calls.New(db)), "billing")
 	damaged := f.ask(`{"customer":"globex","amount":1}`)
 	damaged.leave()
 	damaged.answer()

@@ -1,0 +1,90 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"iter"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/calls"
+)
+
+// An Entry is a line of the call log: the end of a call, or a decision on it.
+type Entry struct {
+	// Seq orders the log.
+	Seq  int64     `json:"seq,omitzero"`
+	Time time.Time `json:"time"`
+	// Name is that of the manifest, or of the executor.
+	Name    string `json:"name"`
+	CallID  string `json:"call_id"`
+	RunID   string `json:"run_id"`
+	Caller  string `json:"caller"`
+	Tool    string `json:"tool"`
+	Outcome string `json:"outcome"`
+	// DurationMS leaves out the wait for a decision.
+	DurationMS float64 `json:"duration_ms"`
+	Cause      string  `json:"cause,omitempty"`
+	// Callers is how many joined callers were waiting, and so were all answered with this one
+	// outcome. It is zero unless there were several.
+	Callers int `json:"callers,omitempty"`
+	// Damaged says that the stored entry cannot be read, so that only the fields above Cause are known.
+	Damaged bool `json:"damaged,omitempty"`
+
+	// The rest is set for reviewed calls alone.
+	RequestID string          `json:"request_id,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	// Decision is "approved", "denied" or "revoked".
+	Decision        State           `json:"decision,omitempty"`
+	DecidedBy       string          `json:"decided_by,omitempty"`
+	DecidedAfterMS  float64         `json:"decided_after_ms,omitempty"`
+	Reason          string          `json:"reason,omitempty"`
+	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+}
+
+func publicEntry(e calls.Entry) Entry {
+	return Entry{
+		Seq: e.Seq, Time: e.Time, Name: e.Name, CallID: e.CallID, RunID: e.RunID, Caller: e.Caller, Tool: e.Tool,
+		Outcome: e.Outcome, DurationMS: e.DurationMS, Cause: e.Cause, Callers: e.Callers, Damaged: e.Damaged,
+		RequestID: e.RequestID, Arguments: e.Arguments, Decision: State(e.Decision), DecidedBy: e.DecidedBy,
+		DecidedAfterMS: e.DecidedAfterMS, Reason: e.Reason, EditedArguments: e.EditedArguments,
+	}
+}
+
+// A LogFilter selects entries. A zero field selects all.
+type LogFilter struct {
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Since                                      time.Time
+	// After and Before bound Seq. No entry appears later with a Seq below one
+	// that was already visible, so After is enough to follow the log.
+	After, Before int64
+	// Limit keeps that many of the newest entries, or of the oldest when Oldest is set.
+	Limit  int
+	Oldest bool
+	// Brief reads only Seq, Time and the fields that can be selected by, and so never a large entry.
+	Brief bool
+}
+
+// Log returns entries of the call log, oldest first.
+func (s *Store) Log(ctx context.Context, f LogFilter) ([]Entry, error) {
+	stored, err := s.inner().Log(ctx, calls.LogFilter(f))
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(stored))
+	for i, e := range stored {
+		entries[i] = publicEntry(e)
+	}
+	return entries, nil
+}
+
+// Entries is [Store.Log] for entries that may be too large to hold all at once. An error is the
+// last thing that it yields.
+func (s *Store) Entries(ctx context.Context, f LogFilter) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for e, err := range s.inner().Entries(ctx, calls.LogFilter(f)) {
+			if !yield(publicEntry(e), err) {
+				return
+			}
+		}
+	}
+}
