@@ -24,7 +24,8 @@ func list(t *testing.T, field string) map[string][]string {
 	}
 	packages := map[string][]string{}
 	for line := range strings.Lines(strings.ReplaceAll(string(out), module, "")) {
-		if names := strings.Fields(line); !under(names[0], "e2e", "examples") && !strings.HasSuffix(names[0], "test") {
+		names := strings.Fields(line)
+		if !under(names[0], "e2e", "examples", "internal/testkit") {
 			packages[names[0]] = names[1:]
 		}
 	}
@@ -32,22 +33,49 @@ func list(t *testing.T, field string) map[string][]string {
 }
 
 func under(path string, roots ...string) bool {
-	return slices.ContainsFunc(roots, func(root string) bool { return path == root || strings.HasPrefix(path, root+"/") })
+	return slices.ContainsFunc(roots, func(root string) bool {
+		return path == root || strings.HasPrefix(path, root+"/")
+	})
+}
+
+// layers run from the top down. A package may import its own layer and those beneath it. Each name
+// stands for a folder and all within it.
+var layers = [][]string{
+	// The binary.
+	{"cmd/mcp-tools"},
+	{"internal/app/serve"},
+	{"internal/app/review"},
+	{"internal/app/catalog"},
+	{"internal/app/backend", "internal/app/policy"},
+	{"internal/app/manifest"},
+	// The library, and what is beneath it.
+	{"server"},
+	{"executor"},
+	{"store"},
+	{"internal/calls"},
+	{"approval", "registry"},
+	{"schema"},
+	// What several layers share.
+	{"internal/proc"},
+	{"internal/redact", "internal/jsoncut"},
+	{"internal/glob", "internal/plainjson", "internal/signature", "internal/stoppable", "internal/suggest"},
+}
+
+func layerOf(pkg string) int {
+	return slices.IndexFunc(layers, func(layer []string) bool { return under(pkg, layer...) })
 }
 
 func TestImportsRunOneWay(t *testing.T) {
-	deps := list(t, "Deps")
-	layers := [][]string{{"cmd/mcp-tools"}, {"server"}, {"executor"}, {"store"}, {"internal/calls"}, {"approval", "registry"}, {"schema"}}
-	for i, layer := range layers {
-		above := slices.Concat(layers[:i]...)
-		for _, pkg := range layer {
-			if len(deps[pkg]) == 0 {
-				t.Fatalf("there is no package %s", pkg)
+	for pkg, imports := range list(t, "Imports") {
+		if layerOf(pkg) < 0 {
+			t.Errorf("%s is in no layer", pkg)
+		}
+		for _, imported := range imports {
+			if under(imported, "internal/testkit") {
+				t.Errorf("%s imports %s, which is for tests", pkg, imported)
 			}
-			for _, dep := range deps[pkg] {
-				if under(dep, above...) {
-					t.Errorf("%s depends on %s, which is above it", pkg, dep)
-				}
+			if layerOf(imported) >= 0 && layerOf(imported) < layerOf(pkg) {
+				t.Errorf("%s imports %s, which is above it", pkg, imported)
 			}
 		}
 	}
@@ -71,7 +99,8 @@ func TestTheLibraryStaysLight(t *testing.T) {
 func TestOnlyTwoPackagesSpeakMCP(t *testing.T) {
 	for pkg, imports := range list(t, "Imports") {
 		for _, imported := range imports {
-			if under(imported, "github.com/modelcontextprotocol/go-sdk") && pkg != "server" && pkg != "internal/app/backend/upstream" {
+			if under(imported, "github.com/modelcontextprotocol/go-sdk") && pkg != "server" &&
+				pkg != "internal/app/backend/upstream" {
 				t.Errorf("%s imports %s; the protocol belongs to server and the upstream backend", pkg, imported)
 			}
 		}

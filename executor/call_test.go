@@ -20,7 +20,8 @@ import (
 
 func TestResolveAndValidate(t *testing.T) {
 	scenario(t, "the tool gets repaired arguments with their digits", func(_ *testing.T, r *rig) {
-		r.call(r.start(), pay(`{"to":null, "amount":"12345678901234567890.10"}`)).is(`{"amount":12345678901234567890.10}`)
+		r.call(r.start(), pay(`{"to":null, "amount":"12345678901234567890.10"}`)).
+			is(`{"amount":12345678901234567890.10}`)
 	})
 	scenario(t, "every problem is listed, and no value", func(_ *testing.T, r *rig) {
 		s := r.start()
@@ -31,7 +32,9 @@ func TestResolveAndValidate(t *testing.T) {
 	})
 	scenario(t, "a tool's own check comes before approval", func(t *testing.T, r *rig) {
 		asked := r.port(0, yes)
-		r.Spec.Check = func(args schema.Arguments) error { return errors.New(args.Values["to"].(string) + " is closed") }
+		r.Spec.Check = func(args schema.Arguments) error {
+			return errors.New(args.Values["to"].(string) + " is closed")
+		}
 		s := r.start()
 		r.call(s, pay(`{"amount":5,"to":"bank"}`)).fails(executor.ToolArgsInvalid, "bank is closed")
 		r.call(s, pay(five)).fails(executor.InternalError).hides("panic")
@@ -42,7 +45,8 @@ func TestResolveAndValidate(t *testing.T) {
 		s := r.start()
 		equal(t, "tools", len(s.Tools()), 1)
 		r.call(s, pay(five)).fails(executor.UnknownTool)
-		r.call(s, executor.Request{Tool: strings.Repeat("x", 1000)}).fails(executor.UnknownTool).hides(strings.Repeat("x", 100))
+		r.call(s, executor.Request{Tool: strings.Repeat("x", 1000)}).fails(executor.UnknownTool).
+			hides(strings.Repeat("x", 100))
 		r.Target = "ops"
 		r.call(r.start(), pay(five)).is(five)
 	})
@@ -58,8 +62,11 @@ func TestFailures(t *testing.T) {
 		"no route to db7": func(context.Context, schema.Arguments) (registry.Result, error) {
 			return registry.Result{}, errors.New("no route to db7")
 		},
-		"panic: boom":         func(context.Context, schema.Arguments) (registry.Result, error) { panic("boom") },
-		"ended its goroutine": func(context.Context, schema.Arguments) (_ registry.Result, _ error) { runtime.Goexit(); return },
+		"panic: boom": func(context.Context, schema.Arguments) (registry.Result, error) { panic("boom") },
+		"ended its goroutine": func(context.Context, schema.Arguments) (_ registry.Result, _ error) {
+			runtime.Goexit()
+			return
+		},
 		"is not JSON": func(context.Context, schema.Arguments) (registry.Result, error) {
 			return registry.Result{JSON: []byte("{")}, nil
 		},
@@ -92,7 +99,8 @@ func TestFailures(t *testing.T) {
 
 func TestKinds(t *testing.T) {
 	for _, kind := range []executor.Kind{
-		"tool-args-invalid", "tool-error", "approval-denied", "guardrail-blocked", "run-limit-exceeded", "approval-pending", "tool-running", "outcome-unknown",
+		"tool-args-invalid", "tool-error", "approval-denied", "guardrail-blocked", "run-limit-exceeded",
+		"approval-pending", "tool-running", "outcome-unknown",
 	} {
 		equal(t, string(kind)+" is raised", kind.Raised(), false)
 		equal(t, string(kind)+" calls again", kind.CallAgain(), kind == "approval-pending" || kind == "tool-running")
@@ -244,10 +252,14 @@ func BenchmarkCall(b *testing.B) {
 	tools := registry.New()
 	check(b, tools.Add(registry.Spec{
 		Name: "pay", Description: "Pay a bill.",
-		InputSchema: json.RawMessage(`{"type":"object","required":["amount","to"],"properties":{"amount":{"type":"number","minimum":0},"to":{"type":"string"}}}`),
-		Handler:     func(context.Context, schema.Arguments) (registry.Result, error) { return registry.Text("paid"), nil },
+		InputSchema: json.RawMessage(`{"type":"object","required":["amount","to"],` +
+			`"properties":{"amount":{"type":"number","minimum":0},"to":{"type":"string"}}}`),
+		Handler: func(context.Context, schema.Arguments) (registry.Result, error) {
+			return registry.Text("paid"), nil
+		},
 	}))
-	e, err := executor.New(tools, executor.Options{Guards: []executor.Guard{{Arguments: blockBank}}, Limits: []executor.Limit{{MaxCalls: 1 << 30}}})
+	e, err := executor.New(tools, executor.Options{Guards: []executor.Guard{{Arguments: blockBank}},
+		Limits: []executor.Limit{{MaxCalls: 1 << 30}}})
 	check(b, err)
 	defer e.Close(context.Background())
 	req := pay(`{"amount":120.5,"to":"acme"}`)

@@ -38,9 +38,14 @@ func TestPort(t *testing.T) {
 		r.ran()
 	})
 	for cause, port := range map[string]approval.Func{
-		"boom":                func(context.Context, approval.Request) (approval.Decision, error) { return yes, errors.New("boom") },
-		"panic: boom":         func(context.Context, approval.Request) (approval.Decision, error) { panic("boom") },
-		"ended its goroutine": func(context.Context, approval.Request) (_ approval.Decision, _ error) { runtime.Goexit(); return },
+		"boom": func(context.Context, approval.Request) (approval.Decision, error) {
+			return yes, errors.New("boom")
+		},
+		"panic: boom": func(context.Context, approval.Request) (approval.Decision, error) { panic("boom") },
+		"ended its goroutine": func(context.Context, approval.Request) (_ approval.Decision, _ error) {
+			runtime.Goexit()
+			return
+		},
 	} {
 		scenario(t, "approves nothing after "+cause, func(t *testing.T, r *rig) {
 			r.Spec.Confirm, r.Port = registry.Always, port

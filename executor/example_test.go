@@ -35,7 +35,8 @@ func Example() {
 		}
 		return approval.Decision{Approved: true}, nil
 	})
-	exec, err := executor.New(refunds(registry.Always), executor.Options{Port: reviewer, Logger: slog.New(slog.DiscardHandler)})
+	exec, err := executor.New(refunds(registry.Always),
+		executor.Options{Port: reviewer, Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -47,7 +48,8 @@ func Example() {
 	fmt.Println(err)
 	// Output:
 	// refunded A1 <nil>
-	// approval-denied: The reviewer denied this call, so refund did not run. Reason: That order has shipped. Do not repeat it unchanged; tell the user.
+	// approval-denied: The reviewer denied this call, so refund did not run. Reason: That order has shipped. Do not
+	// repeat it unchanged; tell the user.
 }
 
 func ExampleGuard() {
@@ -64,7 +66,8 @@ func ExampleGuard() {
 	ctx := context.Background()
 	defer exec.Close(ctx)
 
-	_, err = exec.Call(ctx, executor.Request{Tool: "refund", Caller: "sales", Arguments: json.RawMessage(`{"order":"A1"}`)})
+	_, err = exec.Call(ctx, executor.Request{Tool: "refund", Caller: "sales",
+		Arguments: json.RawMessage(`{"order":"A1"}`)})
 	fmt.Println(err)
 	// Output: guardrail-blocked: Only support gives refunds.
 }

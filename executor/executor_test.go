@@ -58,19 +58,20 @@ func TestShutdown(t *testing.T) {
 		r.call(r.start(), pay(five)).is(five).within(0)
 		r.ran(five)
 	})
-	scenario(t, "gives five seconds to a call that ends with its session, and writes the log", func(t *testing.T, r *rig) {
-		r.Takes = 6 * time.Second
-		s, req := r.start(), pay(five)
-		req.Session = "stdio"
-		early := r.begin(t.Context(), s, req)
-		time.Sleep(2 * time.Second)
-		late := r.begin(t.Context(), s, req)
-		check(t, s.Close(t.Context()))
-		(<-early).is(five)
-		(<-late).fails(executor.ToolFailed, "stopped").within(5 * time.Second)
-		outcomes, _ := r.log()
-		equal(t, "log", outcomes, "ok tool-failed")
-	})
+	scenario(t, "gives five seconds to a call that ends with its session, and writes the log",
+		func(t *testing.T, r *rig) {
+			r.Takes = 6 * time.Second
+			s, req := r.start(), pay(five)
+			req.Session = "stdio"
+			early := r.begin(t.Context(), s, req)
+			time.Sleep(2 * time.Second)
+			late := r.begin(t.Context(), s, req)
+			check(t, s.Close(t.Context()))
+			(<-early).is(five)
+			(<-late).fails(executor.ToolFailed, "stopped").within(5 * time.Second)
+			outcomes, _ := r.log()
+			equal(t, "log", outcomes, "ok tool-failed")
+		})
 	scenario(t, "is not held up by a tool that ignores it", func(t *testing.T, r *rig) {
 		r.Spec.Handler = func(context.Context, schema.Arguments) (registry.Result, error) {
 			<-t.Context().Done()

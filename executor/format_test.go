@@ -40,7 +40,8 @@ func released(t *testing.T, s *store.Store, within, expires time.Duration) *exec
 	tools := registry.New()
 	check(t, tools.Add(registry.Spec{
 		Name: "pay", Description: "Pay a bill.", Destination: "https://bank.example/payments", Confirm: registry.Always,
-		InputSchema: json.RawMessage(`{"type":"object","properties":{"to":{"type":"string"},"amount":{"type":"number"}}}`),
+		InputSchema: json.RawMessage(`{"type":"object",` +
+			`"properties":{"to":{"type":"string"},"amount":{"type":"number"}}}`),
 		Handler: func(_ context.Context, args schema.Arguments) (registry.Result, error) {
 			return registry.Result{JSON: args.JSON}, nil
 		},
@@ -113,7 +114,8 @@ func readReleasedStore(t *testing.T, s *store.Store) {
 		got = append(got, e.Outcome)
 		equal(t, "entry is whole", e.Time.IsZero() || e.CallID == "" || e.RequestID == "" || e.Arguments == nil, false)
 	}
-	equal(t, "log", got, strings.Fields("approved approval-denied revoked approved ok approved outcome-unknown expired approved"))
+	equal(t, "log", got, strings.Fields("approved approval-denied revoked approved ok approved outcome-unknown "+
+		"expired approved"))
 }
 
 func useReleasedStore(t *testing.T, s *store.Store) {
@@ -145,7 +147,8 @@ func writeReleasedStore(t *testing.T, path string) {
 	r := &rig{t: t, Options: executor.Options{Store: s}}
 	e := server{Executor: released(t, s, time.Millisecond, century)}
 	r.pending(e, payTo(store.Pending))
-	r.review(r.pending(e, payTo(store.Approved)), approval.Decision{Approved: true, DecidedBy: "finance", EditedArguments: json.RawMessage(`{"amount":99}`)})
+	r.review(r.pending(e, payTo(store.Approved)),
+		approval.Decision{Approved: true, DecidedBy: "finance", EditedArguments: json.RawMessage(`{"amount":99}`)})
 	r.review(r.pending(e, payTo(store.Denied)), approval.Decision{DecidedBy: "audit", Reason: "Over budget."})
 	r.revoke(r.pending(e, payTo(store.Revoked)))
 	r.review(r.pending(e, payTo(store.Done)), yes)

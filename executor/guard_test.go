@@ -31,7 +31,8 @@ func TestGuards(t *testing.T) {
 		asked := r.port(0, yes)
 		r.Guards = []executor.Guard{
 			{Tools: []string{"pa*"}, Arguments: blockBank},
-			{Tools: []string{"ping"}, Arguments: func(context.Context, registry.Call) error { return executor.Block("") }},
+			{Tools: []string{"ping"},
+				Arguments: func(context.Context, registry.Call) error { return executor.Block("") }},
 		}
 		s := r.start()
 		r.call(s, pay(`{"amount":5,"to":"bank"}`)).fails(executor.GuardrailBlocked, "by hand")
@@ -41,14 +42,16 @@ func TestGuards(t *testing.T) {
 	})
 	scenario(t, "rewrite a result in order", func(_ *testing.T, r *rig) {
 		suffix := func(s string) executor.Guard {
-			return executor.Guard{Result: func(_ context.Context, _ registry.Call, got registry.Result) (registry.Result, error) {
+			return executor.Guard{Result: func(_ context.Context, _ registry.Call,
+				got registry.Result) (registry.Result, error) {
 				return registry.Text(got.String() + s), nil
 			}}
 		}
 		r.Guards = []executor.Guard{{Redact: hideSecret}, suffix(" 1"), suffix(" hunter2")}
 		r.call(r.start(), pay(five)).is(five + " 1 ***")
 	})
-	for name, fault := range map[string]func() error{"an error": func() error { return errors.New("boom") }, "a panic": func() error { panic("boom") }} {
+	for name, fault := range map[string]func() error{"an error": func() error { return errors.New("boom") },
+		"a panic": func() error { panic("boom") }} {
 		scenario(t, "block arguments on "+name, func(t *testing.T, r *rig) {
 			r.Guards = []executor.Guard{{Arguments: func(context.Context, registry.Call) error { return fault() }}}
 			r.call(r.start(), pay(five)).fails(executor.GuardrailBlocked).hides("boom")
@@ -57,7 +60,8 @@ func TestGuards(t *testing.T) {
 		})
 		scenario(t, "withhold a result on "+name, func(_ *testing.T, r *rig) {
 			r.Spec.Idempotent, r.Spec.Retries = true, 1
-			r.Guards = []executor.Guard{{Result: func(_ context.Context, _ registry.Call, got registry.Result) (registry.Result, error) {
+			r.Guards = []executor.Guard{{Result: func(_ context.Context, _ registry.Call,
+				got registry.Result) (registry.Result, error) {
 				return got, fault()
 			}}}
 			r.call(r.start(), pay(five)).fails(executor.GuardrailBlocked, "pay ran").hides("boom").hides("amount")
@@ -87,8 +91,9 @@ func TestRedaction(t *testing.T) {
 		})
 	}
 	for given, want := range map[string]string{
-		`{"z":1.50, "a":"\u0068unter2!", "hunter2":"\u0041"}`:     `{"z":1.50,"a":"***!","***":"\u0041"}`,
-		`{"pin":[1,["2"]],"n":3,"in":{"pin":4,"n":5},"after":6}`:  `{"pin":["***",["***"]],"n":3,"in":{"pin":"***","n":5},"after":6}`,
+		`{"z":1.50, "a":"\u0068unter2!", "hunter2":"\u0041"}`: `{"z":1.50,"a":"***!","***":"\u0041"}`,
+		`{"pin":[1,["2"]],"n":3,"in":{"pin":4,"n":5},"after":6}`: `{"pin":["***",["***"]],"n":3,` +
+			`"in":{"pin":"***","n":5},"after":6}`,
 		`[{},[],null,true,"",":","hunter2",{"pin":{}},"hunter2"]`: `[{},[],null,true,"",":","***",{"pin":{}},"***"]`,
 		`"hunter2"`: `***`,
 		`7`:         `7`,
@@ -111,8 +116,10 @@ func TestRedaction(t *testing.T) {
 	})
 	redacted("covers files of text", func(t *testing.T, r *rig) {
 		image := registry.Media{MIMEType: "image/png", Data: []byte("hunter2")}
-		r.returns(registry.Result{Media: []registry.Media{image, {URI: "file:hunter2", MIMEType: "text/csv", Data: []byte("hunter2")}}}, nil)
-		equal(t, "media", r.call(r.start(), pay(five)).result.Media, []registry.Media{image, {URI: "file:***", MIMEType: "text/csv", Data: []byte("***")}})
+		r.returns(registry.Result{Media: []registry.Media{image,
+			{URI: "file:hunter2", MIMEType: "text/csv", Data: []byte("hunter2")}}}, nil)
+		equal(t, "media", r.call(r.start(), pay(five)).result.Media,
+			[]registry.Media{image, {URI: "file:***", MIMEType: "text/csv", Data: []byte("***")}})
 	})
 	redacted("covers errors, and their causes in both logs", func(t *testing.T, r *rig) {
 		r.returns(registry.Result{}, registry.Errorf("bad key hunter2"))
@@ -129,7 +136,8 @@ func TestRedaction(t *testing.T) {
 		d := edit(`{"amount":4,"to":"hunter2"}`)
 		d.Reason = "use hunter2"
 		r.port(0, d)
-		contains(t, r.call(r.start(), pay(five)).result.String(), `"edited_arguments":{"amount":4,"to":"***"}`, "use ***")
+		contains(t, r.call(r.start(), pay(five)).result.String(), `"edited_arguments":{"amount":4,"to":"***"}`,
+			"use ***")
 		r.port(0, approval.Decision{Reason: "not hunter2"})
 		r.call(r.start(), pay(five)).fails(executor.ApprovalDenied, "not ***")
 	})

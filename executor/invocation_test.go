@@ -159,18 +159,19 @@ func TestAnIdenticalCallTakesOver(t *testing.T) {
 		r.call(s, as("2")).fails(executor.OutcomeUnknown)
 		r.ran(five)
 	})
-	inboxScenario(t, "and a waiter whose server only stalled is not told of the other's effect", func(t *testing.T, r *rig) {
-		r.AnswerWithin = executor.HoldOpen
-		stalled, s := r.start(), r.start()
-		first := r.begin(t.Context(), stalled, as("1"))
-		stalled.link.set(down)
-		time.Sleep(lease)
-		r.review(r.latest().ID, yes)
-		r.call(s, as("2")).is(five)
-		stalled.link.set(healthy)
-		(<-first).fails(executor.OutcomeUnknown, "taken over")
-		r.ran(five)
-	})
+	inboxScenario(t, "and a waiter whose server only stalled is not told of the other's effect",
+		func(t *testing.T, r *rig) {
+			r.AnswerWithin = executor.HoldOpen
+			stalled, s := r.start(), r.start()
+			first := r.begin(t.Context(), stalled, as("1"))
+			stalled.link.set(down)
+			time.Sleep(lease)
+			r.review(r.latest().ID, yes)
+			r.call(s, as("2")).is(five)
+			stalled.link.set(healthy)
+			(<-first).fails(executor.OutcomeUnknown, "taken over")
+			r.ran(five)
+		})
 }
 
 func TestAToolThatChanges(t *testing.T) {

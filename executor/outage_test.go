@@ -20,7 +20,8 @@ func TestStoreFailsBeforeTheRun(t *testing.T) {
 			r.requests()
 			r.db.set(health)
 			for _, arguments := range []string{five, `{"amount":6}`} {
-				r.call(s, pay(arguments)).fails(executor.InternalError, "store").hides("fire").within(executor.DefaultAnswerWithin)
+				r.call(s, pay(arguments)).fails(executor.InternalError, "store").hides("fire").
+					within(executor.DefaultAnswerWithin)
 			}
 			contains(t, r.logs.String(), `cause="store: `)
 			r.ran()

@@ -52,7 +52,8 @@ func scenario(t *testing.T, name string, test func(*testing.T, *rig)) {
 			r.Store, r.Logger = (*store.Store)(calls.New(r.db)), slog.New(slog.NewTextHandler(&r.logs, nil))
 			r.Spec = registry.Spec{
 				Name: "pay", Description: "Pay a bill.", Handler: r.handle,
-				InputSchema: json.RawMessage(`{"type":"object","required":["amount"],"properties":{"amount":{"type":"number"},"to":{"type":"string"}}}`),
+				InputSchema: json.RawMessage(`{"type":"object","required":["amount"],` +
+					`"properties":{"amount":{"type":"number"},"to":{"type":"string"}}}`),
 			}
 			test(t, r)
 		})

@@ -95,7 +95,8 @@ func TestIdenticalCallsJoin(t *testing.T) {
 	scenario(t, "without approval, only in their run and once told to", func(t *testing.T, r *rig) {
 		r.Takes = 12 * time.Second
 		a, b := r.start(), r.start()
-		first, twin := r.begin(t.Context(), a, by("bot", "1", pay(five))), r.begin(t.Context(), a, by("bot", "1", pay(five)))
+		first, twin := r.begin(t.Context(), a, by("bot", "1", pay(five))),
+			r.begin(t.Context(), a, by("bot", "1", pay(five)))
 		(<-first).fails(executor.ToolRunning)
 		(<-twin).fails(executor.ToolRunning)
 		r.ran(five, five)
@@ -115,7 +116,8 @@ func TestIdenticalCallsJoin(t *testing.T) {
 	})
 	inboxScenario(t, "and a token never makes a new call", func(_ *testing.T, r *rig) {
 		s := r.start()
-		resume := executor.Request{Tool: "pay", Resume: r.pending(s, pay(five)), Arguments: json.RawMessage(`{"amount":999}`)}
+		resume := executor.Request{Tool: "pay", Resume: r.pending(s, pay(five)),
+			Arguments: json.RawMessage(`{"amount":999}`)}
 		r.call(s, resume).fails(executor.ApprovalPending)
 		r.review(resume.Resume, yes)
 		r.call(s, by("other", "", resume)).fails(executor.OutcomeUnknown)
@@ -195,7 +197,8 @@ func TestAnApprovalIsSpentBeforeTheRun(t *testing.T) {
 		equal(t, "state", r.latest().State, store.Unknown)
 		r.revoke(id)
 		r.pending(s, pay(five))
-		equal(t, "previous", *r.latest().Previous, approval.Previous{ID: id, Outcome: "outcome-unknown", Time: r.requests()[1].StartedAt})
+		equal(t, "previous", *r.latest().Previous,
+			approval.Previous{ID: id, Outcome: "outcome-unknown", Time: r.requests()[1].StartedAt})
 		r.ran(five)
 	})
 	inboxScenario(t, "or until it expires", func(_ *testing.T, r *rig) {
@@ -241,7 +244,8 @@ func TestAnOutcomeIsKeptUntilWritten(t *testing.T) {
 		r.ran(five)
 		r.call(s, pay(five)).is(five)
 		r.ran(five, five)
-		equal(t, "previous", *asked()[1].Previous, approval.Previous{ID: asked()[0].ID, Outcome: "ok", Time: r.requests()[1].StartedAt})
+		equal(t, "previous", *asked()[1].Previous,
+			approval.Previous{ID: asked()[0].ID, Outcome: "ok", Time: r.requests()[1].StartedAt})
 	})
 	scenario(t, "even if it comes before the write is confirmed", func(t *testing.T, r *rig) {
 		r.port(0, yes)

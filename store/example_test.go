@@ -19,7 +19,8 @@ import (
 func ExampleStore_Review() {
 	ctx := context.Background()
 	tools := registry.New()
-	err := registry.AddFunc(tools, registry.Spec{Name: "restart", Description: "Restart the service.", Confirm: registry.Always},
+	err := registry.AddFunc(tools,
+		registry.Spec{Name: "restart", Description: "Restart the service.", Confirm: registry.Always},
 		func(context.Context, struct{}) (string, error) { return "restarted", nil })
 	if err != nil {
 		log.Panic(err)

@@ -172,7 +172,7 @@ func fillLog(ctx context.Context, path string, rows int) error {
 	for first := 0; first < rows; first += batch {
 		worker := calls.NewWorker((*calls.Store)(st), slog.Default())
 		for i := first; i < min(first+batch, rows); i++ {
-			worker.Append(store.Entry{
+			worker.Append(calls.Entry{
 				Time: time.Now(), CallID: fmt.Sprint("call-", i), RunID: "run",
 				Caller: "local", Tool: "add", Outcome: store.OK,
 			})

@@ -48,18 +48,25 @@ func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 		to   calls.State
 		take func(*calls.Call) error
 	}{
-		{"approve", []calls.State{calls.Pending}, calls.Approved, func(c *calls.Call) error { return errorOf(s.Review(ctx, c.ID, yes)) }},
-		{"deny", []calls.State{calls.Pending}, calls.Denied, func(c *calls.Call) error { return s.w.Decide(ctx, c.ID, no) }},
-		{"defer", []calls.State{calls.Pending}, calls.Pending, func(c *calls.Call) error { return s.w.Defer(ctx, c.ID) }},
-		{"start", []calls.State{calls.Approved}, calls.Running, func(c *calls.Call) error { return errorOf(s.w.Start(ctx, c.ID, calls.Start{})) }},
-		{"finish", []calls.State{calls.Running}, calls.Done, func(c *calls.Call) error { return s.w.Finish(ctx, c, paid) }},
-		{"revoke", []calls.State{calls.Pending, calls.Approved}, calls.Revoked, func(c *calls.Call) error { return errorOf(s.Revoke(ctx, c.ID, "ops")) }},
+		{"approve", []calls.State{calls.Pending}, calls.Approved,
+			func(c *calls.Call) error { return errorOf(s.Review(ctx, c.ID, yes)) }},
+		{"deny", []calls.State{calls.Pending}, calls.Denied,
+			func(c *calls.Call) error { return s.w.Decide(ctx, c.ID, no) }},
+		{"defer", []calls.State{calls.Pending}, calls.Pending,
+			func(c *calls.Call) error { return s.w.Defer(ctx, c.ID) }},
+		{"start", []calls.State{calls.Approved}, calls.Running,
+			func(c *calls.Call) error { return errorOf(s.w.Start(ctx, c.ID, calls.Start{})) }},
+		{"finish", []calls.State{calls.Running}, calls.Done,
+			func(c *calls.Call) error { return s.w.Finish(ctx, c, paid) }},
+		{"revoke", []calls.State{calls.Pending, calls.Approved}, calls.Revoked,
+			func(c *calls.Call) error { return errorOf(s.Revoke(ctx, c.ID, "ops")) }},
 		{"refuse", []calls.State{calls.Approved}, calls.Denied, func(c *calls.Call) error {
 			return errorOf(s.w.Refuse(ctx, c.ID, calls.Approved, calls.Outcome{Kind: "guardrail-blocked"}))
 		}},
 	}
 	for _, step := range steps {
-		for _, state := range []calls.State{calls.Pending, calls.Approved, calls.Running, calls.Done, calls.Denied, calls.Revoked} {
+		for _, state := range []calls.State{calls.Pending, calls.Approved, calls.Running, calls.Done, calls.Denied,
+			calls.Revoked} {
 			c := s.in(state, step.name+string(state))
 			err := step.take(c)
 			if slices.Contains(step.from, state) {
@@ -112,7 +119,8 @@ func editsAreChecked(t *testing.T, s *site) {
 		return s.Review(ctx, id, approval.Decision{Approved: true, EditedArguments: json.RawMessage(arguments)})
 	}
 	c := s.in(calls.Pending, "k")
-	for _, bad := range []string{`{}`, `{"amount":"many"}`, `{"amount":1,"extra":1}`, `{"amount":1,"amount":2}`, `[1]`, `{"amount":`} {
+	for _, bad := range []string{`{}`, `{"amount":"many"}`, `{"amount":1,"extra":1}`, `{"amount":1,"amount":2}`, `[1]`,
+		`{"amount":`} {
 		isA[*schema.ArgumentsError](t, errorOf(edit(c.ID, bad)))
 		s.want(c.ID, calls.Pending)
 	}
@@ -206,7 +214,8 @@ func listAndGet(t *testing.T, s *site) {
 		}
 		equal(t, fmt.Sprintf("List(%+v)", filter), strings.Join(ids, " "), want)
 	}
-	equal(t, "counts", must(s.Count(ctx, "billing")), map[calls.State]int{calls.Pending: 1, calls.Approved: 1, calls.Running: 0})
+	equal(t, "counts", must(s.Count(ctx, "billing")),
+		map[calls.State]int{calls.Pending: 1, calls.Approved: 1, calls.Running: 0})
 
 	equal(t, "id", must(s.Get(ctx, "ex")).ID, "expired")
 	is(t, errorOf(s.Get(ctx, "ab")), calls.ErrAmbiguous)
@@ -330,11 +339,13 @@ func hostileTextSurvives(t *testing.T, s *site) {
 		meters := []calls.Meter{{Name: p.RunID, Quotas: []calls.Quota{{Name: text, Max: 1}}}}
 		must(s.w.Open(ctx, p, meters))
 		must(s.Review(ctx, p.ID, approval.Decision{Approved: true, Reason: text, DecidedBy: text}))
-		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, calls.Start{Meters: meters})), calls.Outcome{Kind: calls.OK, Result: registry.Text(text)}))
+		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, calls.Start{Meters: meters})),
+			calls.Outcome{Kind: calls.OK, Result: registry.Text(text)}))
 		isA[*calls.QuotaError](t, s.w.Take(ctx, meters))
 
 		c := must(s.List(ctx, calls.Filter{Name: text, All: true}))[0]
-		equal(t, "texts", []string{c.Name, c.Caller, c.Decision.Reason, c.Outcome.Result.Text}, slices.Repeat([]string{text}, 4))
+		equal(t, "texts", []string{c.Name, c.Caller, c.Decision.Reason, c.Outcome.Result.Text},
+			slices.Repeat([]string{text}, 4))
 		equal(t, "arguments", c.Arguments, p.Arguments)
 		equal(t, "log", s.outcomes(calls.LogFilter{Caller: text, RunID: p.RunID}), "approved ok")
 	}

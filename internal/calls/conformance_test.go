@@ -132,7 +132,8 @@ func proposal(key string) calls.Proposal {
 		Request: approval.Request{
 			ID: rand.Text(), CallID: rand.Text(), RunID: "run", Caller: "bot", Tool: "pay",
 			Arguments: json.RawMessage(`{"amount":5}`),
-			Schema:    json.RawMessage(`{"type":"object","properties":{"amount":{"type":"number"}},"required":["amount"]}`),
+			Schema: json.RawMessage(`{"type":"object",` +
+				`"properties":{"amount":{"type":"number"}},"required":["amount"]}`),
 		},
 		Identity: calls.Identity{Name: "billing", Arguments: key},
 		Reviewed: true, Inbox: true, Keep: time.Hour,

@@ -25,8 +25,10 @@ func (s *site) record(entries ...calls.Entry) {
 func decisionsAreLogged(t *testing.T, s *site) {
 	c := s.in(calls.Pending, "k")
 	edit := json.RawMessage(`{"amount":4}`)
-	must(s.Review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less", EditedArguments: edit}))
-	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, calls.Start{})), calls.Outcome{Kind: "tool-failed", Cause: "no route"}))
+	must(s.Review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less",
+		EditedArguments: edit}))
+	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, calls.Start{})),
+		calls.Outcome{Kind: "tool-failed", Cause: "no route"}))
 	s.in(calls.Denied, "denied")
 	s.in(calls.Revoked, "revoked")
 	equal(t, "log", s.outcomes(calls.LogFilter{}), "approved tool-failed approval-denied revoked")
@@ -34,8 +36,10 @@ func decisionsAreLogged(t *testing.T, s *site) {
 	got := must(s.Log(ctx, calls.LogFilter{Outcome: "tool-failed"}))[0]
 	got.Seq, got.Time, got.DurationMS, got.DecidedAfterMS = 0, time.Time{}, 0, 0
 	equal(t, "entry", got, calls.Entry{
-		Name: c.Name, CallID: c.CallID, RunID: "run", Caller: "bot", Tool: "pay", Outcome: "tool-failed", Cause: "no route",
-		RequestID: c.ID, Arguments: c.Arguments, Decision: calls.Approved, DecidedBy: "finance", Reason: "less", EditedArguments: edit,
+		Name: c.Name, CallID: c.CallID, RunID: "run", Caller: "bot", Tool: "pay", Outcome: "tool-failed",
+		Cause:     "no route",
+		RequestID: c.ID, Arguments: c.Arguments, Decision: calls.Approved, DecidedBy: "finance", Reason: "less",
+		EditedArguments: edit,
 	})
 	equal(t, "cause outside the log", s.want(c.ID, calls.Done).Outcome.Cause, "")
 }
@@ -102,7 +106,8 @@ func pruning(t *testing.T, s *site) {
 		p.Keep = -ago
 		return must(s.w.Open(ctx, p, nil)).ID
 	}
-	old, recent, open := expired(calls.RequestRetention+time.Minute), expired(calls.RequestRetention-time.Minute), s.in(calls.Pending, "k")
+	old, recent, open := expired(calls.RequestRetention+time.Minute), expired(calls.RequestRetention-time.Minute),
+		s.in(calls.Pending, "k")
 	overdue := proposal("overdue")
 	overdue.Keep = -time.Hour
 	overdue.Reviewed = false
@@ -110,7 +115,8 @@ func pruning(t *testing.T, s *site) {
 	check(t, s.w.Take(ctx, meter("run", 1, 0)))
 	entries := []calls.Entry{{Time: time.Now().Add(time.Minute - calls.LogRetention), Outcome: "kept"}}
 	for range 2001 { // More than one batch.
-		entries = append(entries, calls.Entry{Time: time.Now().Add(-time.Minute - calls.LogRetention), Outcome: "dropped"})
+		entries = append(entries,
+			calls.Entry{Time: time.Now().Add(-time.Minute - calls.LogRetention), Outcome: "dropped"})
 	}
 	s.record(entries...)
 

@@ -2,7 +2,6 @@ package calls
 
 import (
 	"context"
-	"sync"
 	"time"
 )
 

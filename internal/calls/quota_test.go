@@ -27,7 +27,8 @@ func quotasHoldUnderRaces(t *testing.T, s *site) {
 // Calls that are counted together must each be counted, and none twice.
 func racingCallsCountOnceEach(t *testing.T, s *site) {
 	meters := meter("run", 31, 0)
-	equal(t, "calls let through", s.race(30, func(_ int, w *calls.Worker) bool { return w.Take(ctx, meters) == nil }), 30)
+	equal(t, "calls let through", s.race(30, func(_ int, w *calls.Worker) bool { return w.Take(ctx, meters) == nil }),
+		30)
 	check(t, s.w.Take(ctx, meters))
 	isA[*calls.QuotaError](t, s.w.Take(ctx, meters))
 }
@@ -64,7 +65,8 @@ func startTakesQuotaOrLeavesApproval(t *testing.T, s *site) {
 	s.race(9, func(i int, w *calls.Worker) bool {
 		return errorOf(w.Start(ctx, approved[i/3].ID, calls.Start{Meters: meter("run", 2, 0)})) == nil
 	})
-	equal(t, "counts", must(s.Count(ctx, "billing")), map[calls.State]int{calls.Pending: 0, calls.Approved: 1, calls.Running: 2})
+	equal(t, "counts", must(s.Count(ctx, "billing")),
+		map[calls.State]int{calls.Pending: 0, calls.Approved: 1, calls.Running: 2})
 }
 
 func rateWindowSlides(t *testing.T, s *site) {

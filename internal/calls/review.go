@@ -16,7 +16,8 @@ var (
 	// ErrAmbiguous means that a prefix fits more than one request.
 	ErrAmbiguous = errors.New("more than one request starts like that; give more of the id")
 	// ErrNotInbox means that a request is for another port to decide.
-	ErrNotInbox = errors.New("this request is decided by its server's approval port, not by the inbox; it can only be revoked")
+	ErrNotInbox = errors.New("this request is decided by its server's approval port, not by the inbox; it can only " +
+		"be revoked")
 )
 
 // A Filter is a store.Filter.

@@ -10,7 +10,8 @@ import (
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
-const callColumns = "id, identity_key, scope, caller, state, reviewed, live, revision, expires_at, lease_until, waiting_until, keep_until"
+const callColumns = "id, identity_key, scope, caller, state, reviewed, live, revision, expires_at, lease_until, " +
+	"waiting_until, keep_until"
 
 func (db *database) Calls(ctx context.Context, q storage.Query) (calls []storage.Call, err error) {
 	query, args := db.selectCalls(q)
@@ -53,7 +54,8 @@ func (db *database) selectCalls(q storage.Query) (string, []any) {
 var detailColumns = map[storage.Detail]string{
 	storage.ColumnsOnly: "'', NULL",
 	storage.WithBody:    "body, NULL",
-	storage.WithPayload: "body, coalesce((SELECT p.body FROM mcp_tools_payloads p WHERE p.id = mcp_tools_calls.id), '{}')",
+	storage.WithPayload: "body, " +
+		"coalesce((SELECT p.body FROM mcp_tools_payloads p WHERE p.id = mcp_tools_calls.id), '{}')",
 }
 
 // oneOf selects the rows whose column has one of the values, unless those are nil.

@@ -66,7 +66,8 @@ func (db *database) version(ctx context.Context, q querier, known int) (int, err
 		return 0, err
 	}
 	if version > known {
-		return 0, fmt.Errorf("a newer release wrote it (format %d; this one knows %d): upgrade mcp-tools, or use another store", version, known)
+		return 0, fmt.Errorf("a newer release wrote it (format %d; this one knows %d): upgrade mcp-tools, or use "+
+			"another store", version, known)
 	}
 	return version, nil
 }

@@ -19,14 +19,15 @@ import (
 const postgresWriters = 8
 
 var postgresDialect = dialect{
-	serial:     "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-	now:        "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
-	each:       "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))",
-	lock:       "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0))",
-	forUpdate:  " FOR UPDATE",
-	hasVersion: "SELECT count(*) FROM pg_tables WHERE tablename = 'mcp_tools_version' AND schemaname = ANY (current_schemas(false))",
-	opened:     warnOfSettings,
-	busy:       func(error) bool { return false },
+	serial:    "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+	now:       "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+	each:      "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))",
+	lock:      "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0))",
+	forUpdate: " FOR UPDATE",
+	hasVersion: "SELECT count(*) FROM pg_tables WHERE tablename = 'mcp_tools_version' " +
+		"AND schemaname = ANY (current_schemas(false))",
+	opened: warnOfSettings,
+	busy:   func(error) bool { return false },
 	rolledBack: func(err error) bool {
 		// A fatal error can follow a commit that took effect, and class 08 is how
 		// a pooler reports that it has lost the server.
@@ -42,7 +43,8 @@ func openPostgres(location string) (*database, error) {
 	config, err := pgx.ParseConfig(location)
 	if err != nil {
 		// The parser's message may quote the password.
-		return nil, errors.New("the URL is not valid; write postgres://user:password@host:port/database, with special characters percent-encoded")
+		return nil, errors.New("the URL is not valid; write postgres://user:password@host:port/database, with " +
+			"special characters percent-encoded")
 	}
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second

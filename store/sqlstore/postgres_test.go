@@ -138,7 +138,8 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 				w := calls.NewWorker((*calls.Store)(s), quiet)
 				defer w.Close()
 				asked := approval.Request{ID: rand.Text(), Caller: anyText, Arguments: []byte(`{}`)}
-				proposal := calls.Proposal{Request: asked, Identity: calls.Identity{Arguments: "k"}, Reviewed: true, Inbox: true, Keep: time.Hour}
+				proposal := calls.Proposal{Request: asked, Identity: calls.Identity{Arguments: "k"}, Reviewed: true,
+					Inbox: true, Keep: time.Hour}
 				_, err = w.Open(t.Context(), proposal, nil)
 				check(t, err)
 				got, err := s.Get(t.Context(), asked.ID)

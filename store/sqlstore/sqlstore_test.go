@@ -49,7 +49,7 @@ func TestMain(m *testing.M) {
 }
 
 // request makes a new request.
-func request(ctx context.Context, s *store.Store) (*store.Call, error) {
+func request(ctx context.Context, s *store.Store) (*calls.Call, error) {
 	w := calls.NewWorker((*calls.Store)(s), quiet)
 	defer w.Close()
 	return w.Open(ctx, calls.Proposal{
@@ -141,9 +141,13 @@ func TestFilesArePrivate(t *testing.T) {
 
 func TestARefusedFileIsNotAltered(t *testing.T) {
 	for why, spoil := range map[string]func(path string){
-		"newer release":  func(path string) { execute(t, "sqlite", path, "INSERT INTO mcp_tools_version VALUES (1000)") },
-		"not a database": func(path string) { check(t, os.WriteFile(path, bytes.Repeat([]byte("notes\n"), 1000), 0o600)) },
-		"malformed":      func(path string) { check(t, os.Truncate(path, 5000)) },
+		"newer release": func(path string) {
+			execute(t, "sqlite", path, "INSERT INTO mcp_tools_version VALUES (1000)")
+		},
+		"not a database": func(path string) {
+			check(t, os.WriteFile(path, bytes.Repeat([]byte("notes\n"), 1000), 0o600))
+		},
+		"malformed": func(path string) { check(t, os.Truncate(path, 5000)) },
 	} {
 		path := tempFile(t)
 		check(t, open(t, path).Close())

@@ -104,7 +104,7 @@ func (f *fixture) writeLog(n int, tool string) {
 	w := calls.NewWorker((*calls.Store)(f.Store), f.Logger)
 	defer w.Close()
 	for i := range n {
-		w.Append(store.Entry{Time: time.Now(), CallID: fmt.Sprint("call-", i), Tool: tool, Outcome: store.OK})
+		w.Append(calls.Entry{Time: time.Now(), CallID: fmt.Sprint("call-", i), Tool: tool, Outcome: store.OK})
 	}
 }
 

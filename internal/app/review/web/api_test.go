@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/review/web"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
@@ -172,7 +173,7 @@ func TestAPollerDownloadsOnlyChanges(t *testing.T) {
 func TestLogFiltersAndPages(t *testing.T) {
 	f := setup(t)
 	for _, tool := range []string{"a", "b", "a", "b", "a"} {
-		f.writeLog(store.Entry{Tool: tool, Outcome: store.OK})
+		f.writeLog(calls.Entry{Tool: tool, Outcome: store.OK})
 	}
 	for query, seqs := range map[string][]int64{
 		"": {1, 2, 3, 4, 5}, "tool=b": {2, 4}, "limit=2": {4, 5}, "limit=2&before=4": {2, 3},

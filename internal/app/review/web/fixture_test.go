@@ -128,7 +128,7 @@ func (f *fixture) review(id string, d approval.Decision) {
 }
 
 // writeLog adds entries to the call log.
-func (f *fixture) writeLog(entries ...store.Entry) {
+func (f *fixture) writeLog(entries ...calls.Entry) {
 	w := calls.NewWorker((*calls.Store)(f.store), slog.New(slog.DiscardHandler))
 	defer w.Close()
 	for _, e := range entries {

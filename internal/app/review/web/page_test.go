@@ -291,9 +291,9 @@ func pageOutlivesItsStore(browser context.Context, t *testing.T) {
 
 func pageReadsTheLog(browser context.Context, t *testing.T) {
 	f := setup(t)
-	entries := []store.Entry{{Tool: "get_ticket", Outcome: "tool-failed", Cause: "connection refused"}}
+	entries := []calls.Entry{{Tool: "get_ticket", Outcome: "tool-failed", Cause: "connection refused"}}
 	for i := range 60 {
-		entries = append(entries, store.Entry{Tool: fmt.Sprintf("tool_%02d", i), Outcome: store.OK})
+		entries = append(entries, calls.Entry{Tool: fmt.Sprintf("tool_%02d", i), Outcome: store.OK})
 	}
 	f.writeLog(entries...)
 	p := f.signIn(browser)
