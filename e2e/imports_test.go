@@ -50,7 +50,7 @@ var layers = [][]string{
 	{"internal/app/manifest"},
 	// The library, and what is beneath it.
 	{"server"},
-	{"executor"},
+	{"executor", "internal/export"},
 	{"store"},
 	{"internal/calls"},
 	{"approval", "registry"},

@@ -65,7 +65,7 @@ func openSQLite(location string) (*database, error) {
 			"_pragma": {"busy_timeout(20)", "foreign_keys(ON)", "synchronous(" + p.synchronous + ")", "fullfsync(1)"},
 		}
 		rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
-	uri := url.URL{Scheme: "file", Path: rooted, RawQuery: settings.Encode()}
+		uri := url.URL{Scheme: "file", Path: rooted, RawQuery: settings.Encode()}
 		connector, err := sqlite.NewConnector(uri.String())
 		if err != nil {
 			return nil, err
