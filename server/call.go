@@ -25,10 +25,9 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 
 	request := p.template
 	request.Tool = params.Name
-	var listed *httpCall
 	if p.cancellable != nil {
 		name := p.callName(req.ID)
-		listed = p.cancellable.add(name, cancel)
+		listed := p.cancellable.add(name)
 		defer p.cancellable.remove(name, listed)
 		request.StopWaiting = listed.stopWaiting
 	}
@@ -42,9 +41,6 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	if err := cmp.Or(ctx.Err(), p.present.Err()); err != nil {
 		if reply.Written != nil {
 			reply.Written(false)
-		}
-		if listed != nil && listed.named.Load() {
-			return nil, errCancelledByID
 		}
 		return nil, err
 	}

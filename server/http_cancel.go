@@ -2,25 +2,12 @@ package server
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	"github.com/mcptools/mcp-tools/executor"
 )
-
-// errCancelledByID answers a call that notifications/cancelled has named. Its POST
-// needs an answer, and the reader may be another client than the one that cancelled.
-var errCancelledByID = &jsonrpc.Error{
-	Code: jsonrpc.CodeInternalError,
-	Message: "A client of this caller cancelled the request with this id. " +
-		"The tool may have started, so check whether it took effect before you call it again.",
-	Data: errorData(executor.Cancelled, ""),
-}
 
 // A callName is all that tells one call from another in stateless HTTP.
 type callName struct {
@@ -36,15 +23,14 @@ type httpCalls struct {
 }
 
 type httpCall struct {
-	cancel context.CancelFunc
 	// stopWaiting is for [executor.Request.StopWaiting].
 	stopWaiting chan struct{}
 	// named says that a notifications/cancelled has named the call.
-	named atomic.Bool
+	named bool
 }
 
-func (c *httpCalls) add(name callName, cancel context.CancelFunc) *httpCall {
-	call := &httpCall{cancel: cancel, stopWaiting: make(chan struct{})}
+func (c *httpCalls) add(name callName) *httpCall {
+	call := &httpCall{stopWaiting: make(chan struct{})}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byName == nil {
@@ -65,20 +51,14 @@ func (c *httpCalls) remove(name callName, call *httpCall) {
 	}
 }
 
-// cancel cancels the call of that name. If there are several, nobody can tell which
-// is meant: so none of them may spend an approval, and none loses its running tool.
+// cancel keeps the calls of that name from spending an approval, and stops no tool. Even a sole
+// match may be another client's: clients count their ids alike, and the sender's own call may be over.
 func (c *httpCalls) cancel(name callName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	calls := c.byName[name]
-	for _, call := range calls {
-		if call.named.Load() {
-			continue
-		}
-		call.named.Store(true)
-		if len(calls) == 1 {
-			call.cancel()
-		} else {
+	for _, call := range c.byName[name] {
+		if !call.named {
+			call.named = true
 			close(call.stopWaiting)
 		}
 	}

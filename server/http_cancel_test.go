@@ -1,7 +1,10 @@
 package server_test
 
 import (
+	"context"
 	"fmt"
+	"net/http/httptest"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -38,7 +41,7 @@ func TestAnApprovalAfterACancelOverHTTPRunsNothing(t *testing.T) {
 				wantIn(t, <-s.post(t, "bot", c.cancel), "202")
 				s.approveOnly(t)
 				time.Sleep(time.Minute)
-				wantIn(t, <-answer, "200 ", `"id":`+c.id, `"kind":"cancelled"`)
+				wantIn(t, <-answer, "200 ", `"id":`+c.id, "approval-pending")
 				if s.paid.Load() != 0 {
 					t.Error("the cancelled call ran")
 				}
@@ -65,5 +68,25 @@ func TestACancelThatNamesSeveralCallsSpendsNoApprovalAndStopsNoTool(t *testing.T
 		}
 		// The client that did not cancel calls again, and loses nothing.
 		wantIn(t, <-s.post(t, "bot", callLine(2, "pay", `{}`)), "payment 1")
+	})
+}
+
+func TestALateCancelStopsNoToolOfAnotherClient(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := openShop(t, executor.Options{AnswerWithin: executor.HoldOpen}, server.Options{})
+		g := s.addGate(t, registry.Spec{Name: "gate"})
+		running := s.post(t, "bot", callLine(1, "gate", `{"value":"second client"}`))
+
+		ctx, closePOST := context.WithCancel(t.Context())
+		abandoned := mcpRequest(strings.NewReader(callLine(1, "gate", `{"value":"first client"}`))).WithContext(ctx)
+		abandoned.Header.Set("Authorization", "Bearer bot")
+		go s.handler().ServeHTTP(httptest.NewRecorder(), abandoned)
+		synctest.Wait()
+		closePOST()
+		synctest.Wait()
+		<-s.post(t, "bot", cancelLine("1"))
+
+		close(g.open)
+		wantIn(t, <-running, "passed")
 	})
 }
