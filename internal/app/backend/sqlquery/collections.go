@@ -50,6 +50,9 @@ func diagnoseCollection(name string, where place, d *dialect, diags *backend.Dia
 	case where == singleValue:
 		diags.Addf(statementPath, ":%s is an array or an object, and stands where a single value belongs; "+
 			"a list goes alone in the parentheses of IN, as in id IN (:%[1]s)", name)
+	case where == listedAsJSON:
+		diags.Warnf(statementPath, "json(:%s) is one item of the list of IN; "+
+			"write IN (:%[1]s) to compare with its items, or = json(:%[1]s) if the text is meant", name)
 	case where == compared && !d.postgres:
 		diags.Warnf(statementPath, ":%s is compared as one JSON text; "+
 			"write IN (:%[1]s) to compare with its items, or json(:%[1]s) if the text is meant", name)

@@ -1,6 +1,7 @@
 package sqlquery
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -14,7 +15,8 @@ func testLists(t *testing.T, url string) {
 		notIn = "SELECT id FROM people WHERE id not in ( :ids ) ORDER BY id"
 		all   = `[{"id":1},{"id":2},{"id":3}]`
 	)
-	run(t, open(t, url, "", script),
+	db := open(t, url, "", script)
+	run(t, db,
 		sqlStep(in, `{"ids":[1,3]}`, `[{"id":1},{"id":3}]`),
 		sqlStep(notIn, `{"ids":[1,3]}`, `[{"id":2}]`),
 		sqlStep(in, `{"ids":[]}`, `[]`),
@@ -40,6 +42,32 @@ func testLists(t *testing.T, url string) {
 		sqlStep("SELECT name FROM people WHERE name IN (:ids)", `{"ids":[7]}`, `[{"name":"7"}]`),
 		sqlStep("DELETE FROM people WHERE id NOT IN (:ids)", `{"ids":[1,3]}`, `{"rows_affected":3}`),
 	)
+	testExclusions(t, db)
+}
+
+// testExclusions sets a whole array against a column of plain text, and against one of JSON text.
+func testExclusions(t *testing.T, db *Database) {
+	const ids = `{"ids":[1,3]}`
+	run(t, db,
+		sqlStep("CREATE TABLE posts (title TEXT, tags TEXT)", `{}`, `{"rows_affected":0}`),
+		sqlStep("INSERT INTO posts VALUES ('a', '[1,3]'), ('[draft] b', '[2]')", `{}`, `{"rows_affected":2}`),
+	)
+	conditions := []string{
+		"%s <> :ids", ":ids != posts.%s", "%s IS DISTINCT FROM :ids", ":ids IS DISTINCT FROM %s", "(%s) <> (:ids)",
+		"lower(%s) <> coalesce(:ids, '')", "%s <> (SELECT :ids)",
+	}
+	if db.dialect.postgres {
+		conditions = append(conditions, "%s NOT IN (SELECT :ids)", "%s NOT IN (VALUES (:ids))")
+	} else {
+		conditions = append(conditions, "%s IS NOT :ids", "%s NOT IN (json(:ids))")
+	}
+	for _, condition := range conditions {
+		plain, asJSON := fmt.Sprintf(condition, "title"), fmt.Sprintf(condition, "tags")
+		run(t, db,
+			sqlStep("SELECT title FROM posts WHERE "+asJSON, ids, `[{"title":"[draft] b"}]`),
+			sqlStep("SELECT title FROM posts WHERE "+plain, ids, "tool-error: ...:ids...title holds plain text..."),
+		)
+	}
 }
 
 const collections = `{"ids":{"type":"array"},"doc":{"type":"object"},"pairs":{"type":"array","items":{"type":"array"}}}`
@@ -51,7 +79,12 @@ func TestACollectionWhereItCannotBeMeantIsAMistake(t *testing.T) {
 	}
 	for url, conditions := range map[string][]string{
 		"postgres://localhost/unused": both,
-		"sqlite::memory:":             append([]string{"id < :ids", ":ids >= id", "id = 1 + :doc"}, both...),
+		"sqlite::memory:": append([]string{
+			"id < :ids", ":ids >= id", "id = 1 + :doc", "id NOT IN (SELECT :ids)", "id NOT IN (VALUES (:ids))",
+			"id NOT IN (coalesce(:ids, 0))", "id NOT IN (trim(:ids, '[]'))", "id NOT IN (CAST(:ids AS TEXT))",
+			"id NOT IN (SELECT id FROM u UNION SELECT :ids)", "id NOT IN (:ids || '')",
+			"id NOT IN (CASE WHEN a THEN :ids END)",
+		}, both...),
 	} {
 		db := open(t, url, "", "")
 		for _, condition := range conditions {
@@ -74,6 +107,11 @@ func TestACollectionWhereItCanBeMeantLoads(t *testing.T) {
 			"SELECT 1 FROM t WHERE id IN (SELECT value FROM json_each(:ids)) AND n > :doc ->> 'n'",
 			"SELECT 1 FROM t WHERE id IN (1, json_array_length(:ids)) AND tags = json(:ids) LIMIT :doc->>'n'",
 			"SELECT 1 FROM t WHERE id IN (SELECT id FROM u WHERE json_patch(doc, :doc) = doc)",
+			"SELECT 1 FROM t WHERE id IN (json_extract(:doc, '$.id'), coalesce(:doc, '{}') ->> 'id', length(:ids))",
+			"SELECT 1 FROM t WHERE id IN (SELECT value FROM json_each(coalesce(:ids, '[]'))) OR :ids IS NOT NULL",
+			"SELECT 1 FROM t WHERE (id, tags) IN (VALUES (1, :ids)) OR coalesce(:ids, '[]') = '[]'",
+			"SELECT 1 FROM t WHERE id IN (SELECT iif(:ids IS NULL, id, 0) FROM u WHERE instr(:ids, name))",
+			"UPDATE t SET (tags, doc) = (:ids, :doc), more = coalesce(:ids, more)",
 			"INSERT INTO t VALUES (:ids, :doc) ON CONFLICT DO UPDATE SET tags = :ids, doc = :doc",
 		},
 	} {
@@ -94,6 +132,12 @@ func TestACollectionWhereItCanBeMeantLoads(t *testing.T) {
 
 func TestSQLiteComparesACollectionOnlyWithText(t *testing.T) {
 	db := open(t, "sqlite::memory:", "", script)
+	for _, condition := range []string{
+		"id IS NOT :ids", "id IS :ids", ":ids IS NOT id", "id IS NOT DISTINCT FROM :ids", "id NOT IN (json(:ids))",
+		"id <> json(:ids)", "(id) <> :ids", "rowid <> :ids",
+	} {
+		run(t, db, sqlStep("SELECT id FROM people WHERE "+condition, `{"ids":[1]}`, "tool-error: ...holds numbers..."))
+	}
 	run(t, db,
 		sqlStep("DELETE FROM people WHERE id <> :ids", `{"ids":[1]}`,
 			"tool-error: ...:ids...column id holds numbers..."),

@@ -137,8 +137,42 @@ func postgresInspect(ctx context.Context, conn *pgx.Conn, stmt *statement) error
 		}
 		needed := described.parameters[i]
 		isCompared := slices.ContainsFunc(stmt.comparisons, func(c comparison) bool { return c.parameter == b.name })
-		if isCompared && needed.element == nil && !needed.isJSON() {
+		if isCompared && needed.element == nil && !needed.isJSON() && !needed.isText() {
 			return fmt.Errorf(":%s is an array, and is compared with a single value; write IN (:%[1]s)", b.name)
+		}
+	}
+	return postgresCheckExclusions(ctx, conn, stmt, described)
+}
+
+// postgresTablesWith lists those tables named in $1 that have a readable column of text named $2.
+const postgresTablesWith = `SELECT coalesce(array_agg(attrelid::regclass::text), '{}'), coalesce(min(attname::text), '')
+	FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
+	WHERE relname IN (SELECT unnest(ARRAY[n, lower(n)]) FROM unnest($1::text[]) AS n)
+		AND relkind IN ('r', 'p', 'v', 'm') AND pg_table_is_visible(attrelid)
+		AND attname IN ($2::text, lower($2::text)) AND atttypid IN ('text'::regtype, 'varchar'::regtype)
+		AND has_column_privilege(attrelid, attnum, 'SELECT')`
+
+// postgresCheckExclusions checks the collections that are bound as text. Any other type objects by itself.
+func postgresCheckExclusions(ctx context.Context, conn *pgx.Conn, stmt *statement, described *description) error {
+	for _, c := range stmt.comparisons {
+		i := slices.IndexFunc(stmt.bindings, func(b binding) bool {
+			return b.name == c.parameter && !b.list && !b.nullTest
+		})
+		if i < 0 || !c.excludes || !stmt.declaresCollection(c.parameter) || !described.parameters[i].isText() {
+			continue
+		}
+		var tables []string
+		err := conn.QueryRow(ctx, postgresTablesWith, pgx.QueryExecModeExec, stmt.names, c.column).
+			Scan(&tables, &c.column)
+		if err != nil {
+			return err
+		}
+		err = checkExclusion(c, tables, func(query string) (found *bool, err error) {
+			err = conn.QueryRow(ctx, query, pgx.QueryExecModeExec).Scan(&found)
+			return found, err
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
@@ -153,6 +187,9 @@ func (e *postgresEngine) run(ctx context.Context, stmt *statement, args schema.A
 	conn := pooled.Conn()
 	described, err := describe(ctx, conn, stmt, args.Values)
 	if err != nil {
+		return err
+	}
+	if err := postgresCheckExclusions(ctx, conn, stmt, described); err != nil {
 		return err
 	}
 	values := make([][]byte, len(stmt.bindings))

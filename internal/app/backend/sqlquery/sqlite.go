@@ -3,6 +3,7 @@ package sqlquery
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -204,10 +205,32 @@ func sqliteRefusal(err error) error {
 
 // sqliteHoldsNumbers tells whether each column named ?2, in the tables named in ?1, is declared as a number.
 const sqliteHoldsNumbers = `SELECT coalesce(min(c.type LIKE '%INT%' OR c.type LIKE 'NUMERIC%' OR c.type LIKE 'DECIMAL%'
-		OR c.type LIKE '%REAL%' OR c.type LIKE '%FLOA%' OR c.type LIKE '%DOUB%'), false)
+		OR c.type LIKE '%REAL%' OR c.type LIKE '%FLOA%' OR c.type LIKE '%DOUB%'),
+		lower(?2) IN ('rowid', 'oid', '_rowid_'))
 	FROM json_each(?1) AS t, pragma_table_info(t.value) AS c WHERE c.name = ?2 COLLATE NOCASE`
 
-// checkComparisons refuses to compare a collection with a column of numbers. SQLite
+// sqliteTablesWith lists, in JSON, those tables named in ?1 that have a column ?2 which is not declared as JSON.
+const sqliteTablesWith = `SELECT json_group_array(format('"%w"', t.value))
+	FROM json_each(?1) AS t, pragma_table_info(t.value) AS c
+	WHERE c.name = ?2 COLLATE NOCASE AND c.type NOT LIKE 'JSON%' AND c.type NOT LIKE 'BLOB'`
+
+func sqliteCheckExclusion(ctx context.Context, conn *sql.Conn, stmt *statement, c comparison) error {
+	var listed []byte
+	err := conn.QueryRowContext(ctx, sqliteTablesWith, backend.Text(stmt.names), c.column).Scan(&listed)
+	if err != nil {
+		return err
+	}
+	var tables []string
+	if err := json.Unmarshal(listed, &tables); err != nil {
+		return err
+	}
+	return checkExclusion(c, tables, func(query string) (found *bool, err error) {
+		err = conn.QueryRowContext(ctx, query).Scan(&found)
+		return found, err
+	})
+}
+
+// checkComparisons refuses to compare a collection with a column that holds none. SQLite
 // would find the two unequal in every row, where PostgreSQL reports an error.
 func checkComparisons(ctx context.Context, conn *sql.Conn, stmt *statement, collection func(name string) bool) error {
 	for _, c := range stmt.comparisons {
@@ -222,6 +245,11 @@ func checkComparisons(ctx context.Context, conn *sql.Conn, stmt *statement, coll
 		if holdsNumbers {
 			return registry.Errorf(":%s is an array or an object, but the column %s holds numbers; "+
 				"only IN (:%[1]s) compares with the items of a list", c.parameter, c.column)
+		}
+		if c.excludes && stmt.declaresCollection(c.parameter) {
+			if err := sqliteCheckExclusion(ctx, conn, stmt, c); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

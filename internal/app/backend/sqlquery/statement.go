@@ -28,9 +28,6 @@ type statement struct {
 	names []string
 }
 
-// A comparison is a parameter on one side of = or <>, and the name on the other.
-type comparison struct{ parameter, column string }
-
 // changesRows reports whether the statement plainly inserts, updates or deletes.
 func (s *statement) changesRows() bool {
 	return slices.Contains([]string{"INSERT", "REPLACE", "UPDATE", "DELETE"}, s.verb)
@@ -130,13 +127,14 @@ func (s *statement) addParameter(tokens []token, i int, d *dialect, diags *backe
 	if !slices.ContainsFunc(s.bindings, func(other binding) bool { return other.name == name }) {
 		diags.Parameter(statementPath, name, ":%s")
 	}
-	where, column := placeOf(tokens, i, d)
+	where, c := placeOf(tokens, i, d)
 	diagnoseCollection(name, where, d, diags)
 	if where == singleValue {
 		s.singleValues = append(s.singleValues, name)
 	}
-	if where == compared {
-		s.comparisons = append(s.comparisons, comparison{name, column})
+	if c.column != "" {
+		c.parameter = name
+		s.comparisons = append(s.comparisons, c)
 	}
 
 	nullTest, list := isNullTest(tokens[i+1:]), where == wholeList
