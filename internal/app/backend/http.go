@@ -3,7 +3,6 @@ package backend
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -82,15 +81,15 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	showsResult := status == http.StatusSeeOther && last.Method == http.MethodPost
 	switch {
 	case !strings.EqualFold(req.URL.Host, last.URL.Host), req.URL.Scheme != last.URL.Scheme && !upgrade:
-		return errors.New("refused a redirect to another host")
+		return RedirectRefusal("refused a redirect to another host")
 	case req.Method != last.Method && !showsResult:
 		// The GET's answer, perhaps a page to sign in, would pass for the success of the write.
-		return fmt.Errorf("refused a redirect (HTTP %d) that would turn the %s into a GET; "+
-			"check the credentials, and whether the address has moved", status, last.Method)
+		return RedirectRefusal("refused a redirect that would turn the " + last.Method + " into a GET; " +
+			"check the credentials, and whether the address has moved")
 	case repeatsWrite(req, via):
-		return fmt.Errorf("refused a redirect that would send the %s to the same address twice", req.Method)
+		return RedirectRefusal("refused a redirect that would send the " + req.Method + " to the same address twice")
 	case len(via) >= maxRedirects:
-		return errors.New("too many redirects")
+		return RedirectRefusal("too many redirects")
 	}
 	req.Header.Del("Referer")
 	return nil

@@ -146,30 +146,30 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 		return registry.Result{}, err
 	}
 	client := backend.HTTPClient(t.repeatable)
-	redirects := watchRedirects(client)
+	redirects := backend.WatchRedirects(client)
 	result, err := t.exchange(client, req, redirects)
-	if err != nil && redirects.toResult && !t.repeatable {
-		// What failed is the GET. Told only that, a model would send the POST again.
-		return registry.Result{}, registry.Errorf("the server answered the POST with HTTP 303 See Other, so it may "+
-			"have taken effect; check before you repeat it. Its result could not be fetched: %s", forModel(err))
+	isWrite := t.method != http.MethodGet && t.method != http.MethodHead
+	mayBeRetried := t.repeatable && !redirects.Stopped
+	if err != nil && isWrite && redirects.Status != 0 && !mayBeRetried {
+		return registry.Result{}, backend.RedirectedWrite(t.method, redirects.Status, forModel(err))
 	}
 	return result, err
 }
 
-func (t *tool) exchange(client *http.Client, req *http.Request, redirects *redirects) (registry.Result, error) {
+func (t *tool) exchange(client *http.Client, req *http.Request, seen *backend.Redirects) (registry.Result, error) {
 	resp, err := client.Do(req)
 	if err != nil {
 		return registry.Result{}, fmt.Errorf("send the %s request: %w", t.method, backend.WithoutURL(err))
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return registry.Result{}, t.statusError(resp, redirects)
+		return registry.Result{}, t.statusError(resp)
 	}
 	result, err := readResult(resp, t.maxOutput)
 	switch {
 	case err == nil:
 		return result, nil
-	case t.repeatable || redirects.toResult:
+	case t.repeatable || seen.Status == http.StatusSeeOther:
 		return registry.Result{}, fmt.Errorf("read the response: %w", err)
 	}
 	return registry.Result{}, registry.Errorf("the server accepted the request (%s), but its answer could not be "+
@@ -177,11 +177,8 @@ func (t *tool) exchange(client *http.Client, req *http.Request, redirects *redir
 }
 
 // statusError is the error for a response that is no success.
-func (t *tool) statusError(resp *http.Response, redirects *redirects) error {
+func (t *tool) statusError(resp *http.Response) error {
 	description := status(resp)
-	if redirects.resent && !t.repeatable {
-		description += " (after a redirect; the first address got the request too, and may have acted)"
-	}
 	if excerpt := readExcerpt(resp, t.maxOutput); excerpt != "" {
 		description += ": " + excerpt
 	}
@@ -195,6 +192,9 @@ func (t *tool) statusError(resp *http.Response, redirects *redirects) error {
 func forModel(err error) string {
 	if refusal, ok := errors.AsType[*registry.ToolError](err); ok {
 		return refusal.Message
+	}
+	if refusal, ok := errors.AsType[backend.RedirectRefusal](err); ok {
+		return refusal.Error()
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return "it broke off"

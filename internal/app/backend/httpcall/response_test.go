@@ -162,8 +162,9 @@ func TestABodyThatBreaksOffDoesNotHideTheStatus(t *testing.T) {
 
 func TestRedirects(t *testing.T) {
 	const (
-		lostMethod = "failed: ...into a GET..."
-		noResult   = "tool-error: the server answered the POST with HTTP 303...may have taken effect..."
+		mayHaveActed = "tool-error: the server answered the %s with HTTP %d...may have taken effect; check before..."
+		lostMethod   = mayHaveActed + "into a GET..."
+		noResult     = mayHaveActed
 	)
 	other := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect left the host") })
 	for _, c := range []struct {
@@ -188,8 +189,13 @@ func TestRedirects(t *testing.T) {
 		{"POST", 303, other.URL, noResult, 1},
 		{"POST", 307, "/page", "POST {}", 2},
 		{"DELETE", 308, "/page", "DELETE ", 2},
-		{"POST", 307, "/missing", "tool-error: HTTP 404 Not Found (after a redirect...)", 2},
-		{"POST", 307, "/start", "failed: ...same address twice...", 1},
+		{"POST", 307, "/missing", noResult + "HTTP 404 Not Found", 2},
+		{"POST", 307, "/drop", noResult, 2},
+		{"PUT", 308, other.URL, noResult + "another host", 1},
+		{"POST", 302, other.URL, noResult + "another host", 1},
+		{"POST", 302, "", noResult, 1},
+		{"POST", 302, "http://%zz", noResult, 1},
+		{"POST", 307, "/start", noResult + "same address twice...", 1},
 	} {
 		t.Run(fmt.Sprint(c.method, c.status), func(t *testing.T) {
 			var requests atomic.Int32
@@ -198,7 +204,8 @@ func TestRedirects(t *testing.T) {
 				body, _ := io.ReadAll(r.Body)
 				switch r.URL.Path {
 				case "/start":
-					http.Redirect(w, r, c.to, c.status)
+					w.Header().Set("Location", c.to)
+					w.WriteHeader(c.status)
 				case "/page":
 					fmt.Fprintf(w, "%s %s", r.Method, body)
 				case "/missing":
@@ -208,10 +215,25 @@ func TestRedirects(t *testing.T) {
 				}
 			})
 			r := newRunner(t, server.URL+"/start", Settings{Method: c.method})
-			backendtest.Expect(t, backendtest.Call(t.Context(), t, r, `{}`), c.want)
+			want := strings.NewReplacer("%s", c.method, "%d", fmt.Sprint(c.status)).Replace(c.want)
+			backendtest.Expect(t, backendtest.Call(t.Context(), t, r, `{}`), want)
 			if got := requests.Load(); got != c.requests {
 				t.Errorf("the server got %d requests, want %d", got, c.requests)
 			}
 		})
+	}
+}
+
+func TestARepeatableWriteIsRetriedOnlyIfItsRedirectWasFollowed(t *testing.T) {
+	server := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		status := map[string]int{"/refused": 302, "/followed": 307, "/down": 503}[r.URL.Path]
+		http.Redirect(w, r, "/down", status)
+	})
+	for path, want := range map[string]string{
+		"/refused":  "tool-error: ...HTTP 302...may have taken effect...",
+		"/followed": "failed: ...503...",
+	} {
+		r := newRunner(t, server.URL+path, Settings{Method: "PUT", Repeatable: true})
+		backendtest.Expect(t, backendtest.Call(t.Context(), t, r, `{}`), want)
 	}
 }

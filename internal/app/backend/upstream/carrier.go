@@ -17,6 +17,15 @@ const (
 // errRedirected is the failure of a call that the server asked to have sent elsewhere.
 var errRedirected = errors.New("the server redirected the call, which is not sent twice")
 
+// A redirectedError is any failure of a call after the server answered it with a redirect.
+type redirectedError struct {
+	status int
+	cause  error
+}
+
+func (e *redirectedError) Unwrap() error { return e.cause }
+func (e *redirectedError) Error() string { return e.cause.Error() }
+
 // A statusError is a request's failure, with the HTTP status that it got.
 type statusError struct {
 	status int
@@ -42,6 +51,7 @@ type carrier struct {
 	endpoint *endpoint
 	method   string // the message's, in JSON-RPC
 	status   atomic.Int32
+	redirect atomic.Int32 // the status of a call's first redirect, or 0
 }
 
 // RoundTrip sends go-sdk's request to the real URL, in the endpoint's session.
@@ -49,6 +59,8 @@ func (c *carrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	client := backend.HTTPClient(false)
 	if c.method == methodCallTool && req.Method == http.MethodPost {
 		client.CheckRedirect = onlySeeOther(client.CheckRedirect)
+		redirects := backend.WatchRedirects(client)
+		defer func() { c.redirect.Store(int32(redirects.Status)) }()
 	}
 	resp, err := client.Do(c.address(req))
 	if err != nil {
@@ -125,6 +137,9 @@ func onlySeeOther(policy func(*http.Request, []*http.Request) error) func(*http.
 // explain returns the cause of a failed POST, with its status if that was a refusal.
 func (c *carrier) explain(err error) error {
 	err = backend.WithoutURL(err)
+	if redirect := c.redirect.Load(); redirect != 0 {
+		err = &redirectedError{status: int(redirect), cause: err}
+	}
 	status := int(c.status.Load())
 	if status < http.StatusMultipleChoices {
 		return err

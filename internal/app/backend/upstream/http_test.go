@@ -125,7 +125,11 @@ func TestAFailedCallRunsOnceAndFailsNoOther(t *testing.T) {
 				h := &handServer{act: act}
 				server := h.connect(t)
 				h.besideAnotherCall(t, server, func() {
-					backendtest.Expect(t, call(t, server, tool, `{}`), "failed: ...")
+					want := "failed: ..."
+					if strings.HasPrefix(name, "30") && tool == "pay" {
+						want = "tool-error: ..."
+					}
+					backendtest.Expect(t, call(t, server, tool, `{}`), want)
 					if runs := h.runs.Load(); runs != 1 {
 						t.Errorf("the tool ran %d times", runs)
 					}
@@ -244,4 +248,14 @@ func TestAHungSessionIsReplaced(t *testing.T) {
 	server := h.connect(t)
 	<-start(ctx, t, server, "pay", `{}`, nil)
 	backendtest.Expect(t, <-start(within(t, giveUp), t, server, "pay", `{}`, nil), "ok")
+}
+
+func TestARedirectedCallMayHaveTakenEffect(t *testing.T) {
+	for _, status := range []int{301, 302, 303, 307, 308} {
+		h := &handServer{
+			act: func(w http.ResponseWriter, r *http.Request, _ string) { http.Redirect(w, r, "/gone", status) },
+		}
+		want := fmt.Sprintf("tool-error: ...HTTP %d...may have taken effect; check before...", status)
+		backendtest.Expect(t, call(t, h.connect(t), "pay", `{}`), want)
+	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/mcptools/mcp-tools/internal/app/backend"
 )
 
 const (
@@ -182,6 +183,9 @@ func (s *session) callTool(ctx context.Context, tool remoteTool, arguments json.
 		return nil, fmt.Errorf("%w: %w", errNotDelivered, err)
 	case errors.Is(err, errRedirected):
 		s.gate.shut() // The next handshake finds the new address.
+	}
+	if redirected, ok := errors.AsType[*redirectedError](err); ok && !tool.readOnly {
+		return nil, backend.RedirectedWrite("call", redirected.status, "a call is not sent twice")
 	}
 	return nil, err
 }
