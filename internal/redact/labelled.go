@@ -1,9 +1,7 @@
 package redact
 
 import (
-	"slices"
 	"strings"
-	"unicode"
 )
 
 var (
@@ -12,14 +10,9 @@ var (
 	quotedValue = pattern(`^(?:"(?:[^"\\\n]|\\.)+|'[^'\n]+|\\"[^"\\\n]+)`)
 	bareValue   = pattern(`^(?i:(?:bearer|basic|token) +)?[^\s"'\\&,;{}\[\]]+`)
 
-	placeholder = pattern(`^(?i:(?:bearer|basic|token) +)?(?:\$\{|\$\(|\{\{|<[\pL _-]+>|\$[A-Z_]+\b|%s)`)
-	call        = pattern(`^([A-Za-z_][\w.]*)[(\[]`)
-	identifier  = pattern(`^[A-Za-z_][A-Za-z_.]*$`)
-	plainWord   = pattern(`^\pL\p{Ll}*[.!?]?$`)
+	plainWord = pattern(`^\pL\p{Ll}*[.!?]?$`)
 	// moreWords is the rest of a sentence, and not the next label.
 	moreWords = pattern(`^(?:'\pL+)?,? +[\pL\pN]+(?:$|[\s.,!?'])`)
-
-	keywords = strings.Fields(`none null nil undefined true false str string bytes int bool any await new`)
 )
 
 // lookAhead is how much of a value decides whether it is a secret. It keeps the search linear.
@@ -94,31 +87,3 @@ func isLetter(b byte) bool { return ('a' <= b && b <= 'z') || ('A' <= b && b <= 
 func (a assignment) isProse(value, after string) bool {
 	return strings.HasPrefix(a.operator, ": ") && plainWord().MatchString(value) && moreWords().MatchString(after)
 }
-
-// isCode recognises an expression that stands for a value, and is not the value itself.
-func (a assignment) isCode(value, after string) bool {
-	operator := strings.TrimSpace(a.operator)
-	// The operator is really ==, or ::, or the arrow of a function.
-	if operator == "=>" || (value[:1] == a.operator[len(a.operator)-1:] && strings.ContainsAny(value[:1], "=:")) {
-		return true
-	}
-	isStatement := operator != ":" && operator != a.operator
-	if called := call().FindStringSubmatch(a.rest); called != nil {
-		// Summer(2024) is a password, and Optional[str] a type.
-		isFunctionName := operator == ":" || !unicode.IsUpper(rune(called[1][0]))
-		return isStatement || (isFunctionName && identifier().MatchString(called[1]))
-	}
-	word := strings.TrimRight(value, "):")
-	if slices.Contains(keywords, strings.ToLower(word)) || word == a.name[strings.LastIndex(a.name, ".")+1:] {
-		return true
-	}
-	isArgument := strings.HasSuffix(value, ")") || strings.HasPrefix(after, ",")
-	if !identifier().MatchString(word) || (!isStatement && !isArgument) {
-		return false
-	}
-	words := split(word)
-	return strings.Contains(word, ".") || (len(words) > 0 && slices.Contains(variableEndings, words[len(words)-1]))
-}
-
-// variableEndings end the names of variables that hold a secret.
-var variableEndings = slices.Concat(secretEndings, secretWords, []string{"pw", "pwd", "value"})

@@ -65,6 +65,8 @@ const (
 	ordinary grade = iota
 	// doubtful names, such as object_key, mark only a value that looks like a key.
 	doubtful
+	// likely names, such as password_for_bob, also mark a value that looks like a password.
+	likely
 	certain
 )
 
@@ -79,6 +81,16 @@ var (
 	flagWords = strings.Fields("has is use uses require requires needs show allow")
 	// These come before the tokens of a language model or a list.
 	tokenKinds = strings.Fields("eos bos pad unk sep cls mask stop continuation pagination")
+	// A name that ends in one of these, or in one of aboutWords, describes a secret.
+	describingWords = strings.Fields(`at in on date time timeout expiry expires expiration age lifetime days hours
+		minutes seconds ms length len size min max policy usage budget cost rate status state enabled disabled required
+		provider backend algorithm alg format prefix suffix header field label hint version scope scopes issuer audience
+		arn ref ids names`)
+	// These end the name of one of several secrets of a kind.
+	stageWords = strings.Fields(`prod production live stage staging dev development test qa uat sandbox local
+		primary secondary backup`)
+	// After one of these, a secret word is meant as one, whatever follows it.
+	ownerWords = strings.Fields("db database admin root smtp client api")
 	// qualifiers are the words that make a doubtful word certain by coming before it.
 	qualifiers = map[string][]string{
 		"key": strings.Fields(`api access secret private signing encryption master license
@@ -93,8 +105,8 @@ var (
 	}
 )
 
-// gradeOf is stricter than [SecretName], because data has far more names than settings do: only a name's last word
-// says what its value is.
+// gradeOf is stricter than [SecretName], because data has far more names than settings do: what follows a secret
+// word may weaken it, as in secret_santa, or cancel it, as in password_changed_at.
 func gradeOf(name string) grade {
 	if len(name) > longestName {
 		return ordinary
@@ -106,39 +118,76 @@ func gradeOf(name string) grade {
 	if len(words) == 0 || slices.Contains(flagWords, words[0]) {
 		return ordinary
 	}
-	last, previous := words[len(words)-1], ""
-	if len(words) > 1 {
-		previous = words[len(words)-2]
+	last := words[len(words)-1]
+	isDescription := slices.Contains(aboutWords, last) || slices.Contains(describingWords, last)
+	if isDescription || (len(words) == 1 && slices.Contains(secretWords, last)) {
+		return ordinary
 	}
+	isVariable := name == strings.ToUpper(name)
+	highest, previous := ordinary, ""
+	for i, word := range words {
+		g := gradeOfWord(word, previous)
+		isWeakened := i < len(words)-1 && !slices.Contains(stageWords, last) && !slices.Contains(ownerWords, previous)
+		switch {
+		case g != ordinary && isVariable:
+			return certain
+		case g == certain && isWeakened:
+			g = likely
+		}
+		highest, previous = max(highest, g), word
+	}
+	return highest
+}
+
+// gradeOfWord grades one word of a name. previous is the word before it, or "".
+func gradeOfWord(word, previous string) grade {
 	isHarmless := slices.Contains(harmlessWords, previous) || slices.Contains(tokenKinds, previous)
-	if (last == "key" || last == "token") && isHarmless {
+	if (word == "key" || word == "token") && isHarmless {
 		return ordinary
 	}
-	if previous == "" && slices.Contains(secretWords, last) {
-		return ordinary
-	}
-	if sureAfter, isDoubtful := qualifiers[last]; isDoubtful {
-		isVariable := name == strings.ToUpper(name)
-		if previous == "" || isVariable || slices.Contains(sureAfter, previous) {
+	if sureAfter, isDoubtful := qualifiers[word]; isDoubtful {
+		standsAlone := previous == "" && !slices.Contains(secretWords, word)
+		if standsAlone || slices.Contains(sureAfter, previous) {
 			return certain
 		}
 		return doubtful
 	}
-	if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(last, ending) }) {
+	if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) }) {
 		return certain
 	}
 	return ordinary
 }
 
-var keyLike = pattern(`^[\w+/=%-]{16,}$`)
+var (
+	keyLike = pattern(`^[\w+/=%!#$^*~@-]{16,}$`)
+	// dottedKey ends in a part too long for a file's extension.
+	dottedKey = pattern(`^(?:[\w-]+\.)+[\w+/=-]{8,}$`)
+	// A measure is a number, a date or a time, perhaps with a unit.
+	measure = pattern(`^[\d.,:/+TZ-]+[a-z%]{0,7}$`)
+)
 
 // holdsCredential reports whether value, under the given name in a tool's output, is a credential.
 func holdsCredential(name, value string) bool {
 	switch gradeOf(name) {
 	case certain:
 		return true
+	case likely:
+		return looksLikeKey(value) || looksLikePassword(value)
 	case doubtful:
-		return keyLike().MatchString(value) && looksRandom(value)
+		return looksLikeKey(value)
 	}
 	return false
+}
+
+func looksLikeKey(value string) bool {
+	isDotted := len(value) >= 16 && strings.ContainsFunc(value, unicode.IsDigit) && dottedKey().MatchString(value)
+	return (isDotted || keyLike().MatchString(value)) && looksRandom(value)
+}
+
+// looksLikePassword reports whether value is one word with a digit or a symbol in it, and no measure or address.
+func looksLikePassword(value string) bool {
+	if len(value) < 6 || strings.ContainsFunc(value, unicode.IsSpace) || strings.Contains(value, "://") {
+		return false
+	}
+	return strings.ContainsAny(value, "0123456789!@#$%^&*+=~") && !measure().MatchString(value)
 }

@@ -1,6 +1,8 @@
 package redact_test
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -41,7 +43,17 @@ func TestOrdinaryTextStaysWhole(t *testing.T) {
 		"def login(password: str, token: Optional[str] = None):", "  password: string;", "{password: password}",
 		"password: ${DB_PASSWORD}", `api_key: "{{ vault_key }}"`, "export TOKEN=$GITHUB_TOKEN", "API_KEY=<your key>",
 		"Authorization: Bearer ${TOKEN}", "postgres://app:${PASSWORD}@db/shop",
+		"token = get_token(\n  user,\n)", "token = jwt.encode(claims, key)", `token = headers.get("X-Token", "")`,
+		"token = secrets.token_hex(32)", "password = input('Your PIN? ').strip()", "token = response.data",
+		"secret = getAPIKeyById(id);", "token = sign(a + b)", "if token==other:", "token=>token.trim()",
+		"token = fetch(**options)", "Client(token=load(path))", "token = issue({user: 1})", "token = parts[-1]",
+		"TOKEN=$(cat /run/token)", "password=%s", "user=%s&password=%s&next=1", `"password=%s"`, "token: ${{ x }}",
+		"PASSWORD=${PW:-}", "postgres://app:%s@db", "postgres://app:$PASSWORD@db", "(token=$TOKEN)",
 		// Data.
+		"PASSWORD_MIN_LENGTH=12 TOKEN_URL=https://x.test/v2 AUTH_PROVIDER=google PUBLIC_KEY_PROD=abc",
+		"token_budget: 4000, secret_santa: Bob", "password_last_rotation: 2024-05-01T10:00:00Z",
+		"translation_key: checkout.button.submitOrder", "object_key=550e8400-e29b-41d4-a716-446655440000.png",
+		"api_key_id=550e8400-e29b-41d4-a716-446655440000", `"forgot_password_heading": "Forgot it?"`,
 		"password_min_length=12 token_expires_in: 3600 has_password=yes", `{"secret": false, "token": null}`,
 		"object_key=reports/2024.csv", "signature: Best regards",
 	} {
@@ -61,7 +73,7 @@ func TestOrdinaryTextStaysWhole(t *testing.T) {
 func TestEachKnownKeyFormatIsMasked(t *testing.T) {
 	keys := []string{"AKIA" + strings.Repeat("A", 16), "ASIA" + strings.Repeat("A", 16)}
 	for prefix := range strings.FieldsSeq(`eyJaaaaaaaa.bb. sk_live_ rk_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_
-		hf_ npm_ xoxb- glpat- AIza sk-`) {
+		hf_ npm_ xoxb- glpat- AIza sk- SG.aaaaaaaaaaaaaaaa.`) {
 		keys = append(keys, prefix+strings.Repeat("aB3cd", 7))
 	}
 	for _, key := range keys {
@@ -112,6 +124,53 @@ func TestSecretsAreMasked(t *testing.T) {
 		Authorization Set-Cookie db_pass`) {
 		if got := allKinds(field, "plain"); got != "#" {
 			t.Errorf("the field %s is not masked", field)
+		}
+	}
+}
+
+func TestASecretWordCountsAnywhereInAName(t *testing.T) {
+	const key = "q8Zr2LmX0pTb7Vn4Kd"
+	for name, value := range map[string]string{
+		"DB_PASSWORD_PROD": "made-up-8842", "API_KEY_STAGING": key, "SLACK_TOKEN_BOT": "abc", "KEY_BILLING": "abc",
+		"client_secret_prod": "swordfish", "db_password_prod": "made-up-8842", "token_secret_prod": "x1",
+		"dbPasswordBilling": "swordfish", "password_for_bob": "made-up-8842", "slack_token_bot": key,
+		"stripe_key_eu": key, "sendgrid_key": "SG.q8Zr2LmX0pTb.7Vn4KdAAq8Zr", "mailer_key": "q8Zr!2LmX#0pTb7Vn4",
+	} {
+		if got := allKinds(name, value); got != "#" {
+			t.Errorf("the field %s became %q", name, got)
+		}
+		for _, label := range []string{name + "=", name + ": "} {
+			if got := allKinds("", label+value); got != label+"#" {
+				t.Errorf("%s%s became %q", label, value, got)
+			}
+		}
+	}
+}
+
+func TestAPasswordIsNotTakenForCode(t *testing.T) {
+	passwords := strings.Fields(`xk(9Lm2!pQ7 aB3x(9!kLm2 %sW8k2Lm9 $KD#92lsmq correct.horse.battery $(9xLm2!p
+		=x8Kd!2mQ :x8Kd!2mQ <ab>9!xK pass(word)1 open(sesame`)
+	// These are all the symbols that do not end a value without quotes.
+	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^*()-_+=:.<>/?|~"
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		password := make([]byte, 12+random.IntN(13))
+		for i := range password {
+			password[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		passwords = append(passwords, string(password))
+	}
+	for _, form := range []string{"DB_PASSWORD=%s", "password=%s", "password = %s", "password: %s", `password="%s"`} {
+		var leaked []string
+		for _, password := range passwords {
+			got := redact.Kinds["secret"]("", fmt.Sprintf(form, password))
+			// A first character such as > may be read as part of the operator.
+			if !strings.HasSuffix(strings.TrimSuffix(got, `"`), redact.Mask) || strings.Contains(got, password[1:]) {
+				leaked = append(leaked, password)
+			}
+		}
+		if len(leaked) > 0 {
+			t.Errorf("%s leaks %d passwords, such as %q", form, len(leaked), leaked[:min(len(leaked), 5)])
 		}
 	}
 }

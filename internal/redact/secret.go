@@ -14,11 +14,12 @@ var (
 		`\b(?:hf|npm)_[A-Za-z0-9]{30,}`,
 		`\b(?:xox[a-z]|glpat)-[\w-]{10,}`,
 		`\b(?:AKIA|ASIA)[A-Z0-9]{16}\b`,
+		`\bSG\.[\w-]{16,}\.[\w-]{16,}`,
 		`\bAIza[\w-]{35}`,
 	}, "|"))
 	// Every match of wellKnown has one of these.
 	wellKnownClues = strings.Fields(`-----BEGIN eyJ k_live_ k_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ hf_ npm_
-		xox glpat- AKIA ASIA AIza`)
+		xox glpat- AKIA ASIA AIza SG.`)
 	// Branches and tickets begin with sk- too, and prose has words after "bearer".
 	skKey       = pattern(`\bsk-[\w-]{16,}`)
 	bearer      = pattern(`(?i)\bbearer +([\w.~+/=-]{16,})`)
