@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 )
@@ -49,7 +50,7 @@ func (a *app) stdioServer(cmd *cobra.Command) (s stdioServer, err error) {
 	}
 	s.Args, s.Env = []string{"serve", "--demo"}, map[string]string{}
 	if !a.demo {
-		variables, err := manifest.Variables(a.file)
+		variables, err := manifest.Variables(a.file, catalog.Syntax())
 		if err != nil {
 			return s, err
 		}

@@ -148,7 +148,7 @@ func (a *app) withExecutor(set *catalog.Set, use func(*executor.Executor) error)
 func (a *app) completeTools(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	var names []cobra.Completion
 	if path, err := a.manifestPath(); err == nil {
-		for _, t := range manifest.Parse(path).Tools {
+		for _, t := range manifest.Parse(path, catalog.Syntax()).Tools {
 			names = append(names, t.Name)
 		}
 	}

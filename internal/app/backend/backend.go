@@ -1,10 +1,9 @@
 // Package backend holds what the manifest's backends share. Each backend, in a
-// package below this one, is a function from its settings to a [Runner].
+// package below this one, is a [Source] that reads its own keys and makes tools of them.
 package backend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -21,6 +20,8 @@ type Runner struct {
 	// Check refuses, before any approval, arguments that could not be passed
 	// on as data. It may be nil.
 	Check func(schema.Arguments) error
+	// Destination says where the calls land; see [Destination].
+	Destination string
 	// Warnings name settings that work, but perhaps not as was meant.
 	Warnings []*SettingError
 }
@@ -37,12 +38,17 @@ type SettingError struct {
 
 func (e *SettingError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Message }
 
+// SettingErrors is every mistake in one tool's settings.
+type SettingErrors []*SettingError
+
+func (e SettingErrors) Error() string { return fmt.Sprint([]*SettingError(e)) }
+
 // Diagnostics collects every mistake in one tool's settings.
 type Diagnostics struct {
 	// Params is the shape of the tool's arguments.
 	Params schema.Shape
 
-	mistakes []error
+	mistakes SettingErrors
 	warnings []*SettingError
 	used     map[string]bool
 }
@@ -105,16 +111,17 @@ func (d *Diagnostics) Unused(spelling string) {
 	}
 }
 
-// Runner ends the checks. Its error joins the mistakes, each a [*SettingError].
+// Runner ends the checks. Its error is [SettingErrors].
 // Both functions get their integers in plain digits; check may be nil.
 func (d *Diagnostics) Runner(run registry.Handler, check func(schema.Arguments) error) (Runner, error) {
-	if err := errors.Join(d.mistakes...); err != nil {
-		return Runner{}, err
+	if len(d.mistakes) > 0 {
+		return Runner{}, d.mistakes
 	}
 	params := d.Params
-	runner := Runner{Warnings: d.warnings, Handler: func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+	runner := Runner{Warnings: d.warnings}
+	runner.Handler = func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
 		return run(ctx, withPlainIntegers(args, params))
-	}}
+	}
 	if check != nil {
 		runner.Check = func(args schema.Arguments) error { return check(withPlainIntegers(args, params)) }
 	}

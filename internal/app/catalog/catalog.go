@@ -15,6 +15,8 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend/command"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
@@ -46,30 +48,28 @@ type Set struct {
 	// Options hold what the manifest says. The caller adds the store, the
 	// target, the logger and the inbox's Notify.
 	Options executor.Options
-	// Backends gives each tool's backend: command, http, sql or servers.
+	// Backends gives each tool's backend, by its key in the manifest.
 	Backends map[string]string
 	// Confirms gives the conditions under any of which a tool needs approval.
 	Confirms map[string][]string
 	// Warnings name what works, but perhaps not as was meant.
 	Warnings []string
 
-	databases map[string]database
-	byName    map[string]*draft
-	opts      Options
-	shared    *shared
-	held      []*connection // guarded by shared.mu
+	host   *backend.Host
+	byName map[string]*draft
+	opts   Options
+	shared *shared
+	held   []*connection // guarded by shared.mu
 }
 
 // A builder makes a Set. Each step goes on after a mistake, which it records
 // in the manifest, so that all are reported together.
 type builder struct {
 	*Set
-	logger *slog.Logger
 	drafts []*draft
 	// relisted are the tools of the Set that is being relisted. It is nil in [Open].
-	relisted map[string]*draft
-	// unlisted are the prefixes of servers whose tools are unknown.
-	unlisted   []string
+	relisted   map[string]*draft
+	imports    []backend.Import
 	conditions map[string]condition
 	// advised counts the searches for a similar name.
 	advised int
@@ -91,18 +91,17 @@ type draft struct {
 // [manifest.Errors], unless ctx ended. A failure leaves nothing open, and
 // changes nothing in the previous Set.
 func Open(ctx context.Context, path string, opts Options) (*Set, error) {
-	return build(ctx, manifest.Parse(path), opts, nil)
+	return build(ctx, manifest.Parse(path, Syntax()), opts, nil)
 }
 
 func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map[string]*draft) (*Set, error) {
 	set := &Set{
-		Manifest:  m,
-		Registry:  registry.New(),
-		Backends:  map[string]string{},
-		Confirms:  map[string][]string{},
-		databases: map[string]database{},
-		byName:    map[string]*draft{},
-		shared:    newShared(opts.Secrets),
+		Manifest: m,
+		Registry: registry.New(),
+		Backends: map[string]string{},
+		Confirms: map[string][]string{},
+		byName:   map[string]*draft{},
+		shared:   newShared(opts.Secrets),
 	}
 	if opts.Previous != nil {
 		set.shared = opts.Previous.shared
@@ -113,15 +112,24 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	set.Options = executorOptions(m, set.shared.hide, hasSecrets)
 	set.Options.AllowUnmatchedPatterns = relisted != nil
 
-	b := &builder{
-		Set:        set,
-		logger:     cmp.Or(opts.Logger, slog.Default()),
-		relisted:   relisted,
-		conditions: map[string]condition{},
+	set.host = &backend.Host{
+		Manifest:     m,
+		Logger:       cmp.Or(opts.Logger, slog.Default()),
+		Connect:      set.connect,
+		ToolsChanged: opts.ToolsChanged,
+		Relisting:    relisted != nil,
 	}
-	b.openDatabases()
-	b.declareTools()
-	b.connectServers(ctx)
+
+	b := &builder{Set: set, relisted: relisted, conditions: map[string]condition{}}
+	for _, t := range m.Tools {
+		b.declareTool(t)
+	}
+	for _, source := range sources {
+		b.openSection(ctx, source.SectionKey)
+	}
+	if m.Approval.Command != nil {
+		command.AddProbe(b.host, m.Approval.Command, "the approval port")
+	}
 	b.applyRules()
 	b.checkWhole()
 	if m.Err() == nil {
@@ -132,7 +140,7 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 		return nil, err
 	}
 	b.Warnings = m.Warnings()
-	return b.Set, nil
+	return set, nil
 }
 
 func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets bool) executor.Options {

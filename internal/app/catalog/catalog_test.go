@@ -141,7 +141,8 @@ tools:
 auth: {agents: [{name: bot, token: bot-token, tools: [z*]}]}
 `))
 	contain(t, set.Warnings, ":1: answer_within", ":4: a can need confirmation", ":4: there is no approval port", `:8: "z*" matches no tool`)
-	contain(t, set.Probe(t.Context()), `:2: the database "gone"`, ":4: a cannot run", ":5: b cannot run: no shell", ":6: c cannot run: there is no folder")
+	contain(t, set.Probe(t.Context()),
+		":4: a cannot run", ":5: b cannot run: no shell", ":6: c cannot run: there is no folder", `:2: the database "gone"`)
 	if set.Options.AnswerWithin != executor.HoldOpen {
 		t.Errorf("answer_within: 0 became %v", set.Options.AnswerWithin)
 	}

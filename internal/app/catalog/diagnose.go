@@ -3,19 +3,19 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/mcptools/mcp-tools/internal/app/manifest"
-	"github.com/mcptools/mcp-tools/internal/proc"
+	"github.com/mcptools/mcp-tools/internal/app/backend"
 )
 
 // checkWhole reports what shows only once every tool and rule is known.
 func (b *builder) checkWhole() {
 	m := b.Manifest
+	if len(m.Tools)+len(b.imports) == 0 && m.Err() == nil {
+		m.Warnf(m.Node, "the manifest declares no `tools` and no `servers`")
+	}
 	var confirmed []*draft
 	for _, d := range b.drafts {
 		if d.spec.Confirm == nil {
@@ -62,40 +62,16 @@ func someNames(tools []*draft) string {
 	return strings.Join(names, ", ")
 }
 
-const probeTimeout = 5 * time.Second
-
 // Probe returns a warning for each database that does not answer, each statement
 // that its database cannot prepare, and each program that cannot be found. It changes nothing.
 func (s *Set) Probe(ctx context.Context) []string {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, backend.ProbeTimeout)
 	defer cancel()
-	m := s.Manifest
-	byDatabase := make([][]string, len(m.Databases))
+	warnings := make([][]string, len(s.host.Probes))
 	var wg sync.WaitGroup
-	for i, d := range m.Databases {
-		wg.Go(func() { byDatabase[i] = s.probeDatabase(ctx, d) })
+	for i, probe := range s.host.Probes {
+		wg.Go(func() { warnings[i] = probe(ctx) })
 	}
 	wg.Wait()
-	warnings := slices.Concat(byDatabase...)
-	warnings = append(warnings, s.probeCommand(m.Approval.Command, "the approval port"))
-	for _, t := range m.Tools {
-		warnings = append(warnings, s.probeCommand(t.Command, t.Name))
-	}
-	return slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" })
-}
-
-func (s *Set) probeCommand(c *manifest.Command, owner string) string {
-	if c == nil {
-		return ""
-	}
-	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
-		return s.Manifest.Warning(c.Node.At("dir"), "%s cannot run: there is no folder %s", owner, c.Dir)
-	}
-	if _, err := proc.LookPath(proc.Program{Argv: c.Argv, Dir: c.Dir, Env: proc.MinimalEnv(c.Env)}); err != nil {
-		if strings.Contains(c.Argv[0], " ") {
-			return s.Manifest.Warning(c.Node, "%s cannot run: no shell splits %q; make each word an element of the list", owner, c.Argv[0])
-		}
-		return s.Manifest.Warning(c.Node, "%s cannot run: %v", owner, err)
-	}
-	return ""
+	return slices.Concat(warnings...)
 }

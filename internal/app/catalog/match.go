@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
 
@@ -13,7 +14,8 @@ const wildcards = `*?[\`
 
 // match returns the tools that the patterns at n name, and complains of each
 // pattern that names none.
-func (b *builder) match(patterns []string, n *manifest.Node, complain func(*manifest.Node, string, ...any)) (tools []*draft) {
+func (b *builder) match(patterns []string, n *manifest.Node, complain func(*manifest.Node, string, ...any)) []*draft {
+	var tools []*draft
 	seen := map[*draft]bool{}
 	for i, pattern := range patterns {
 		matches := b.matching(pattern)
@@ -22,7 +24,8 @@ func (b *builder) match(patterns []string, n *manifest.Node, complain func(*mani
 		}
 		for _, d := range matches {
 			if !seen[d] {
-				seen[d], tools = true, append(tools, d)
+				seen[d] = true
+				tools = append(tools, d)
 			}
 		}
 	}
@@ -46,11 +49,14 @@ func (b *builder) matching(pattern string) (tools []*draft) {
 
 // mayBeUnlisted reports whether pattern could name a tool of a server that did not answer.
 func (b *builder) mayBeUnlisted(pattern string) bool {
-	return slices.ContainsFunc(b.unlisted, func(prefix string) bool {
-		if i := strings.IndexAny(pattern, wildcards); i >= 0 && i < len(prefix) {
-			prefix = prefix[:i]
-		}
-		return strings.HasPrefix(pattern, prefix)
+	literal := pattern
+	wildcard := strings.IndexAny(pattern, wildcards)
+	if wildcard >= 0 {
+		literal = pattern[:wildcard]
+	}
+	return slices.ContainsFunc(b.imports, func(from backend.Import) bool {
+		mayMatch := strings.HasPrefix(literal, from.Prefix) || wildcard >= 0 && strings.HasPrefix(from.Prefix, literal)
+		return from.Unlisted && mayMatch
 	})
 }
 
@@ -58,10 +64,11 @@ func (b *builder) mayBeUnlisted(pattern string) bool {
 const mostAdvised = 50
 
 func (b *builder) advice(pattern string) string {
-	if b.advised++; b.advised > mostAdvised {
+	b.advised++
+	if b.advised > mostAdvised {
 		return ""
 	}
-	for _, s := range b.Manifest.Servers {
+	for _, s := range b.imports {
 		if len(b.matching(s.Prefix+pattern)) > 0 {
 			return "; did you mean " + strconv.Quote(s.Prefix+pattern) + "?"
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/registry"
 )
 
 // Relist returns a new Set with the manifest of s, whatever its file says by
@@ -39,11 +40,11 @@ func (b *builder) owner(name string, claimant *manifest.Node) *draft {
 	return b.byName[name]
 }
 
-// changedSinceOpen reports whether the manifest was never checked against d's schema by [Open].
-func (b *builder) changedSinceOpen(d *draft) bool {
+// changedSinceOpen reports whether the manifest was never checked against the schema of spec by [Open].
+func (b *builder) changedSinceOpen(spec registry.Spec) bool {
 	if b.relisted == nil {
 		return false
 	}
-	earlier := b.relisted[d.spec.Name]
-	return earlier == nil || earlier.changed || !bytes.Equal(earlier.spec.InputSchema, d.spec.InputSchema)
+	earlier := b.relisted[spec.Name]
+	return earlier == nil || earlier.changed || !bytes.Equal(earlier.spec.InputSchema, spec.InputSchema)
 }

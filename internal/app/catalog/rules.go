@@ -109,7 +109,7 @@ func (b *builder) compile(c manifest.Condition, tools []*draft) test {
 		b.conditions[c.CEL] = compiled
 	}
 	shapes, unfit := b.checkFields(compiled.Condition, c.Node, tools)
-	logger, line := b.logger, c.Node.Line()
+	logger, line := b.host.Logger, c.Node.Line()
 	return func(call registry.Call) (bool, error) {
 		if unfit[call.Tool] {
 			return false, errors.New("the condition does not fit the tool")

@@ -1,15 +1,17 @@
-package manifest
+package manifest_test
 
 import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
 
 func editorSchema(t *testing.T) *jsonschema.Schema {
@@ -24,12 +26,7 @@ func editorSchema(t *testing.T) *jsonschema.Schema {
 func TestEditorSchemaAcceptsOurManifests(t *testing.T) {
 	s := editorSchema(t)
 	for _, path := range []string{"starter.yaml", "testdata/full.yaml", "demo/tools.yaml"} {
-		data, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
-		}
-		p := newParser(path)
-		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(p.json(document(p.report, data))))
+		value, err := jsonschema.UnmarshalJSON(bytes.NewReader(manifest.Parse(path, catalog.Syntax()).AsJSON()))
 		if err == nil {
 			err = s.Validate(value)
 		}
@@ -73,7 +70,7 @@ func compareKeys(t *testing.T, s *jsonschema.Schema, place func(any) any) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got := parse(string(text)).report.mistakes.Error() + "\n"
+	got := parse(t, string(text)).Err().Error() + "\n"
 	wanted := []string{"use one of " + strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", ") + "\n"}
 	for _, name := range s.Required {
 		wanted = append(wanted, "needs `"+name+"`")

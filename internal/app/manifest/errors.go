@@ -39,10 +39,14 @@ func (e Errors) Error() string {
 
 // A report collects the mistakes of one file.
 type report struct {
-	path     string
-	mistakes Errors
-	warnings Errors
+	// path is as it was given, and dir is absolute.
+	path, dir string
+	mistakes  Errors
+	warnings  Errors
 }
+
+// Dir is the folder at which relative paths start.
+func (r *report) Dir() string { return r.dir }
 
 func (r *report) at(line int, format string, args ...any) {
 	r.mistakes = append(r.mistakes, Error{r.path, line, fmt.Sprintf(format, args...)})
@@ -56,6 +60,7 @@ func (r *report) Errorf(n *Node, format string, args ...any) {
 	}
 }
 
+// Warnf records something at n that works, but perhaps not as was meant.
 func (r *report) Warnf(n *Node, format string, args ...any) {
 	r.warnings = append(r.warnings, Error{r.path, n.line, fmt.Sprintf(format, args...)})
 }
@@ -69,24 +74,21 @@ func (m *Manifest) Errorf(n *Node, format string, args ...any) {
 }
 
 // IndependentErrorf records a mistake at n that cannot follow from another.
-func (m *Manifest) IndependentErrorf(n *Node, format string, args ...any) {
-	m.report.at(n.line, format, args...)
+func (r *report) IndependentErrorf(n *Node, format string, args ...any) {
+	r.at(n.line, format, args...)
 }
-
-// Warnf records something at n that works, but perhaps not as was meant.
-func (m *Manifest) Warnf(n *Node, format string, args ...any) { m.report.Warnf(n, format, args...) }
 
 // Err returns the mistakes so far as [Errors], or nil. They hold no secret.
 func (m *Manifest) Err() error {
-	if len(m.report.mistakes) == 0 {
+	if len(m.mistakes) == 0 {
 		return nil
 	}
-	return m.presentable(m.report.mistakes)
+	return m.presentable(m.mistakes)
 }
 
 // Warnings returns the warnings so far, each with its file and line.
 func (m *Manifest) Warnings() (lines []string) {
-	for _, warning := range m.presentable(m.report.warnings) {
+	for _, warning := range m.presentable(m.warnings) {
 		lines = append(lines, warning.Error())
 	}
 	return lines
@@ -94,7 +96,7 @@ func (m *Manifest) Warnings() (lines []string) {
 
 // Warning words a warning about n as [Manifest.Warnings] would, without recording it.
 func (m *Manifest) Warning(n *Node, format string, args ...any) string {
-	return m.presentable(Errors{{m.report.path, n.line, fmt.Sprintf(format, args...)}}).Error()
+	return m.presentable(Errors{{m.path, n.line, fmt.Sprintf(format, args...)}}).Error()
 }
 
 // presentable makes each message one line of plain text, without secrets.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/json"
 	"math/big"
 	"regexp"
@@ -68,9 +69,7 @@ func (p *Parser) numberJSON(n *Node, sign, whole, fraction, exponent string) str
 	if len(whole) > 1 && whole[0] == '0' {
 		p.Errorf(n, "%s could be decimal, octal or text; drop the leading zero, or put it in quotes", n.text)
 	}
-	if whole = strings.TrimLeft(whole, "0"); whole == "" {
-		whole = "0"
-	}
+	whole = cmp.Or(strings.TrimLeft(whole, "0"), "0")
 	if fraction != "" {
 		fraction = "." + fraction
 	}

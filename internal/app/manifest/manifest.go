@@ -33,29 +33,36 @@ type Manifest struct {
 	AnswerWithin   time.Duration
 	MaxResultBytes int
 
-	Approval  Approval
-	Auth      Auth
-	Databases []Database
-	Tools     []Tool
-	Servers   []Server
+	Approval Approval
+	Auth     Auth
+	Tools    []Tool
+	// Sections hold what the readers in [Syntax.Sections] returned, by key.
+	Sections map[string]any
 	// Rules end with the one that `limits` stands for.
 	Rules []Rule
 
 	// Secrets are the values that must appear in no log, error or result.
 	Secrets []string
 
-	report *report
+	// Node is the whole file, or nil if that cannot be read.
+	Node *Node
+
+	*report
 	// parsed is the report as it stood before any later stage added to it.
 	parsed report
 }
 
-// Dir is the folder at which relative paths start.
-func (m *Manifest) Dir() string { return filepath.Dir(m.Path) }
+// Syntax holds the readers of the keys that belong to backends: those that a
+// tool has one of, and those at the top level.
+type Syntax struct{ Backends, Sections map[string]Reader }
+
+// A Reader reads the value of a key into a type that only its backend knows.
+type Reader func(*Parser, *Node) any
 
 // Parse reads the manifest at path and expands its variables. It returns whatever
 // could be read, which must not be served unless [Manifest.Err] is nil.
-func Parse(path string) *Manifest {
-	p := newParser(path)
+func Parse(path string, syntax Syntax) *Manifest {
+	p := newParser(path, syntax)
 	p.file()
 	p.m.parsed = *p.report
 	return p.m
@@ -64,13 +71,16 @@ func Parse(path string) *Manifest {
 // AsParsed returns a copy of m without the mistakes and warnings of later stages.
 func (m *Manifest) AsParsed() *Manifest {
 	clone := *m
-	clone.report = &report{m.parsed.path, slices.Clone(m.parsed.mistakes), slices.Clone(m.parsed.warnings)}
+	clone.report = new(m.parsed)
+	clone.mistakes, clone.warnings = slices.Clone(clone.mistakes), slices.Clone(clone.warnings)
 	return &clone
 }
 
+// A Parser reads the values of one manifest. A method that meets a mistake records it, and returns what it can.
 type Parser struct {
 	*report
-	m *Manifest
+	m      *Manifest
+	syntax Syntax
 
 	secrets       map[string]bool
 	variables     []Variable
@@ -78,29 +88,26 @@ type Parser struct {
 	unsetIsFine   bool
 }
 
-func newParser(path string) *Parser {
+func newParser(path string, syntax Syntax) *Parser {
 	r := &report{path: path}
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		r.at(0, "cannot find the manifest's folder: %v", err)
 	}
+	r.dir = filepath.Dir(absolute)
 	return &Parser{
+		syntax:        syntax,
 		report:        r,
-		m:             &Manifest{Path: absolute, Name: absolute, report: r},
+		m:             &Manifest{Path: absolute, Name: absolute, Sections: map[string]any{}, report: r},
 		secrets:       map[string]bool{},
 		variableIndex: map[string]int{},
 	}
 }
 
 func (p *Parser) file() {
-	if data, ok := read(p.report); ok {
-		p.parse(data)
-	}
-}
-
-func (p *Parser) parse(data []byte) {
-	if root := document(p.report, data); root != nil {
-		p.manifest(root)
+	p.m.Node = readDocument(p.report)
+	if p.m.Node != nil {
+		p.manifest(p.m.Node)
 	}
 	p.m.Secrets = slices.Sorted(maps.Keys(p.secrets))
 }
@@ -116,16 +123,14 @@ func (p *Parser) manifest(n *Node) {
 		"approval":         Into(&m.Approval, p.approval),
 		"auth":             Into(&m.Auth, p.auth),
 		"limits":           func(n *Node) { limits = p.limits(n) },
-		"databases":        Into(&m.Databases, p.databases),
 		"tools":            Into(&m.Tools, p.tools),
-		"servers":          Into(&m.Servers, p.servers),
 		"rules":            Into(&m.Rules, Each(p, "`rules`", p.rule)),
+	}
+	for key, read := range p.syntax.Sections {
+		known[key] = func(n *Node) { m.Sections[key] = read(p, n) }
 	}
 	p.Object(withoutExtensions(n, known), "the manifest", known)
 	m.Rules = append(m.Rules, limits...)
-	if len(m.Tools)+len(m.Servers) == 0 {
-		p.Warnf(n, "the manifest declares no `tools` and no `servers`")
-	}
 }
 
 // withoutExtensions drops the keys that are not ours: an editor's $schema, any
@@ -138,7 +143,8 @@ func withoutExtensions(n *Node, known Keys) *Node {
 	for i, key := range n.keys {
 		value := n.items[i]
 		anchors := value.aliased || slices.ContainsFunc(value.items, func(item *Node) bool { return item.aliased })
-		if foreign := key.text == "$schema" || strings.HasPrefix(key.text, "x-") || anchors && known.meant(key.text) == ""; !foreign {
+		foreign := key.text == "$schema" || strings.HasPrefix(key.text, "x-") || anchors && known.meant(key.text) == ""
+		if !foreign {
 			ours.add(key, value)
 		}
 	}
@@ -167,18 +173,19 @@ func (p *Parser) Path(n *Node) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(p.m.Dir(), path)
+	return filepath.Join(p.Dir(), path)
 }
 
-// A Names refuses a name that is used twice.
+// Names are those that the entries of a list have declared so far.
 type Names map[string]*Node
 
-func (r Names) Declare(p *Parser, n *Node, what string) string {
+// Declare reads a name, and refuses one that is used twice.
+func (names Names) Declare(p *Parser, n *Node, what string) string {
 	name := p.Word(n)
-	if first := r[name]; first != nil && name != "" {
+	if first := names[name]; first != nil && name != "" {
 		p.at(n.line, "%s %q is already declared on line %d; give each its own name", what, name, first.line)
 	} else {
-		r[name] = n
+		names[name] = n
 	}
 	return name
 }

@@ -1,9 +1,10 @@
-package manifest
+package manifest_test
 
 import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -12,18 +13,20 @@ import (
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
 
 // parse reads text as the file tools.yaml.
-func parse(text string) *Manifest {
-	p := newParser("tools.yaml")
-	p.parse([]byte(text))
-	return p.m
+func parse(t *testing.T, text string) *manifest.Manifest {
+	t.Helper()
+	return manifest.Parse(write(t, text), catalog.Syntax())
 }
 
-func mustParse(t *testing.T, text string) *Manifest {
+func mustParse(t *testing.T, text string) *manifest.Manifest {
 	t.Helper()
-	m := parse(text)
+	m := parse(t, text)
 	if err := m.Err(); err != nil {
 		t.Fatal(err)
 	}
@@ -51,21 +54,18 @@ const head = "tools:\n  - name: t\n    description: d\n"
 
 func TestEverySection(t *testing.T) {
 	t.Setenv("DESK_TOKEN", "desk-token")
-	m := Parse(filepath.Join("testdata", "full.yaml"))
+	m := manifest.Parse(filepath.Join("testdata", "full.yaml"), catalog.Syntax())
 	if err := m.Err(); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, m.Warnings(), []string(nil))
 	equal(t, []any{m.Name, m.Verbatim, m.AnswerWithin, m.MaxResultBytes}, []any{"billing", true, 5 * time.Second, 100_000})
-	equal(t, m.Approval, Approval{Expires: 48 * time.Hour, Inbox: true, Notify: Notify{
-		Webhook: Webhook{"https://example.com/hook", "whsec_c2VjcmV0"}, Slack: "https://example.com/slack",
+	equal(t, m.Approval, manifest.Approval{Expires: 48 * time.Hour, Inbox: true, Notify: manifest.Notify{
+		Webhook: manifest.Webhook{"https://example.com/hook", "whsec_c2VjcmV0"}, Slack: "https://example.com/slack",
 	}})
-	equal(t, m.Databases[0].Init, "CREATE TABLE invoices (amount);\n")
-	equal(t, m.Tools[0].SQL.MaxRows, 10)
-	equal(t, m.Tools[1].Command.Dir, filepath.Join(m.Dir(), "repo"))
-	equal(t, m.Tools[2].HTTP.URL.String(), "https://example.com/tickets/{{id}}")
-	equal(t, m.Tools[2].HTTP.Headers["Authorization"].String(), "Bearer desk-token")
-	equal(t, m.Servers[0].Command.Env, map[string]string{"MODE": "1"})
+	equal(t, []string{m.Tools[0].BackendKey, m.Tools[1].BackendKey, m.Tools[2].BackendKey},
+		[]string{"sql", "command", "http"})
+	equal(t, slices.Sorted(maps.Keys(m.Sections)), []string{"databases", "servers"})
 	equal(t, []any{m.Rules[2].MaxCalls, m.Rules[2].Rate, m.Rules[2].Per}, []any{3, 10, time.Minute})
 	equal(t, m.Rules[len(m.Rules)-1].MaxCalls, 200)
 	equal(t, [][]string{m.Auth.Agents[0].Tools, m.Auth.Agents[1].Tools}, [][]string{{"*"}, {"get_*"}})
@@ -85,7 +85,7 @@ func TestScopesDefaultToTheAgentRoleWhereThatIsAScope(t *testing.T) {
 }
 
 func TestParamsKeepOrderAndDigits(t *testing.T) {
-	m := mustParse(t, head+`    command: [x, 010, 1.10, yes, null]
+	m := mustParse(t, "approval: {command: [x, 010, 1.10, yes, null]}\n"+head+`    command: [x]
     params:
       z: {type: number, maximum: 12345678901234567890.10, minimum: -.5, multipleOf: 0x10}
       a: {type: [string, null], optional: yes}
@@ -96,7 +96,7 @@ func TestParamsKeepOrderAndDigits(t *testing.T) {
 		`"z":{"type":"number","maximum":12345678901234567890.10,"minimum":-0.5,"multipleOf":16},`+
 		`"a":{"type":["string","null"]},"version":{"type":"string","enum":["1.10","no"],"default":"1.10"},`+
 		`"dry":{"type":"boolean","default":false}},"required":["z"]}`)
-	equal(t, m.Tools[0].Command.Argv, []string{"x", "010", "1.10", "yes", "null"})
+	equal(t, m.Approval.Command.Argv, []string{"x", "010", "1.10", "yes", "null"})
 }
 
 func TestSpellingsOfOneManifest(t *testing.T) {
@@ -117,11 +117,11 @@ func TestSpellingsOfOneManifest(t *testing.T) {
 		"merge": "defaults: &a {read_only: true, name: other}\nx-b: &b {read_only: false, command: [du]}\n" +
 			"tools: [{name: t, <<: [*a, *b], description: Größe 📦}]",
 		"JSON": "{\n\t\"$schema\": \"s\", \"tools\": [{\"name\":\"t\", \"read_only\":true, \"command\":[\"du\"],\n" +
-			"\t\"description\":\"Gr\\u00f6\\u00dfe \\ud83d\\udce6\"}]}",
+			"\t\"description\":\"Gr\\u00f6\\u00dfe 📦\"}]}",
 	} {
 		t.Run(name, func(t *testing.T) {
 			tool := mustParse(t, text).Tools[0]
-			equal(t, []any{tool.Name, tool.Description, tool.ReadOnly, tool.Command.Argv}, []any{"t", "Größe 📦", true, []string{"du"}})
+			equal(t, []any{tool.Name, tool.Description, tool.ReadOnly, tool.BackendKey}, []any{"t", "Größe 📦", true, "command"})
 		})
 	}
 }
@@ -143,16 +143,18 @@ func TestMistakes(t *testing.T) {
 		{"name: a\ntools:\n\t- name: t", 3, "spaces, not tabs"},
 		{"name: a\n# caf\xe9\n", 2, "save the file as UTF-8"},
 		{"name:\u00a0a\n\ntools: []", 1, "non-breaking"},
-		{"```yaml\nname: a\n```", 1, "Markdown"},
+		{"```yaml\nname: a\n```", 1, "not valid YAML"},
 		{"name: “a”", 1, "curly quotes"},
-		{"name: \"a\ntools: []\n", 1, "close the quote"},
-		{"name: a: b", 1, `contains ": "`},
+		{"name: \"a\ntools: []\n", 1, "close each quote"},
+		{"name: a: b", 1, `if it has ": "`},
 		{`name: "C:\Users"`, 1, "backslash"},
+		{"{\n\"name\": \"\\ud83d\\udce6\"}", 2, "an emoji as itself"},
+		{"name: a\n# \x1b\n", 2, "U+001B"},
 		{"x-a: &a [*a]", 1, "inside the value"},
 		{"rules: [{tools: [*], confirm: true}]", 1, "leading *"},
 		{head + "    command: [x, {{path}}]", 4, `put it in quotes: "{{path}}"`},
-		{head + "    command: [x,\n      --p={{path}}]", 5, "placeholder in quotes"},
-		{head + "    http: {url: ${DESK_URL}}", 4, "variable in quotes"},
+		{head + "    command: [x,\n      --p={{path}}]", 5, "a {{placeholder}}"},
+		{head + "    http: {url: ${DESK_URL}}", 4, "a ${VARIABLE}"},
 		{tool + "    confirm: !args.dry_run", 5, "leading !"},
 		{tool + "    confirm: ! args.dry_run", 5, "leading !"},
 		{tool + "    confirm: !has(args.a) && args.b", 5, "leading !"},
@@ -214,8 +216,8 @@ func TestMistakes(t *testing.T) {
 		{"auth:\n  agents: [{name: a, token: k}]\n  reviewers: [{name: r, token: k}]", 3, "also used on line 2"},
 		{"auth: {oidc: {issuer: 'https://example.com', audience: a, agent_role: reviewer}}", 1, "must differ"},
 	} {
-		var got Errors
-		if !errors.As(parse(c.text).Err(), &got) || len(got) != 1 || got[0].Line != c.line || !strings.Contains(got[0].Message, c.want) {
+		var got manifest.Errors
+		if !errors.As(parse(t, c.text).Err(), &got) || len(got) != 1 || got[0].Line != c.line || !strings.Contains(got[0].Message, c.want) {
 			t.Errorf("%s\ngot  %v\nwant line %d: %s", c.text, got, c.line, c.want)
 		}
 	}
@@ -244,14 +246,14 @@ func TestBounds(t *testing.T) {
 	}
 	for path, want := range map[string]string{
 		write(t, doubling+head+"    http: {url: x, body: *a60}"): "aliases expand to more than 32 MiB",
-		write(t, "#"+strings.Repeat(" ", maxSize)):               "at most 16 MiB",
+		write(t, "#"+strings.Repeat(" ", 16<<20)):                "at most 16 MiB",
 		write(t, "tools: ["+strings.Repeat("{},", 10_001)+"]"):   "at most 10000 tools",
 		write(t, "name: "+strings.Repeat("[", 100_000)):          "depth",
 		filepath.Join(t.TempDir(), "absent.yaml"):                "mcp-tools init",
 		t.TempDir(): "cannot read",
 	} {
-		var got Errors
-		if err := Parse(path).Err(); !errors.As(err, &got) || !strings.Contains(got.Error(), want) {
+		var got manifest.Errors
+		if err := manifest.Parse(path, catalog.Syntax()).Err(); !errors.As(err, &got) || !strings.Contains(got.Error(), want) {
 			t.Errorf("got %.300v, want %s", err, want)
 		}
 	}
@@ -262,20 +264,20 @@ func FuzzParse(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	for _, seed := range []string{Starter, string(full), "x-a: &a {name: t}\ntools: [{<<: *a, command: [{{a}}]}]"} {
+	for _, seed := range []string{manifest.Starter, string(full), "x-a: &a {name: t}\ntools: [{<<: *a, command: [{{a}}]}]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		m := parse(text)
-		var mistakes Errors
+		m := parse(t, text)
+		var mistakes manifest.Errors
 		if errors.As(m.Err(), &mistakes) {
 			if lines := strings.Count(mistakes.Error(), "\n") + 1; lines != len(mistakes) {
 				t.Errorf("%d mistakes take %d lines", len(mistakes), lines)
 			}
 			return
 		}
-		if slices.ContainsFunc(m.Tools, func(t Tool) bool {
-			return t.Input == nil || t.Description == "" || !validName.MatchString(t.Name) || t.Node.Faulty()
+		if slices.ContainsFunc(m.Tools, func(t manifest.Tool) bool {
+			return t.Input == nil || t.Description == "" || t.Name == "" || t.Backend == nil || t.Node.Faulty()
 		}) {
 			t.Error("an incomplete tool was accepted")
 		}

@@ -58,6 +58,9 @@ func (n *Node) Faulty() bool {
 // Line is where n begins.
 func (n *Node) Line() int { return n.line }
 
+// Text is a scalar as it was written.
+func (n *Node) Text() string { return n.text }
+
 // Get returns the value of a mapping's key, or nil.
 func (n *Node) Get(key string) *Node {
 	if i := slices.IndexFunc(n.keys, func(k *Node) bool { return k.text == key }); i >= 0 {
@@ -140,7 +143,8 @@ func (r *resolver) alias(y *yaml.Node) *Node {
 		return refused
 	}
 	r.size += target.size
-	if r.aliased += target.size; r.aliased > maxAliased {
+	r.aliased += target.size
+	if r.aliased > maxAliased {
 		r.at(y.Line, "aliases expand to more than %d MiB; use fewer inside other anchors", maxAliased>>20)
 		return refused
 	}

@@ -16,7 +16,7 @@ func str(text string, line int) *Node { return &Node{line: line, kind: scalar, t
 
 // params returns the schema for which `params` is short.
 func (p *Parser) params(n *Node) *Node {
-	names, values := p.Entries(n, "`params`")
+	entries := p.Entries(n, "`params`")
 	if n.faulty {
 		return nil
 	}
@@ -25,8 +25,8 @@ func (p *Parser) params(n *Node) *Node {
 		return p.tidy(n, false)
 	}
 	properties, required := &Node{line: n.line, kind: mapping}, &Node{line: n.line, kind: list}
-	for i, name := range names {
-		param, optional := p.param(name.text, values[i])
+	for name, value := range entries {
+		param, optional := p.param(name.text, value)
 		properties.add(name, param)
 		if !optional {
 			required.items = append(required.items, str(name.text, name.line))
@@ -103,7 +103,8 @@ func (p *Parser) inputSchema(n *Node) *Node {
 }
 
 func (p *Parser) outputSchema(n *Node) json.RawMessage {
-	if n = p.inputSchema(n); n == nil {
+	n = p.inputSchema(n)
+	if n == nil {
 		return nil
 	}
 	return p.json(n)

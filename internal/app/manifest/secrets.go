@@ -23,6 +23,7 @@ type Setting struct{ Value, Identity string }
 // A Place is where a setting stands, which tells what in it may be secret.
 type Place int
 
+// The places of settings.
 const (
 	InURL Place = iota
 	InEnv

@@ -3,7 +3,9 @@ package manifest
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -11,7 +13,7 @@ import (
 	"github.com/mcptools/mcp-tools/schema"
 )
 
-// A Tool is one entry of `tools`. It has one of Command, HTTP and SQL.
+// A Tool is one entry of `tools`.
 type Tool struct {
 	Name, Description string
 	// Input is compiled from `params` or `input_schema`.
@@ -24,9 +26,9 @@ type Tool struct {
 	Timeout              time.Duration
 	Targets              []string
 
-	Command *Command
-	HTTP    *HTTP
-	SQL     *SQL
+	// Backend is what the reader of BackendKey in [Syntax.Backends] returned.
+	BackendKey string
+	Backend    any
 
 	Node *Node
 }
@@ -48,7 +50,7 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 	}
 	input, backend := p.OneOf("a tool has one schema"), p.OneOf("a tool has one backend")
 	declared := noParams
-	p.Object(n, what, Keys{
+	known := Keys{
 		"name":          func(n *Node) { t.Name = p.toolName(n, names) },
 		"description":   Into(&t.Description, p.description),
 		"params":        input("params", Into(&declared, p.params)),
@@ -60,13 +62,15 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 		"retries":       Into(&t.Retries, p.AtLeast(0)),
 		"timeout":       Into(&t.Timeout, p.Duration),
 		"targets":       Into(&t.Targets, p.Words),
-		"command":       backend("command", Into(&t.Command, p.Command)),
-		"http":          backend("http", Into(&t.HTTP, p.http)),
-		"sql":           backend("sql", Into(&t.SQL, p.sql)),
-	}, "name", "description")
+	}
+	for key, read := range p.syntax.Backends {
+		known[key] = backend(key, func(n *Node) { t.BackendKey, t.Backend = key, read(p, n) })
+	}
+	isMapping := p.Object(n, what, known, "name", "description")
 	t.Input = p.compile(declared)
-	if n.kind == mapping && t.Command == nil && t.HTTP == nil && t.SQL == nil {
-		p.at(n.line, "%s needs a backend: `command`, `http` or `sql`", what)
+	if isMapping && t.Backend == nil {
+		choice := strings.Join(slices.Sorted(maps.Keys(p.syntax.Backends)), "`, `")
+		p.at(n.line, "%s needs a backend: one of `%s`", what, choice)
 	}
 	if t.Retries > 0 && !t.ReadOnly && !t.Idempotent {
 		p.Errorf(n.At("retries"), "only a tool that is safe to repeat can be retried; add `read_only: true` or `idempotent: true`")

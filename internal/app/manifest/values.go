@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"iter"
 	"maps"
 	"path"
 	"regexp"
@@ -44,17 +45,18 @@ var otherNames = map[string]string{
 
 // Object reads a mapping that has the given keys; what names it in messages. A
 // misspelt key is reported, and then read as the one that was meant, so that it
-// is one mistake and hides no other.
-func (p *Parser) Object(n *Node, what string, known Keys, required ...string) {
+// is one mistake and hides no other. Object reports whether n is a mapping.
+func (p *Parser) Object(n *Node, what string, known Keys, required ...string) bool {
 	if n.kind != mapping {
 		p.Errorf(n, "%s must be a mapping, with keys from %s", what, strings.Join(known.names(), ", "))
-		return
+		return false
 	}
 	var set []string
 	for i, key := range n.keys {
 		name := key.text
 		if known[name] == nil {
-			if name = p.unknownKey(key, n.items[i], what, known); name == "" || n.Get(name) != nil {
+			name = p.unknownKey(key, n.items[i], what, known)
+			if name == "" || n.Get(name) != nil {
 				continue
 			}
 		}
@@ -67,6 +69,7 @@ func (p *Parser) Object(n *Node, what string, known Keys, required ...string) {
 			n.faulty = true
 		}
 	}
+	return true
 }
 
 // unknownKey reports key, and returns the one that was meant or "".
@@ -87,13 +90,18 @@ func (p *Parser) unknownKey(key, value *Node, what string, known Keys) string {
 	return meant
 }
 
-// Entries returns a mapping whose keys are the user's to choose. Nothing at all is an empty one.
-func (p *Parser) Entries(n *Node, what string) (keys, values []*Node) {
+// Entries reads a mapping whose keys are the user's to choose. Nothing at all is an empty one.
+func (p *Parser) Entries(n *Node, what string) iter.Seq2[*Node, *Node] {
 	if n.kind != mapping && n.kind != null {
 		p.Errorf(n, "%s must be a mapping, as in {name: value}", what)
-		return nil, nil
 	}
-	return n.keys, n.items
+	return func(yield func(key, value *Node) bool) {
+		for i, key := range n.keys {
+			if !yield(key, n.items[i]) {
+				return
+			}
+		}
+	}
 }
 
 // Each makes a reader of a list from a reader of its elements.
@@ -175,6 +183,7 @@ func (p *Parser) boolean(n *Node) bool {
 	return value
 }
 
+// AtLeast returns a reader of whole numbers.
 func (p *Parser) AtLeast(least int) func(*Node) int {
 	return func(n *Node) int {
 		value, err := strconv.ParseInt(strings.TrimSuffix(strings.ReplaceAll(n.text, "_", ""), ".0"), 10, 32)

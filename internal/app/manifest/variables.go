@@ -18,8 +18,8 @@ type Variable struct {
 
 // Variables lists the variables of the manifest at path, in order of first
 // use. They need not be set.
-func Variables(path string) ([]Variable, error) {
-	p := newParser(path)
+func Variables(path string, syntax Syntax) ([]Variable, error) {
+	p := newParser(path, syntax)
 	p.unsetIsFine = true
 	p.file()
 	return p.variables, p.m.Err()

@@ -1,29 +1,50 @@
-package manifest
+package manifest_test
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
+
+// readKey reads the value of a top-level key as a backend would.
+func readKey[T any](t *testing.T, value string, read func(*manifest.Parser, *manifest.Node) T) T {
+	t.Helper()
+	reader := func(p *manifest.Parser, n *manifest.Node) any { return read(p, n) }
+	m := manifest.Parse(write(t, "key: "+value), manifest.Syntax{Sections: map[string]manifest.Reader{"key": reader}})
+	if err := m.Err(); err != nil {
+		t.Fatal(err)
+	}
+	return m.Sections["key"].(T)
+}
 
 func TestExpansion(t *testing.T) {
 	t.Setenv("TRICKY", "{{id}} ${OTHER}: [")
 	t.Setenv("EMPTY", "")
-	m := mustParse(t, head+`    http: {url: x, headers: {A: "${TRICKY}|${EMPTY:-a b}|${EMPTY}|$${KEPT}|$5|{{real}}"}}`)
-	header := m.Tools[0].HTTP.Headers["A"]
+	header := readKey(t, `{A: "${TRICKY}|${EMPTY:-a b}|${EMPTY}|$${KEPT}|$5|{{real}}"}`,
+		func(p *manifest.Parser, n *manifest.Node) placeholder.Template {
+			templates, _ := p.Templates(n, "the headers")
+			return templates["A"]
+		})
 	equal(t, header.Names(), []string{"real"})
 	equal(t, header.Parts()[0].Literal, "{{id}} ${OTHER}: [|a b||${KEPT}|$5|")
 }
 
 func TestVariablesNeedNotBeSet(t *testing.T) {
-	got, err := Variables(write(t, head+`    command: {argv: [x, "${NOT_HERE}"], env: {A: "${UNSET_A:-1}", B: "${UNSET_B:-1}"}}
+	got, err := manifest.Variables(write(t, head+`    command: {argv: [x, "${NOT_HERE}"], env: {A: "${UNSET_A:-1}", B: "${UNSET_B:-1}"}}
 approval: {webhook: {url: "${UNSET_URL}", secret: "${UNSET_B}"}}
 auth: {agents: [{name: a, token: "${UNSET_1}"}, {name: b, token: "${UNSET_2}"}]}
-`))
+`), catalog.Syntax())
 	if err != nil {
 		t.Fatal(err)
 	}
-	equal(t, got, []Variable{{"UNSET_A", true}, {"UNSET_B", false}, {"UNSET_URL", false}, {"UNSET_1", false}, {"UNSET_2", false}})
+	equal(t, got, []manifest.Variable{
+		{Name: "UNSET_A", Optional: true}, {Name: "UNSET_B"}, {Name: "UNSET_URL"}, {Name: "UNSET_1"}, {Name: "UNSET_2"},
+	})
 }
 
 // Each case sets a variable to two values, and asks whether a part of the first
@@ -57,10 +78,9 @@ func TestSecretsAndDestinations(t *testing.T) {
 		load := func(value string) (secrets []string, destination string) {
 			t.Setenv(c.variable, value)
 			m := mustParse(t, head+"    "+c.backend)
-			if h := m.Tools[0].HTTP; h != nil {
-				return m.Secrets, h.Destination
-			}
-			return m.Secrets, m.Tools[0].Command.Destination
+			tool := m.Tools[0]
+			runner := tool.Backend.(backend.Declaration).Runner(&backend.Host{Manifest: m}, backend.Tool{Tool: tool})
+			return m.Secrets, strings.ReplaceAll(runner.Destination, m.Dir(), "")
 		}
 		secrets, first := load(c.first)
 		_, second := load(c.second)
@@ -72,7 +92,7 @@ func TestSecretsAndDestinations(t *testing.T) {
 }
 
 func TestMistakesHoldNoSecret(t *testing.T) {
-	err := parse("auth: {agents: [{name: a, token: very-secret}]}\nschemas: very-secret").Err()
+	err := parse(t, "auth: {agents: [{name: a, token: very-secret}]}\nschemas: very-secret").Err()
 	if err == nil || strings.Contains(err.Error(), "very-secret") {
 		t.Errorf("got %v", err)
 	}
@@ -81,6 +101,8 @@ func TestMistakesHoldNoSecret(t *testing.T) {
 func TestVariablesFitTheirPlaceInAURL(t *testing.T) {
 	t.Setenv("BASE", "https://example.com/v1/\r\n")
 	t.Setenv("KEY", "a+b&c%3D")
-	m := mustParse(t, `servers: [{name: s, url: "${BASE}/mcp?key=${KEY}&next=1"}]`)
-	equal(t, m.Servers[0].URL, "https://example.com/v1/mcp?key=a%2Bb%26c%3D&next=1")
+	url := readKey(t, `"${BASE}/mcp?key=${KEY}&next=1"`, func(p *manifest.Parser, n *manifest.Node) string {
+		return p.WebURL(n, manifest.InURL).Value
+	})
+	equal(t, url, "https://example.com/v1/mcp?key=a%2Bb%26c%3D&next=1")
 }

@@ -73,18 +73,15 @@ func Expect(t testing.TB, got, want string) {
 	}
 }
 
-// ExpectMistakes fails the test unless err joins exactly the wanted
-// [*backend.SettingError]s, each matched as by [Expect].
+// ExpectMistakes fails the test unless err is exactly the wanted
+// [backend.SettingErrors], each matched as by [Expect].
 func ExpectMistakes(t testing.TB, err error, want ...string) {
 	t.Helper()
-	var joined interface{ Unwrap() []error }
-	if !errors.As(err, &joined) || len(joined.Unwrap()) != len(want) {
+	mistakes, _ := errors.AsType[backend.SettingErrors](err)
+	if len(mistakes) != len(want) {
 		t.Fatalf("got %v\nwant %q", err, want)
 	}
-	for i, mistake := range joined.Unwrap() {
-		if _, ok := errors.AsType[*backend.SettingError](mistake); !ok {
-			t.Errorf("%v is not a SettingError", mistake)
-		}
+	for i, mistake := range mistakes {
 		Expect(t, mistake.Error(), want[i])
 	}
 }

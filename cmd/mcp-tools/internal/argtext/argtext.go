@@ -9,24 +9,20 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/mcptools/mcp-tools/internal/app/utf8text"
 )
 
 // most is past the limit on arguments, so that the executor is the one to name it.
 const most = 5 << 20
 
-// Read returns the JSON in arg or, if that is "-", on stdin. A byte order mark,
-// as Windows editors and PowerShell write one, says how the text is encoded.
+// Read returns the JSON in arg or, if that is "-", on stdin.
 func Read(arg string, stdin io.Reader) (json.RawMessage, error) {
 	source := stdin
 	if arg != "-" {
 		source = strings.NewReader(arg)
 	}
-	decoded := transform.NewReader(source, unicode.BOMOverride(encoding.Nop.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, most))
-	if err != nil {
+	text, err := utf8text.Read(source, most)
+	if err != nil && !errors.Is(err, utf8text.ErrTooLong) {
 		return nil, fmt.Errorf("read the arguments: %w", err)
 	}
 	return bytes.TrimSpace(text), nil
@@ -44,8 +40,6 @@ func Hint(text []byte) string {
 		return "Remove the Markdown fences around the arguments."
 	case bytes.ContainsAny(text, "“”‘’"):
 		return `The arguments have typographic quotes; JSON needs straight ones: {"name": "value"}.`
-	case bytes.IndexByte(text, 0) >= 0:
-		return "The arguments look like UTF-16 with no byte order mark; save them as UTF-8."
 	case !bytes.ContainsAny(text, `{"`):
 		return `The arguments are one JSON object, such as '{"name": "value"}'. To read a file, write: - < FILE`
 	case !bytes.Contains(text, []byte(`"`)):

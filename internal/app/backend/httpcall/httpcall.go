@@ -52,7 +52,7 @@ type tool struct {
 }
 
 // New returns the runner of a tool whose arguments have the shape params. Its
-// error joins a [*backend.SettingError] for each mistake.
+// error is [backend.SettingErrors].
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	diags := &backend.Diagnostics{Params: params}
 	t := &tool{

@@ -24,7 +24,6 @@ func (d *dialect) opensBody(tokens []token) bool {
 // withoutTransactions drops the BEGIN and COMMIT that a dump has around it,
 // because an init script runs inside a transaction already.
 func withoutTransactions(script string, d *dialect) string {
-	script = strings.TrimPrefix(script, "\uFEFF")
 	var kept strings.Builder
 	copied := 0
 	inBody := false

@@ -31,14 +31,9 @@ type Settings struct {
 }
 
 // New returns the runner of a tool whose arguments have the shape params. It
-// does not touch the database. Its error joins a [*backend.SettingError] for
-// each mistake.
+// does not touch the database. Its error is [backend.SettingErrors].
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	diags := &backend.Diagnostics{Params: params}
-	if s.Database == nil {
-		diags.Addf([]string{"database"}, "name one of the manifest's databases")
-		return diags.Runner(nil, nil)
-	}
 	stmt := parseStatement(s.Statement, s.Database.dialect, diags)
 	stmt.readOnly = s.ReadOnly
 	stmt.repeatable = s.ReadOnly || s.Idempotent

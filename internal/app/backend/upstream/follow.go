@@ -3,7 +3,7 @@ package upstream
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"reflect"
 	"time"
 )
@@ -31,12 +31,11 @@ func (s *Server) followChanges(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		err := s.Refresh(ctx)
-		if err == nil || ctx.Err() != nil {
+		err := s.refresh(ctx)
+		if err == nil {
 			retry = firstRetry
 			continue
 		}
-		s.settings.Logger.Warn("the upstream server keeps its last list of tools", "error", err)
 		pause(ctx, retry)
 		retry = min(2*retry, slowestRetry)
 	}
@@ -50,15 +49,18 @@ func (s Settings) markStale() {
 	}
 }
 
-// Refresh lists the tools again, and calls ToolsChanged if they differ. After
+// refresh lists the tools again, and calls ToolsChanged if they differ. After
 // a failure the last list stays, and a server that is followed is asked again later.
-func (s *Server) Refresh(ctx context.Context) error {
+func (s *Server) refresh(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
 	defer cancel()
 	changed, err := s.replaceListing(ctx)
 	if err != nil {
+		if !errors.Is(ctx.Err(), context.Canceled) {
+			s.settings.Logger.Warn("cannot list the upstream server's tools; the last list stays", "error", err)
+		}
 		s.settings.markStale()
-		return fmt.Errorf("list the tools: %w", err)
+		return err
 	}
 	if changed && s.settings.ToolsChanged != nil {
 		s.settings.ToolsChanged()

@@ -18,14 +18,14 @@ import (
 
 const maxName = 64
 
-// A listedTool is an entry of tools/list.
+// A listedTool is an entry of tools/list. Its output schema is not served: only the text
+// is kept of a result that has both forms, and a client would fail it against the schema.
 type listedTool struct {
-	Name         string          `json:"name"`
-	Title        string          `json:"title"`
-	Description  string          `json:"description"`
-	InputSchema  json.RawMessage `json:"inputSchema"`
-	OutputSchema json.RawMessage `json:"outputSchema"`
-	Annotations  struct {
+	Name        string          `json:"name"`
+	Title       string          `json:"title"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Annotations struct {
 		Title      string `json:"title"`
 		ReadOnly   bool   `json:"readOnlyHint"`
 		Idempotent bool   `json:"idempotentHint"`
@@ -103,21 +103,19 @@ func (s *Server) Tools(selection Selection) (specs []registry.Spec, warnings []s
 }
 
 func (s *Server) spec(name string, tool listedTool) registry.Spec {
-	spec := registry.Spec{
+	if !present(tool.InputSchema) {
+		tool.InputSchema = []byte(`{"type":"object"}`)
+	}
+	return registry.Spec{
 		Name: name,
-		Description: cmp.Or(strings.TrimSpace(tool.Description), strings.TrimSpace(tool.Title),
-			strings.TrimSpace(tool.Annotations.Title), fmt.Sprintf("The %s tool of the %s server.", tool.Name, s.settings.Name)),
-		ReadOnly:   tool.Annotations.ReadOnly,
-		Idempotent: tool.Annotations.Idempotent,
-		Handler:    s.handler(remoteTool{name: tool.Name, readOnly: tool.Annotations.ReadOnly}),
+		Description: cmp.Or(
+			strings.TrimSpace(tool.Description), strings.TrimSpace(tool.Title), strings.TrimSpace(tool.Annotations.Title),
+			fmt.Sprintf("The %s tool of the %s server.", tool.Name, s.settings.Name)),
+		InputSchema: tool.InputSchema,
+		ReadOnly:    tool.Annotations.ReadOnly,
+		Idempotent:  tool.Annotations.Idempotent,
+		Handler:     s.handler(remoteTool{name: tool.Name, readOnly: tool.Annotations.ReadOnly}),
 	}
-	if present(tool.InputSchema) {
-		spec.InputSchema = tool.InputSchema
-	}
-	if present(tool.OutputSchema) && tool.OutputSchema[0] == '{' {
-		spec.OutputSchema = tool.OutputSchema
-	}
-	return spec
 }
 
 func present(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }

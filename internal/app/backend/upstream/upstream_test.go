@@ -74,7 +74,7 @@ tool "echo" is listed twice; the second is left out
 include "up_answer" matches no tool; did you mean "answer"?`)
 	specs, _ := server.Tools(selection)
 	echo := specs[0]
-	exact := string(echo.InputSchema) == exactSchema && string(echo.OutputSchema) == exactSchema
+	exact := string(echo.InputSchema) == exactSchema && echo.OutputSchema == nil
 	if !exact || !echo.ReadOnly || !echo.Idempotent {
 		t.Errorf("got %+v", echo)
 	}

@@ -1,0 +1,100 @@
+package backend
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"github.com/mcptools/mcp-tools/registry"
+)
+
+// A Source is one kind of backend: the manifest's keys that it owns, and how to
+// read them. It has a key in a tool, a key at the top level, or both.
+type Source struct {
+	ToolKey  string
+	ReadTool func(*manifest.Parser, *manifest.Node) Declaration
+
+	SectionKey  string
+	ReadSection func(*manifest.Parser, *manifest.Node) Section
+}
+
+// A Declaration is what stands under a tool's [Source.ToolKey]. Like a
+// [Section] it may be incomplete, and is used again for each relisting.
+type Declaration interface {
+	// Runner reports the mistakes in the declaration to host, and starts nothing.
+	Runner(host *Host, tool Tool) Runner
+}
+
+// A Section is what stands under [Source.SectionKey].
+type Section interface {
+	// Open makes the section's connections, and returns the tools that it brings.
+	Open(ctx context.Context, host *Host) []Import
+}
+
+// A Tool is an entry of the manifest's `tools`, whose schema has no mistake.
+type Tool struct {
+	manifest.Tool
+	// MayConfirm says that the tool, or a rule for it, can ask for approval.
+	MayConfirm bool
+}
+
+// An Import is the tools that one entry of a section brings.
+type Import struct {
+	// Label names the entry in messages, as in: the server "files".
+	Label string
+	Node  *manifest.Node
+	// Prefix begins the name of each of the tools.
+	Prefix string
+	Specs  []registry.Spec
+	// Unlisted says that the tools are unknown, after a mistake that was reported.
+	Unlisted bool
+}
+
+// ProbeTimeout bounds [Host.Probes].
+const ProbeTimeout = 5 * time.Second
+
+// A Host is the catalog that is being built, as a backend sees it.
+type Host struct {
+	*manifest.Manifest
+	Logger *slog.Logger
+	// Probes look for what would fail a call, for `check`. They return warnings, and change nothing.
+	Probes []func(context.Context) []string
+
+	// Connect returns the connection that this catalog or an earlier one has under
+	// key, which must spell all its settings, or else opens it. The catalog closes it.
+	Connect func(key string, open func() (io.Closer, error)) (_ io.Closer, reused bool, _ error)
+	// ToolsChanged, unless nil, is to be called when a section would bring other tools.
+	ToolsChanged func()
+	// Relisting says that such a call is why this catalog is built.
+	Relisting bool
+}
+
+// MaxOutput is how many bytes of output to keep. It is well above where a result is
+// cut, since the executor redacts first and would not know a secret that was cut in half.
+func (h *Host) MaxOutput() int { return max(DefaultMaxOutput, 2*h.MaxResultBytes) }
+
+// Report places the warnings of r and the mistakes in err, from [Diagnostics.Runner], within a backend's block.
+func (h *Host) Report(block *manifest.Node, r Runner, err error) {
+	for _, warning := range r.Warnings {
+		h.Warnf(block.At(warning.Path...), "%s", warning.Message)
+	}
+	mistakes, _ := errors.AsType[SettingErrors](err)
+	for _, mistake := range mistakes {
+		if mistake.Independent {
+			h.IndependentErrorf(block.At(mistake.Path...), "%s", mistake.Message)
+		} else {
+			h.Errorf(block.At(mistake.Path...), "%s", mistake.Message)
+		}
+	}
+}
+
+// Destination spells where calls land, with mappings in the order of their keys. Give it each
+// [manifest.Setting] by its Identity. Stored approvals hold a digest of it, so its form must never change.
+func Destination(parts ...any) string {
+	text, _ := plainjson.Marshal(parts) // Strings, and lists and maps of them, always marshal.
+	return string(text)
+}

@@ -1,0 +1,160 @@
+package upstream
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend/command"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/registry"
+)
+
+// Source is the manifest's `servers`.
+var Source = backend.Source{SectionKey: "servers", ReadSection: readServers}
+
+// refreshTimeout bounds a reload's wait for the tools of a server that it keeps, which may be busy or down.
+const refreshTimeout = 2 * time.Second
+
+type servers []serverEntry
+
+type serverEntry struct {
+	settings    Settings
+	selection   Selection
+	timeout     time.Duration
+	targets     []string
+	destination string
+	node        *manifest.Node
+}
+
+func readServers(p *manifest.Parser, section *manifest.Node) backend.Section {
+	names := manifest.Names{}
+	read := func(n *manifest.Node) serverEntry { return readServer(p, n, names) }
+	return servers(manifest.Each(p, "`servers`", read)(section))
+}
+
+func readServer(p *manifest.Parser, entry *manifest.Node, names manifest.Names) serverEntry {
+	s := serverEntry{node: entry}
+	var program, dir, env, url, headers *manifest.Node
+	transport := p.OneOf("a server has one transport")
+	isMapping := p.Object(entry, "a server", manifest.Keys{
+		"name":    func(n *manifest.Node) { s.settings.Name = names.Declare(p, n, "the server") },
+		"command": transport("command", manifest.Keep(&program)),
+		"dir":     manifest.Keep(&dir),
+		"env":     manifest.Keep(&env),
+		"url":     transport("url", manifest.Keep(&url)),
+		"headers": manifest.Keep(&headers),
+		"prefix":  manifest.Into(&s.selection.Prefix, p.Prefix),
+		"include": manifest.Into(&s.selection.Include, p.Selection),
+		"timeout": manifest.Into(&s.timeout, p.Duration),
+		"targets": manifest.Into(&s.targets, p.Words),
+	}, "name")
+	switch {
+	case program != nil:
+		onlyWith(p, "url", headers)
+		s.readProgram(p, program, dir, env)
+	case url != nil:
+		onlyWith(p, "command", dir, env)
+		s.readURL(p, url, headers)
+	case isMapping:
+		p.IndependentErrorf(entry, "a server needs `command` or `url`")
+	}
+	return s
+}
+
+func onlyWith(p *manifest.Parser, key string, values ...*manifest.Node) {
+	for _, n := range values {
+		if n != nil {
+			p.Errorf(n, "this applies only to a server that has `%s`; remove it", key)
+		}
+	}
+}
+
+func (s *serverEntry) readProgram(p *manifest.Parser, program, dir, env *manifest.Node) {
+	for key, n := range map[string]*manifest.Node{"dir": dir, "env": env} {
+		if n != nil && program.Get(key) != nil {
+			p.Errorf(n, "`%s` is also set under `command`; keep one", key)
+		}
+	}
+	c := p.Command(program)
+	s.settings.Argv, s.settings.Dir, s.settings.Env = c.Argv, c.Dir, c.Env
+	var identities map[string]string
+	if dir != nil {
+		s.settings.Dir = p.Path(dir)
+	}
+	if env != nil {
+		s.settings.Env, identities = p.Settings(env, "`env`", manifest.InEnv)
+	}
+	s.destination = backend.Destination("server", json.RawMessage(command.Destination(c)), s.settings.Dir, identities)
+}
+
+func (s *serverEntry) readURL(p *manifest.Parser, url, headers *manifest.Node) {
+	var identities map[string]string
+	if headers != nil {
+		s.settings.Headers, identities = p.Settings(headers, "`headers`", manifest.InRequest)
+	}
+	address := p.WebURL(url, manifest.InURL)
+	s.settings.URL = address.Value
+	s.destination = backend.Destination("server", address.Identity, identities)
+}
+
+// Open starts all the servers at once.
+func (all servers) Open(ctx context.Context, host *backend.Host) (imports []backend.Import) {
+	connected, errs := make([]*Server, len(all)), make([]error, len(all))
+	var wg sync.WaitGroup
+	for i, s := range all {
+		if !s.node.Faulty() && s.destination != "" {
+			wg.Go(func() { connected[i], errs[i] = connectShared(ctx, host, s.settings) })
+		}
+	}
+	wg.Wait()
+	for i, s := range all {
+		tools := backend.Import{
+			Label:    fmt.Sprintf("the server %q", s.settings.Name),
+			Node:     s.node,
+			Prefix:   s.selection.Prefix,
+			Unlisted: connected[i] == nil,
+		}
+		if errs[i] != nil {
+			host.Errorf(s.node, "%s: %v", tools.Label, errs[i])
+		}
+		if connected[i] != nil {
+			tools.Specs = s.specs(host, connected[i])
+		}
+		imports = append(imports, tools)
+	}
+	return imports
+}
+
+func connectShared(ctx context.Context, host *backend.Host, s Settings) (*Server, error) {
+	s.Logger, s.ToolsChanged = host.Logger, host.ToolsChanged
+	key := fmt.Sprintf("server %q", []any{s.Name, s.URL, s.Headers, s.Argv, s.Dir, s.Env})
+	opened, reused, err := host.Connect(key, func() (io.Closer, error) { return Connect(ctx, s) })
+	if err != nil {
+		return nil, err
+	}
+	server := opened.(*Server)
+	if reused && !host.Relisting {
+		ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
+		defer cancel()
+		_ = server.refresh(ctx) // It logs a failure, and keeps the last list.
+	}
+	return server, nil
+}
+
+func (s serverEntry) specs(host *backend.Host, server *Server) []registry.Spec {
+	specs, warnings := server.Tools(s.selection)
+	for _, warning := range warnings {
+		host.Warnf(s.node, "%s", warning)
+	}
+	for i := range specs {
+		specs[i].Timeout, specs[i].Targets = s.timeout, s.targets
+		specs[i].Destination = s.destination + " " + strings.TrimPrefix(specs[i].Name, s.selection.Prefix)
+	}
+	return specs
+}
