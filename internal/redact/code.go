@@ -26,9 +26,11 @@ var (
 	callText = pattern(`^[\w.,()\[\]{}=:*+/&-]*(?:[()\[\]{},;:]|[)\]]\.\w+)$`)
 	// openCallText is the start of a call whose arguments have a space in them.
 	openCallText = pattern(`^[\w.()\[\]{}=*]*$`)
+	// plainOpening is a call whose arguments are on the next lines. With none to judge by, its name must be plain.
+	plainOpening = pattern(`^(?:(?:[a-z]+\d*|[A-Z][a-z]{2,})(?:[A-Z][a-z]{2,})*[_.]*[(\[{]*|_)+$`)
 	nameOrNumber = pattern(`[A-Za-z\d]+`)
 	// readable is a number, or a word or several in camel case, such as b64encode and getAPIKeyById.
-	readable = pattern(`^(?:\d+|(?:[a-z]+(?:\d+[a-z]*)?)?` +
+	readable = pattern(`^(?:\d+[A-Za-z]?|(?:[a-z]+(?:\d+[a-z]*)?)?` +
 		`(?:[A-Z]+[a-z]{2,}\d*|Id|By|To|Of|In|Or|As)*(?:[A-Z]{2,}\d*)?|[A-Z])$`)
 
 	keywords = strings.Fields(`none null nil undefined true false str string bytes int bool any await new`)
@@ -82,6 +84,9 @@ func isCall(text string) bool {
 	head, tail, _ := strings.Cut(line, " ")
 	if !call().MatchString(head) || !isReadable(head) {
 		return false
+	}
+	if tail == "" && strings.HasSuffix(head, "(") {
+		return plainOpening().MatchString(head) || strings.Contains(head, ".")
 	}
 	closesLater := openCallText().MatchString(head) && strings.ContainsAny(tail, ")]")
 	return closesLater || callText().MatchString(head)

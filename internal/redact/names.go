@@ -162,6 +162,7 @@ var (
 	keyLike = pattern(`^[\w+/=%!#$^*~@-]{16,}$`)
 	// dottedKey ends in a part too long for a file's extension.
 	dottedKey = pattern(`^(?:[\w-]+\.)+[\w+/=-]{8,}$`)
+	typeName  = pattern(`^(?:[A-Z][a-z]{2,})+[A-Z]?$`)
 	// A measure is a number, a date or a time, perhaps with a unit.
 	measure = pattern(`^[\d.,:/+TZ-]+[a-z%]{0,7}$`)
 )
@@ -181,7 +182,7 @@ func holdsCredential(name, value string) bool {
 
 func looksLikeKey(value string) bool {
 	isDotted := len(value) >= 16 && strings.ContainsFunc(value, unicode.IsDigit) && dottedKey().MatchString(value)
-	return (isDotted || keyLike().MatchString(value)) && looksRandom(value)
+	return (isDotted || keyLike().MatchString(value)) && looksRandom(value) && !typeName().MatchString(value)
 }
 
 // looksLikePassword reports whether value is one word with a digit or a symbol in it, and no measure or address.

@@ -49,6 +49,7 @@ func TestOrdinaryTextStaysWhole(t *testing.T) {
 		"token = fetch(**options)", "Client(token=load(path))", "token = issue({user: 1})", "token = parts[-1]",
 		"TOKEN=$(cat /run/token)", "password=%s", "user=%s&password=%s&next=1", `"password=%s"`, "token: ${{ x }}",
 		"PASSWORD=${PW:-}", "postgres://app:%s@db", "postgres://app:$PASSWORD@db", "(token=$TOKEN)",
+		"token_counter: BaseTokenCounter", "token = Counter(Model.GPT_4O)", "token = client.getToken(\n",
 		// Data.
 		"PASSWORD_MIN_LENGTH=12 TOKEN_URL=https://x.test/v2 AUTH_PROVIDER=google PUBLIC_KEY_PROD=abc",
 		"token_budget: 4000, secret_santa: Bob", "password_last_rotation: 2024-05-01T10:00:00Z",
@@ -149,7 +150,7 @@ func TestASecretWordCountsAnywhereInAName(t *testing.T) {
 
 func TestAPasswordIsNotTakenForCode(t *testing.T) {
 	passwords := strings.Fields(`xk(9Lm2!pQ7 aB3x(9!kLm2 %sW8k2Lm9 $KD#92lsmq correct.horse.battery $(9xLm2!p
-		=x8Kd!2mQ :x8Kd!2mQ <ab>9!xK pass(word)1 open(sesame`)
+		=x8Kd!2mQ :x8Kd!2mQ <ab>9!xK pass(word)1 open(sesame qzYGTIO( lpMNNKqntfq( pfEnsa(pPBO(`)
 	// These are all the symbols that do not end a value without quotes.
 	const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789!@#$%^*()-_+=:.<>/?|~"
 	random := rand.New(rand.NewPCG(1, 2))
