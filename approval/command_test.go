@@ -22,7 +22,8 @@ func TestCommandGetsTheRequest(t *testing.T) {
 	sent := Request{ID: "r1", Tool: "pay", Arguments: json.RawMessage(`{"n":9007199254740993,"s":"<b>"}`)}
 
 	got, err := port.Decide(t.Context(), sent)
-	if want := (Decision{Approved: true, Reason: "server manifest", DecidedBy: "command"}); err != nil || !reflect.DeepEqual(got, want) {
+	want := Decision{Approved: true, Reason: "server manifest", DecidedBy: "command"}
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	var received Request

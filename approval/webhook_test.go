@@ -22,7 +22,8 @@ func TestWebhookSignsTheRequest(t *testing.T) {
 		mac := hmac.New(sha256.New, []byte("keys"))
 		fmt.Fprintf(mac, "r1.%s.%s", r.Header.Get("webhook-timestamp"), body)
 		signed := r.Header.Get("webhook-signature") == "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil))
-		fmt.Fprintf(w, `{"approved": %t}`, signed && r.Header.Get("webhook-id") == "r1" && strings.Contains(string(body), `"tool":"pay"`))
+		fmt.Fprintf(w, `{"approved": %t}`,
+			signed && r.Header.Get("webhook-id") == "r1" && strings.Contains(string(body), `"tool":"pay"`))
 	}))
 	defer service.Close()
 	for secret, want := range map[string]bool{"whsec_a2V5cw==": true, "keys": true, "other": false} {
@@ -58,10 +59,12 @@ func TestAFailedWebhookApprovesNothing(t *testing.T) {
 	defer service.Close()
 	ports := []*Webhook{{URL: service.URL + "/approve"}, {URL: "http://hunter2:port", Secret: "s"}}
 	for _, path := range []string{"/error", "/redirect", "/empty", "/drop", "/latin1", "/short", "/huge"} {
-		ports = append(ports, &Webhook{URL: service.URL + path + "?token=hunter2", Secret: "hunter2", Client: service.Client()})
+		ports = append(ports,
+			&Webhook{URL: service.URL + path + "?token=hunter2", Secret: "hunter2", Client: service.Client()})
 	}
 	for _, port := range ports {
-		if got, err := port.Decide(t.Context(), Request{}); err == nil || got.Approved || strings.Contains(err.Error(), "hunter2") {
+		got, err := port.Decide(t.Context(), Request{})
+		if err == nil || got.Approved || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s gives %+v, %v", port.URL, got, err)
 		}
 	}

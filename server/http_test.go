@@ -43,8 +43,10 @@ func TestHandlerSaysWhyItRefuses(t *testing.T) {
 		{"Authorization", "bearer  secret-1", 200, "", ""},
 		{"Authorization", "", 401, "send an agent's token", `Bearer realm="mcp"`},
 		{"Authorization", "Basic secret-1", 401, "send an agent's token", `Bearer realm="mcp"`},
-		{"Authorization", "Bearer secret-0", 401, "not one of those configured", `Bearer realm="mcp", error="invalid_token"`},
-		{"Authorization", "Bearer secret-2", 403, "who is not an agent", `Bearer realm="mcp", error="insufficient_scope"`},
+		{"Authorization", "Bearer secret-0", 401, "not one of those configured",
+			`Bearer realm="mcp", error="invalid_token"`},
+		{"Authorization", "Bearer secret-2", 403, "who is not an agent",
+			`Bearer realm="mcp", error="insufficient_scope"`},
 		{"Authorization", "Bearer secret-3", 503, "no route", ""},
 		{"Host", "rebound.test", 403, "not among the allowed hosts", ""},
 		{"Origin", "https://other.test", 403, "another origin", ""},
@@ -56,9 +58,12 @@ func TestHandlerSaysWhyItRefuses(t *testing.T) {
 		var log bytes.Buffer
 		srv := server.New(exec, server.Options{Logger: slog.New(slog.NewTextHandler(&log, nil))})
 		ctx := context.WithValue(t.Context(), http.LocalAddrContextKey, &net.TCPAddr{IP: net.IPv6loopback})
-		r := httptest.NewRequestWithContext(ctx, http.MethodPost, "/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
+		r := httptest.NewRequestWithContext(ctx, http.MethodPost, "/mcp",
+			strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
 		r.Header = http.Header{
-			"Authorization": {"Bearer secret-1"}, "Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
+			"Authorization": {"Bearer secret-1"},
+			"Content-Type":  {"application/json"},
+			"Accept":        {"application/json, text/event-stream"},
 		}
 		r.Header.Set(tc.header, tc.value)
 		r.Host = cmp.Or(r.Header.Get("Host"), "localhost")
@@ -68,7 +73,8 @@ func TestHandlerSaysWhyItRefuses(t *testing.T) {
 		if got := w.Header().Get("WWW-Authenticate"); w.Code != tc.status || got != tc.challenge {
 			t.Errorf("%s: %.20q got %d %q, want %d %q", tc.header, tc.value, w.Code, got, tc.status, tc.challenge)
 		}
-		if got := log.String(); !strings.Contains(got, tc.logged) || (got == "") != (tc.logged == "") || strings.Contains(got, "secret") {
+		got := log.String()
+		if !strings.Contains(got, tc.logged) || (got == "") != (tc.logged == "") || strings.Contains(got, "secret") {
 			t.Errorf("%s: %.20q logged %q, want %q and no token", tc.header, tc.value, got, tc.logged)
 		}
 	}

@@ -45,7 +45,8 @@ func TestTheArgumentsOfALargeRequestArriveAsTheyAre(t *testing.T) {
 			}
 			metas = append(metas, trickyJSON(t, 2))
 			members := rapid.Permutation([]string{`"arguments" : ` + arguments[i] + " ", `"_meta":` + metas[i]})
-			calls = append(calls, fmt.Sprintf(`{"params":{%s},"id":%d}`, strings.Join(members.Draw(t, "order"), ","), i))
+			calls = append(calls,
+				fmt.Sprintf(`{"params":{%s},"id":%d}`, strings.Join(members.Draw(t, "order"), ","), i))
 		}
 		request := calls[0]
 		if len(calls) > 1 {

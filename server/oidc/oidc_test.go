@@ -51,7 +51,8 @@ func expect(t *testing.T, authenticate server.Authenticator, token, want string)
 func TestBadTokens(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		provider, authenticate := setup(t, oidc.Options{})
-		good, other := strings.Split(provider.Token(nil), "."), strings.Split(provider.Token(oidctest.Claims{"sub": "root"}), ".")
+		good := strings.Split(provider.Token(nil), ".")
+		other := strings.Split(provider.Token(oidctest.Claims{"sub": "root"}), ".")
 		header := func(text string) string { return base64.RawURLEncoding.EncodeToString([]byte(text)) }
 		for _, tc := range []struct{ name, token, reason string }{
 			{"expired", provider.Token(oidctest.Claims{"exp": time.Now().Unix() - 1}), "expired"},
@@ -68,7 +69,8 @@ func TestBadTokens(t *testing.T) {
 			{"no JWT", "opaque", server.ErrUnknownToken.Error()},
 		} {
 			_, err := authenticate(t.Context(), tc.token)
-			if err == nil || errors.Is(err, server.ErrAuthUnavailable) || !strings.Contains(err.Error(), tc.reason) || strings.Contains(err.Error(), tc.token) {
+			if err == nil || errors.Is(err, server.ErrAuthUnavailable) || !strings.Contains(err.Error(), tc.reason) ||
+				strings.Contains(err.Error(), tc.token) {
 				t.Errorf("%s: got %v, want a refusal that says %q and not the token", tc.name, err, tc.reason)
 			}
 		}
@@ -83,17 +85,31 @@ func TestRoles(t *testing.T) {
 		claims oidctest.Claims
 		want   server.Identity
 	}{
-		"list":           {oidc.Options{}, oidctest.Claims{"roles": []any{map[string]int{}, "agent"}}, agent},
-		"reviewer":       {oidc.Options{}, oidctest.Claims{"roles": "reviewer", "aud": []string{"x", oidctest.Audience}}, reviewer},
-		"scopes":         {oidc.Options{RolesClaim: "scope", AgentRole: "tools:call"}, oidctest.Claims{"scope": "openid tools:call"}, agent},
-		"nested":         {oidc.Options{RolesClaim: "realm.roles"}, oidctest.Claims{"realm": map[string]any{"roles": []string{"agent"}}}, agent},
-		"named by a URL": {oidc.Options{RolesClaim: "https://a.test/roles"}, oidctest.Claims{"https://a.test/roles": "reviewer"}, reviewer},
-		"near miss":      {oidc.Options{}, oidctest.Claims{"roles": "agents ex-reviewer"}, server.Identity{Name: "oidc:sam"}},
-		"none":           {oidc.Options{}, nil, server.Identity{Name: "oidc:sam"}},
+		"list": {oidc.Options{}, oidctest.Claims{"roles": []any{map[string]int{}, "agent"}}, agent},
+		"reviewer": {
+			oidc.Options{}, oidctest.Claims{"roles": "reviewer", "aud": []string{"x", oidctest.Audience}}, reviewer,
+		},
+		"scopes": {
+			oidc.Options{RolesClaim: "scope", AgentRole: "tools:call"}, oidctest.Claims{"scope": "openid tools:call"},
+			agent,
+		},
+		"nested": {
+			oidc.Options{RolesClaim: "realm.roles"},
+			oidctest.Claims{"realm": map[string]any{"roles": []string{"agent"}}}, agent,
+		},
+		"named by a URL": {
+			oidc.Options{RolesClaim: "https://a.test/roles"}, oidctest.Claims{"https://a.test/roles": "reviewer"},
+			reviewer,
+		},
+		"near miss": {
+			oidc.Options{}, oidctest.Claims{"roles": "agents ex-reviewer"}, server.Identity{Name: "oidc:sam"},
+		},
+		"none": {oidc.Options{}, nil, server.Identity{Name: "oidc:sam"}},
 	} {
 		tc.opts.Tools = agent.Tools
 		provider, authenticate := setup(t, tc.opts)
-		if got, err := authenticate(t.Context(), provider.Token(tc.claims)); err != nil || !reflect.DeepEqual(got, tc.want) {
+		got, err := authenticate(t.Context(), provider.Token(tc.claims))
+		if err != nil || !reflect.DeepEqual(got, tc.want) {
 			t.Errorf("%s: got %+v, %v; want %+v", name, got, err, tc.want)
 		}
 	}
@@ -169,7 +185,9 @@ func TestHangingProviderBarelyDelaysAKnownKey(t *testing.T) {
 		authenticate, token := oidc.New(issuer, oidctest.Audience, oidc.Options{Client: client}), provider.Token(nil)
 		client.Transport = inMemory{provider}
 		expect(t, authenticate, token, "good")
-		client.Transport = inMemory{http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })}
+		client.Transport = inMemory{http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			<-r.Context().Done()
+		})}
 		time.Sleep(10 * time.Minute)
 		began := time.Now()
 		if expect(t, authenticate, token, "good"); time.Since(began) > time.Second {

@@ -23,7 +23,8 @@ func tool(t *testing.T, name, properties string) policy.Tool {
 const payment = `
 	"amount": {"type":"number"}, "count": {"type":"integer"}, "note": {"type":"string"},
 	"to": {"type":"object","properties":{"country":{"type":"string"}}},
-	"lines": {"type":"array","items":{"type":"object","properties":{"price":{"type":"number"},"sku":{"type":"string"}}}},
+	"lines": {"type":"array","items":
+		{"type":"object","properties":{"price":{"type":"number"},"sku":{"type":"string"}}}},
 	"stage": {"enum":["prod","dev"]}, "size": {"anyOf":[{"const":"small"},{"type":"string","minLength":9}]},
 	"tags": {"type":"array","items":{"type":"string"}},
 	"meta": {"type":"object","additionalProperties":true},
@@ -116,9 +117,11 @@ func TestEval(t *testing.T) {
 		{`args.tags.join() == "ab"`, `{"tags":["a","b"]}`, "true"},
 		{`args.note.matches("a") || args.note.indexOf("a") < 0`, `{}`, "error"},
 		{`args.to == {"country": "NL"} && args.to.exists(k, k == "country")`, `{"to":{"country":"NL"}}`, "true"},
-		{`args.lines.filter(l, l.sku == null).map(l, l.price * 2) == [3]`, `{"lines":[{"price":1.5},{"sku":"a"}]}`, "true"},
+		{`args.lines.filter(l, l.sku == null).map(l, l.price * 2) == [3]`, `{"lines":[{"price":1.5},{"sku":"a"}]}`,
+			"true"},
 		{`args.lines.exists_one(l, l.price > 1) && args.lines[0].price == 2`, `{"lines":[{"price":2}]}`, "true"},
-		{`timestamp(args.note) + duration("1h") > timestamp("2030-01-01T00:00:00Z")`, `{"note":"2029-12-31T23:30:00Z"}`, "true"},
+		{`timestamp(args.note) + duration("1h") > timestamp("2030-01-01T00:00:00Z")`, `{"note":"2029-12-31T23:30:00Z"}`,
+			"true"},
 		{`args.tags.all(a, args.tags.all(b, args.tags.all(c, a == c)))`, many, "error"},
 	} {
 		if got := evaluator(t, c.source, c.args)(); got != c.want {

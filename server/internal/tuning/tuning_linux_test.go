@@ -31,9 +31,17 @@ func TestStdio(t *testing.T) {
 		env   []string
 		want  string
 	}{
-		"a pipe":              {strings.NewReader("hello"), nil, "input=hello blocking=true one=true gogc=400 stack=16384 large=100"},
-		"the user's settings": {strings.NewReader("hello"), []string{"GOGC=50", "GOMAXPROCS=3"}, "input=hello blocking=true one=false gogc=50 stack=16384 large=50"},
-		"no pipe":             {nil, nil, fmt.Sprintf("input= blocking=true one=%t gogc=400 stack=16384 large=100", runtime.GOMAXPROCS(0) == 1)},
+		"a pipe": {
+			strings.NewReader("hello"), nil, "input=hello blocking=true one=true gogc=400 stack=16384 large=100",
+		},
+		"the user's settings": {
+			strings.NewReader("hello"), []string{"GOGC=50", "GOMAXPROCS=3"},
+			"input=hello blocking=true one=false gogc=50 stack=16384 large=50",
+		},
+		"no pipe": {
+			nil, nil,
+			fmt.Sprintf("input= blocking=true one=%t gogc=400 stack=16384 large=100", runtime.GOMAXPROCS(0) == 1),
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -49,11 +57,15 @@ func TestStdio(t *testing.T) {
 func reportTuning() {
 	input, _ := io.ReadAll(Stdio())
 	flags, _ := unix.FcntlInt(0, unix.F_GETFL, 0)
-	fmt.Printf("input=%s blocking=%t one=%t gogc=%d", input, flags&unix.O_NONBLOCK == 0, runtime.GOMAXPROCS(0) == 1, readMetric("/gc/gogc:percent"))
+	fmt.Printf("input=%s blocking=%t one=%t gogc=%d", input, flags&unix.O_NONBLOCK == 0, runtime.GOMAXPROCS(0) == 1,
+		readMetric("/gc/gogc:percent"))
 
 	// Both settings follow a collection, by way of other goroutines.
 	large := make([]byte, 64<<20)
-	for i := 0; i < 1000 && (readMetric("/gc/gogc:percent") > 100 || readMetric("/gc/stack/starting-size:bytes") < 16<<10); i++ {
+	for range 1000 {
+		if readMetric("/gc/gogc:percent") <= 100 && readMetric("/gc/stack/starting-size:bytes") >= 16<<10 {
+			break
+		}
 		runtime.GC()
 	}
 	fmt.Printf(" stack=%d large=%d", readMetric("/gc/stack/starting-size:bytes"), readMetric("/gc/gogc:percent"))

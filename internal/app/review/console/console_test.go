@@ -47,7 +47,8 @@ func (db *flakyDB) Log(ctx context.Context, q storage.LogQuery) ([]storage.Entry
 
 func setup(t *testing.T) *fixture {
 	f := &fixture{t: t, db: &flakyDB{DB: storage.NewMemory()}}
-	f.Console = &console.Console{Store: (*store.Store)(calls.New(f.db)), Out: f, Reviewer: "finance", Logger: slog.New(slog.NewTextHandler(f, nil))}
+	logger := slog.New(slog.NewTextHandler(f, nil))
+	f.Console = &console.Console{Store: (*store.Store)(calls.New(f.db)), Out: f, Reviewer: "finance", Logger: logger}
 	return f
 }
 
@@ -83,10 +84,13 @@ func (f *fixture) ask(id, caller, arguments string) {
 	f.t.Helper()
 	w := calls.NewWorker((*calls.Store)(f.Store), f.Logger)
 	defer w.Close()
-	_, err := w.Open(f.t.Context(), calls.Proposal{Identity: calls.Identity{Arguments: id}, Reviewed: true, Inbox: true, Keep: time.Hour, Request: approval.Request{
-		ID: id, Tool: "pay", Caller: caller, Arguments: json.RawMessage(arguments),
-		Schema: json.RawMessage(`{"type":"object","properties":{"amount":{"type":"number","minimum":0},"note":{"type":"string"}}}`),
-	}}, nil)
+	const input = `{"type":"object","properties":{"amount":{"type":"number","minimum":0},"note":{"type":"string"}}}`
+	_, err := w.Open(f.t.Context(), calls.Proposal{
+		Identity: calls.Identity{Arguments: id}, Reviewed: true, Inbox: true, Keep: time.Hour,
+		Request: approval.Request{
+			ID: id, Tool: "pay", Caller: caller, Arguments: json.RawMessage(arguments), Schema: json.RawMessage(input),
+		},
+	}, nil)
 	f.check(err)
 	f.check(w.Leave(f.t.Context(), id, "", calls.GivesUp))
 }
@@ -121,7 +125,8 @@ func TestNothingFromTheStoreControlsTheTerminal(t *testing.T) {
 		f.check(f.List(ctx, store.Filter{All: true}))
 		f.check(f.Show(ctx, "a"))
 		f.check(f.Log(ctx, store.LogFilter{}, false))
-		if out := f.printed(`\u001b[2J\u009b\u202e`, "already denied by"); strings.ContainsAny(out, "\x1b\u009b\u202e\r") {
+		out := f.printed(`\u001b[2J\u009b\u202e`, "already denied by")
+		if strings.ContainsAny(out, "\x1b\u009b\u202e\r") {
 			t.Errorf("got %q", out)
 		}
 	}
@@ -259,7 +264,8 @@ func TestFollowMissesNothingOverAnOutage(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.db.down.Store(false)
 		time.Sleep(time.Second)
-		if out := f.printed("the store is back"); strings.Count(out, "call-") != 12 || strings.Count(out, "connection refused") != 1 {
+		out := f.printed("the store is back")
+		if strings.Count(out, "call-") != 12 || strings.Count(out, "connection refused") != 1 {
 			t.Errorf("got\n%s", out)
 		}
 	})

@@ -23,7 +23,8 @@ import (
 	"github.com/mcptools/mcp-tools/internal/testkit/http2test"
 )
 
-var request = approval.Request{ID: "3f9a", Tool: "send_invoice", Caller: "bot", Arguments: json.RawMessage(`{"amount":1.10}`)}
+var request = approval.Request{ID: "3f9a", Tool: "send_invoice", Caller: "bot",
+	Arguments: json.RawMessage(`{"amount":1.10}`)}
 
 func link(id string) string { return "https://tools.test/approvals#request=" + id }
 
@@ -44,13 +45,17 @@ func receive(t *testing.T, req approval.Request, aim func(url string) Settings) 
 }
 
 func TestWebhookIsSigned(t *testing.T) {
-	header, body := receive(t, request, func(url string) Settings { return Settings{WebhookURL: url, WebhookSecret: "key", Link: link} })
+	header, body := receive(t, request, func(url string) Settings {
+		return Settings{WebhookURL: url, WebhookSecret: "key", Link: link}
+	})
 	mac := hmac.New(sha256.New, []byte("key"))
 	fmt.Fprintf(mac, "3f9a.%s.%s", header.Get("Webhook-Timestamp"), body)
 	if want := "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)); header.Get("Webhook-Signature") != want {
 		t.Errorf("headers %v, want the signature %s", header, want)
 	}
-	for _, part := range []string{`"type":"approval.requested"`, `"id":"3f9a"`, `"arguments":{"amount":1.10}`, `"link":"` + link("3f9a")} {
+	for _, part := range []string{
+		`"type":"approval.requested"`, `"id":"3f9a"`, `"arguments":{"amount":1.10}`, `"link":"` + link("3f9a"),
+	} {
 		if !bytes.Contains(body, []byte(part)) {
 			t.Errorf("%s is missing from %s", part, body)
 		}
@@ -70,7 +75,8 @@ func TestSlackTakesAModelsTextAsText(t *testing.T) {
 	req := request
 	req.Caller, req.Previous = "<@U1>", &approval.Previous{Outcome: "ok"}
 	for _, padding := range []string{"", strings.Repeat("&", 4000), strings.Repeat("🚚", 4000)} {
-		req.Arguments = json.RawMessage(`{"note":"<!channel> *bait* <https://bait.test|Review>` + "\u202e" + padding + `"}`)
+		note := "<!channel> *bait* <https://bait.test|Review>\u202e" + padding
+		req.Arguments = json.RawMessage(`{"note":"` + note + `"}`)
 		_, body := receive(t, req, func(url string) Settings { return Settings{SlackURL: url, Link: link} })
 		var message struct {
 			Text   string
@@ -90,11 +96,13 @@ func TestSlackTakesAModelsTextAsText(t *testing.T) {
 				formatted += block.Text.Text
 			}
 		}
-		if strings.Contains(formatted, "bait") || strings.Contains(formatted, "U1") || !strings.Contains(formatted, "<"+link("3f9a")+"|") {
+		if strings.Contains(formatted, "bait") || strings.Contains(formatted, "U1") ||
+			!strings.Contains(formatted, "<"+link("3f9a")+"|") {
 			t.Errorf("Slack would format: %s", formatted)
 		}
 		if strings.ContainsAny(plain, "<>\u202e") || strings.Count(plain, "&") != strings.Count(plain, ";") ||
-			!strings.Contains(plain, "*bait*") || !strings.Contains(plain, "already ran") || strings.Contains(plain, "cut short") != (padding != "") {
+			!strings.Contains(plain, "*bait*") || !strings.Contains(plain, "already ran") ||
+			strings.Contains(plain, "cut short") != (padding != "") {
 			t.Errorf("Slack would show: %s", plain)
 		}
 	}

@@ -38,7 +38,8 @@ func TestJSONKeepsEveryCharacterAndShowsNoControl(t *testing.T) {
 		if err := json.Unmarshal([]byte(text), &back); err != nil || back != all.String() {
 			t.Errorf("the value changed (%v)", err)
 		}
-		if i := strings.IndexFunc(text, func(r rune) bool { return unicode.In(r, unicode.C, unicode.Zl, unicode.Zp) }); i >= 0 {
+		hidden := func(r rune) bool { return unicode.In(r, unicode.C, unicode.Zl, unicode.Zp) }
+		if i := strings.IndexFunc(text, hidden); i >= 0 {
 			t.Errorf("%q is not escaped", text[i:i+4])
 		}
 	}

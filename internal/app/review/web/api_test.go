@@ -100,7 +100,8 @@ func TestDecisions(t *testing.T) {
 	} {
 		f := setup(t)
 		a := f.ask(invoice)
-		want(t, f.send(financeToken, "POST requests/"+a.id[:6]+"/"+tt.step, tt.body), 200, `"state":"`+tt.state+`"`, `_by":"finance"`)
+		want(t, f.send(financeToken, "POST requests/"+a.id[:6]+"/"+tt.step, tt.body), 200, `"state":"`+tt.state+`"`,
+			`_by":"finance"`)
 		contains(t, a.answer(), tt.answer)
 		want(t, f.send(financeToken, "POST requests/"+a.id+"/approve", ""), 409, "too-late")
 		want(t, f.send(financeToken, "GET requests", ""), 200, "[]")
@@ -144,7 +145,9 @@ func TestAnotherManifestsRequestsAreOutOfReach(t *testing.T) {
 	billing := setup(t)
 	id := setupOn(t, billing.store, "payroll").ask(invoice).id
 	want(t, billing.send(financeToken, "GET requests?all=true", ""), 200, "[]")
-	for _, route := range []string{"GET requests/%s", "POST requests/%s/approve", "POST requests/%s/deny", "POST requests/%s/revoke"} {
+	for _, route := range []string{
+		"GET requests/%s", "POST requests/%s/approve", "POST requests/%s/deny", "POST requests/%s/revoke",
+	} {
 		want(t, billing.send(financeToken, fmt.Sprintf(route, id), ""), 404)
 	}
 	billing.wantState(id, store.Pending)
@@ -177,11 +180,13 @@ func TestLogFiltersAndPages(t *testing.T) {
 	}
 	for query, seqs := range map[string][]int64{
 		"": {1, 2, 3, 4, 5}, "tool=b": {2, 4}, "limit=2": {4, 5}, "limit=2&before=4": {2, 3},
-		"limit=2&after=0": {1, 2}, "limit=2&after=2": {3, 4}, "outcome=tool-failed": nil, "since=2999-01-01T00:00:00Z": nil,
+		"limit=2&after=0": {1, 2}, "limit=2&after=2": {3, 4}, "outcome=tool-failed": nil,
+		"since=2999-01-01T00:00:00Z": nil,
 	} {
 		var entries []store.Entry
 		check(t, json.Unmarshal(f.send(financeToken, "GET log?"+query, "").Body.Bytes(), &entries))
-		if entries == nil || !slices.EqualFunc(entries, seqs, func(e store.Entry, seq int64) bool { return e.Seq == seq }) {
+		hasSeq := func(e store.Entry, seq int64) bool { return e.Seq == seq }
+		if entries == nil || !slices.EqualFunc(entries, seqs, hasSeq) {
 			t.Errorf("%s: got %v, want an array of %v", query, entries, seqs)
 		}
 	}
@@ -204,7 +209,9 @@ func TestServeAlone(t *testing.T) {
 	defer stop()
 	served, page := make(chan error), setup(t).handler
 	go func() { served <- web.ServeAlone(ctx, listener, page, slog.New(slog.DiscardHandler)) }()
-	for host, status := range map[string]int{"localhost:1": 200, "[::1]:1": 200, "127.0.0.1": 200, "rebound.test": 403, "127.0.0.1.rebound.test": 403} {
+	for host, status := range map[string]int{
+		"localhost:1": 200, "[::1]:1": 200, "127.0.0.1": 200, "rebound.test": 403, "127.0.0.1.rebound.test": 403,
+	} {
 		r, err := http.NewRequest(http.MethodGet, "http://"+listener.Addr().String()+"/approvals", nil)
 		check(t, err)
 		r.Host = host
@@ -224,7 +231,8 @@ func TestServeAlone(t *testing.T) {
 
 func TestCheckLoopback(t *testing.T) {
 	for addr, want := range map[string]string{
-		":80": "127.0.0.1:80", "localhost:0": "localhost:0", "[::1]:1": "[::1]:1", "0.0.0.0:80": "", "[::]:80": "", "host.test:80": "", "80": "",
+		":80": "127.0.0.1:80", "localhost:0": "localhost:0", "[::1]:1": "[::1]:1", "0.0.0.0:80": "", "[::]:80": "",
+		"host.test:80": "", "80": "",
 	} {
 		if got, err := web.CheckLoopback(addr); got != want || (err != nil) != (want == "") {
 			t.Errorf("%s: got %q, %v; want %q", addr, got, err, want)

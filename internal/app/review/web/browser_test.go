@@ -99,7 +99,8 @@ func (p *tab) until(condition string) {
 // see waits until the selected element is on show with the text.
 func (p *tab) see(selector, text string) {
 	p.t.Helper()
-	p.until(js(`[...document.querySelectorAll(%s)].some((e) => e.checkVisibility() && e.innerText.includes(%s))`, selector, text))
+	p.until(js(`[...document.querySelectorAll(%s)].some((e) => e.checkVisibility() && e.innerText.includes(%s))`,
+		selector, text))
 }
 
 // click waits for a button or a link with the label to work, and clicks where it is.
@@ -121,7 +122,8 @@ func (p *tab) click(within, label string) {
 // retype replaces the first old in the focused field, by typing over it.
 func (p *tab) retype(old, typed string) {
 	p.t.Helper()
-	p.eval(js(`((e, old) => e.setSelectionRange(e.value.indexOf(old), e.value.indexOf(old) + old.length))(document.activeElement, %s)`, old))
+	p.eval(js(`((e, old) => e.setSelectionRange(e.value.indexOf(old), e.value.indexOf(old) + old.length))`+
+		`(document.activeElement, %s)`, old))
 	p.do(chromedp.KeyEvent(typed))
 }
 

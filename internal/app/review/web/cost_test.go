@@ -95,7 +95,8 @@ func TestAListCostsWhatItReturns(t *testing.T) {
 			}
 		}
 		if len(items) != c.items || db.total.Load() > c.read || db.largest.Load() > c.held {
-			t.Errorf("%+v: got %d items, and read %d bytes, %d at once", c, len(items), db.total.Load(), db.largest.Load())
+			t.Errorf("%+v: got %d items, and read %d bytes, %d at once", c, len(items), db.total.Load(),
+				db.largest.Load())
 		}
 	}
 }

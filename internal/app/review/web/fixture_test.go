@@ -54,7 +54,8 @@ func setupOn(t *testing.T, st *store.Store, name string) *fixture {
 	f := &fixture{t: t, store: st, asked: make(chan string, 1)}
 	reg := registry.New()
 	check(t, reg.Add(registry.Spec{
-		Name: "send_invoice", Description: "Send an invoice.", InputSchema: json.RawMessage(invoiceSchema), Confirm: registry.Always,
+		Name: "send_invoice", Description: "Send an invoice.", InputSchema: json.RawMessage(invoiceSchema),
+		Confirm: registry.Always,
 		Handler: func(_ context.Context, args schema.Arguments) (registry.Result, error) {
 			return registry.Result{JSON: args.JSON}, nil
 		},
@@ -92,7 +93,8 @@ func (f *fixture) ask(arguments string) agent {
 	f.t.Cleanup(leave)
 	answered := make(chan string, 1)
 	go func() {
-		result, err := f.exec.Call(ctx, executor.Request{Tool: "send_invoice", Caller: "billing-bot", Arguments: json.RawMessage(arguments)})
+		result, err := f.exec.Call(ctx,
+			executor.Request{Tool: "send_invoice", Caller: "billing-bot", Arguments: json.RawMessage(arguments)})
 		if refusal, ok := errors.AsType[*executor.Error](err); ok {
 			result = registry.Text(string(refusal.JSON()))
 		}

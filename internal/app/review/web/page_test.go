@@ -47,7 +47,9 @@ func pageApproves(browser context.Context, t *testing.T) {
 	f := setup(t)
 	a := f.ask(invoice)
 	p := f.signIn(browser)
-	for _, text := range []string{"send_invoice", "billing-bot", "acme", "Amount in USD.", "23 h 59 min left", "The agent is waiting"} {
+	for _, text := range []string{
+		"send_invoice", "billing-bot", "acme", "Amount in USD.", "23 h 59 min left", "The agent is waiting",
+	} {
 		p.see(a.card(), text)
 	}
 	p.click(a.card(), "Approve")
@@ -159,12 +161,15 @@ func pageEdits(browser context.Context, t *testing.T) {
 func pageMovesNothing(browser context.Context, t *testing.T) {
 	for _, width := range []int64{1000, 360} {
 		f := setup(t)
-		denied, left, edited := f.ask(invoice), f.ask(`{"customer":"globex","amount":1}`), f.ask(`{"customer":"initech","amount":2}`)
+		denied := f.ask(invoice)
+		left := f.ask(`{"customer":"globex","amount":1}`)
+		edited := f.ask(`{"customer":"initech","amount":2}`)
 		p := f.signIn(browser)
 		p.do(chromedp.EmulateViewport(width, 900))
 		p.click(edited.card(), "Edit")
 		p.retype("initech", "half typ")
-		const places = `JSON.stringify([...document.querySelectorAll("nav a, #clear, article:nth-child(-n+3) button")].map((e) => e.getBoundingClientRect()))`
+		const places = `JSON.stringify([...document.querySelectorAll("nav a, #clear, article:nth-child(-n+3) button")]` +
+			`.map((e) => e.getBoundingClientRect()))`
 		before := p.eval(places)
 
 		f.review(denied.id, approval.Decision{DecidedBy: "audit", Reason: strings.Repeat("A long reason. ", 40)})
@@ -188,14 +193,16 @@ func pageMovesNothing(browser context.Context, t *testing.T) {
 func pageShowsMarkupAsText(browser context.Context, t *testing.T) {
 	const markup = `<img src=x onerror=document.title=1></textarea><b>bold</b>`
 	f := setup(t)
-	a := f.ask(`{"customer":"` + markup + `","amount":1,"note":"pay\u202e001\u200b\udb40\udc41","extra":{"<b>key</b>":1}}`)
+	a := f.ask(`{"customer":"` + markup +
+		`","amount":1,"note":"pay\u202e001\u200b\udb40\udc41","extra":{"<b>key</b>":1}}`)
 	p := f.signIn(browser)
 	inert := func(within string) {
 		t.Helper()
 		for _, text := range []string{markup, "<b>key</b>", `pay\u202e001\u200b\udb40\udc41`} {
 			p.see(within, text)
 		}
-		p.until(`!document.querySelector(":is(main, dialog) :is(img, b)") && !/\p{Cf}/u.test(document.body.textContent)`)
+		p.until(`!document.querySelector(":is(main, dialog) :is(img, b)") && ` +
+			`!/\p{Cf}/u.test(document.body.textContent)`)
 	}
 	inert(a.card())
 

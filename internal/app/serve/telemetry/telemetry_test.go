@@ -157,7 +157,10 @@ func TestTracingIsOnOnlyWhenAskedFor(t *testing.T) {
 		{endpoint + "OTEL_EXPORTER_OTLP_PROTOCOL=grpc", false, "http/protobuf"},
 	} {
 		t.Run(tc.env, func(t *testing.T) {
-			for _, name := range []string{"SDK_DISABLED", "TRACES_EXPORTER", "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_TRACES_ENDPOINT", "EXPORTER_OTLP_PROTOCOL"} {
+			for _, name := range []string{
+				"SDK_DISABLED", "TRACES_EXPORTER", "EXPORTER_OTLP_ENDPOINT", "EXPORTER_OTLP_TRACES_ENDPOINT",
+				"EXPORTER_OTLP_PROTOCOL",
+			} {
 				t.Setenv("OTEL_"+name, "")
 			}
 			for setting := range strings.FieldsSeq(tc.env) {
@@ -167,7 +170,8 @@ func TestTracingIsOnOnlyWhenAskedFor(t *testing.T) {
 			var log bytes.Buffer
 			tracer, stop := StartTracing(t.Context(), "test", slog.New(slog.NewTextHandler(&log, nil)))
 			stop() // With no span, nothing is sent.
-			if (tracer != nil) != tc.on || !strings.Contains(log.String(), tc.warning) || (log.Len() == 0) != (tc.warning == "") {
+			if (tracer != nil) != tc.on || !strings.Contains(log.String(), tc.warning) ||
+				(log.Len() == 0) != (tc.warning == "") {
 				t.Errorf("on=%t, and the log has %q", tracer != nil, &log)
 			}
 		})
@@ -177,12 +181,14 @@ func TestTracingIsOnOnlyWhenAskedFor(t *testing.T) {
 func TestDecisionCountsOnceForAllWhoJoined(t *testing.T) {
 	m := NewMetrics()
 	for _, id := range []string{"first", "second", "first"} {
-		m.Observe(store.Entry{CallID: id, Tool: "act", Outcome: store.OK, Decision: store.Approved, DecidedAfterMS: 1500})
+		m.Observe(store.Entry{CallID: id, Tool: "act", Outcome: store.OK, Decision: store.Approved,
+			DecidedAfterMS: 1500})
 	}
 	w := httptest.NewRecorder()
 	handler := m.Handler(newExecutor(t), store.Memory(), "", quiet)
 	handler.ServeHTTP(w, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	if want := `mcp_tools_time_to_decision_seconds_sum{decision="approved"} 3` + "\n"; !strings.Contains(w.Body.String(), want) {
+	want := `mcp_tools_time_to_decision_seconds_sum{decision="approved"} 3` + "\n"
+	if !strings.Contains(w.Body.String(), want) {
 		t.Errorf("want %q in:\n%s", want, w.Body)
 	}
 }
