@@ -1,4 +1,4 @@
-# Needs Go, Python 3 and make. Everything else goes into .venv/ and .tools/.
+# Needs Go, Python 3 and make, and Node to lint. Everything else goes into .venv/, .tools/ and node_modules/.
 
 PYTHON  ?= python3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
@@ -13,9 +13,10 @@ export MCP_TOOLS_BIN := $(CURDIR)/bin/mcp-tools
 
 VENV     := .venv/installed
 LINTER   := .tools/golangci-lint-2.15.0
+WEB      := internal/app/review/web
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build demo test test-go test-python lint api bench dist clean
+.PHONY: build demo test test-go test-python lint lint-page api bench dist clean
 
 build:
 	$(BUILD) -o bin/mcp-tools ./cmd/mcp-tools
@@ -36,7 +37,7 @@ test-go: build
 test-python: build $(VENV)
 	.venv/bin/pytest -q -n 3
 
-lint: api $(LINTER) $(VENV)
+lint: api lint-page $(LINTER) $(VENV)
 	$(LINTER) run ./...
 	cd e2e/bench && ../../$(LINTER) run ./...
 	cd e2e/apicheck && ../../$(LINTER) run ./...
@@ -44,6 +45,9 @@ lint: api $(LINTER) $(VENV)
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/mypy e2e/shop/reviewer.py
+
+lint-page: $(WEB)/node_modules/.package-lock.json
+	cd $(WEB) && npm run --silent lint
 
 # Fails on an incompatible change to the public Go API since a commit in e2e/apicheck/releases.txt.
 api:
@@ -68,12 +72,15 @@ dist-folder:
 	rm -rf dist && mkdir dist
 
 clean:
-	rm -rf bin dist .venv .tools e2e/node_modules e2e/*/node_modules
+	rm -rf bin dist .venv .tools e2e/node_modules e2e/*/node_modules $(WEB)/node_modules
 
 $(VENV): requirements-dev.txt python/pyproject.toml
 	$(PYTHON) -m venv --clear .venv
 	.venv/bin/pip install --quiet --disable-pip-version-check -r requirements-dev.txt -e python
 	touch $@
+
+$(WEB)/node_modules/.package-lock.json: $(WEB)/package-lock.json
+	cd $(WEB) && npm ci --ignore-scripts
 
 $(LINTER):
 	GOBIN=$(CURDIR)/.tools go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(lastword $(subst -, ,$@))

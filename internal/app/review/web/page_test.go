@@ -168,7 +168,8 @@ func pageMovesNothing(browser context.Context, t *testing.T) {
 		p.do(chromedp.EmulateViewport(width, 900))
 		p.click(edited.card(), "Edit")
 		p.retype("initech", "half typ")
-		const places = `JSON.stringify([...document.querySelectorAll("nav a, #clear, article:nth-child(-n+3) button")]` +
+		const places = `JSON.stringify([...document.querySelectorAll(` +
+			`"nav a, #clear, article:nth-child(-n+3) button")]` +
 			`.map((e) => e.getBoundingClientRect()))`
 		before := p.eval(places)
 

@@ -1,7 +1,7 @@
 // Signing in, the views, and the poll that keeps the inbox live.
 
-import { get, Refusal } from "./api.js";
-import { byId, setText } from "./dom.js";
+import { asRefusal, get, Refusal } from "./api.js";
+import { byId, byIdAs, setText } from "./dom.js";
 import * as past from "./history.js";
 import * as inbox from "./inbox.js";
 import * as log from "./log.js";
@@ -12,9 +12,16 @@ import { attempt, resume, setOutage } from "./trouble.js";
 const POLL_MS = 1000;
 const RETRY_MS = 2000;
 const SENDABLE = /^[ -~]+$/;
+/** @type {Record<string, () => unknown>} */
 const VIEWS = { inbox: () => {}, history: past.load, log: log.load };
+const tokenField = byIdAs("token", HTMLInputElement);
 
-// session is the token in use and, once the server has accepted it, whose it is.
+/**
+ * The token in use and, once the server has accepted it, whose it is.
+ * @typedef {{token?: string, reviewer?: string, refused?: boolean}} Session
+ */
+
+/** @type {Session} */
 let session = {};
 let wake = () => {};
 
@@ -28,6 +35,7 @@ function takeLinkToken() {
   useToken(given);
 }
 
+/** @param {string} value */
 function useToken(value) {
   setToken(value);
   session = {};
@@ -38,22 +46,28 @@ function useToken(value) {
 function route() {
   const view = Object.keys(VIEWS).find((name) => fragment().has(name)) ?? "inbox";
   for (const name in VIEWS) byId(name).hidden = name !== view;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${view}` ? "page" : null;
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.getAttribute("href") === `#${view}` ? "page" : null;
+  }
   const id = fragment().get("request");
   attempt(id ? () => inbox.reveal(id, session.reviewer) : VIEWS[view]);
 }
 
-/** The views are only hidden, so an edit outlives signing in again. */
+/**
+ * The views are only hidden, so an edit outlives signing in again.
+ * @param {boolean} signedIn
+ */
 function showSignedIn(signedIn, complaint = "") {
-  for (const part of document.querySelectorAll("[data-signed-in]")) part.hidden = !signedIn;
+  for (const part of document.querySelectorAll("[data-signed-in]")) part.toggleAttribute("hidden", !signedIn);
   byId("sign-in").hidden = signedIn;
   setText(byId("sign-in-error"), escapeHidden(complaint));
   if (!signedIn) {
     document.title = "Approvals";
-    byId("token").focus();
+    tokenField.focus();
   }
 }
 
+/** @param {Session} current */
 async function poll(current) {
   if (current.reviewer !== undefined) {
     await inbox.refresh(current.reviewer);
@@ -67,19 +81,22 @@ async function poll(current) {
   route();
 }
 
-/** Takes one turn, and returns how long to wait before the next. */
-async function turn() {
+/** Polls once, and returns how long to wait before the next. */
+async function pollOnce() {
   // Another tab may have signed in or out.
   if (session.token !== token()) session = { token: token() };
   const current = session;
   if (current.refused) return POLL_MS;
   try {
-    if (!SENDABLE.test(current.token)) throw new Refusal({ kind: "unauthenticated", message: "the token is not valid" });
+    if (!SENDABLE.test(current.token ?? "")) {
+      throw new Refusal({ kind: "unauthenticated", message: "the token is not valid" });
+    }
     await poll(current);
     setOutage(null);
     return current === session ? POLL_MS : 0;
-  } catch (refusal) {
+  } catch (error) {
     if (current !== session) return 0;
+    const refusal = asRefusal(error);
     setOutage(refusal.signedOut ? null : refusal);
     if (!refusal.signedOut) return RETRY_MS;
     current.refused = true;
@@ -90,8 +107,8 @@ async function turn() {
 
 byId("sign-in").onsubmit = (event) => {
   event.preventDefault();
-  useToken(byId("token").value.trim());
-  byId("token").value = "";
+  useToken(tokenField.value.trim());
+  tokenField.value = "";
 };
 byId("sign-out").onclick = () => {
   setToken("");
@@ -105,6 +122,9 @@ document.addEventListener("visibilitychange", () => wake());
 
 takeLinkToken();
 for (;;) {
-  const pause = await turn();
-  await new Promise((resolve) => setTimeout((wake = resolve), pause));
+  const pause = await pollOnce();
+  await new Promise((resolve) => {
+    wake = () => resolve(undefined);
+    setTimeout(resolve, pause);
+  });
 }

@@ -2,7 +2,7 @@
 // slots of fixed size and which buttons work, so it moves nothing and keeps any
 // edit. Only the reviewer's own click changes a card's height.
 
-import { post, requestPath } from "./api.js";
+import { asRefusal, post, requestPath } from "./api.js";
 import { showRequest } from "./details.js";
 import { button, el, setText, setVisible } from "./dom.js";
 import { denyPanel, editPanel } from "./panels.js";
@@ -11,13 +11,20 @@ import { escapeHidden, shown } from "./text.js";
 import { span, until, when } from "./time.js";
 import { showValue } from "./value.js";
 
-// A snapshot that is behind the one shown was overtaken on the network.
-const PROGRESS = { pending: 0, approved: 1, running: 2, unknown: 2, done: 3, denied: 3, revoked: 3, expired: 3 };
+/** @import { Panel } from "./panels.js" */
+/** @import { ApprovalRequest } from "./types.js" */
+
+// A snapshot that is behind the one shown is a reply that arrived out of order.
+const PROGRESS = {
+  pending: 0, approved: 1, running: 2, unknown: 2, done: 3, denied: 3, revoked: 3, expired: 3, gone: 3,
+};
 const URGENT_MS = 5 * 60 * 1000;
 
+/** @param {ApprovalRequest} request */
 function argumentsOf(request) {
   if (request.damaged) return "The arguments cannot be read.";
-  return request.arguments.size > 0 ? showValue(request.arguments, request.schema) : "No arguments.";
+  const hasAny = request.arguments instanceof Map && request.arguments.size > 0;
+  return hasAny ? showValue(request.arguments, request.schema) : "No arguments.";
 }
 
 export class Card {
@@ -28,18 +35,32 @@ export class Card {
   #slot = el("div");
   // The second half of a double click was aimed at whatever stood here before.
   #approve = button("Approve", "primary", (click) => click.detail < 2 && this.#send("approve", "{}"));
-  #edit = button("Edit", "", () => this.#open((this.#editing ??= editPanel(this.request))));
-  #deny = button("Deny", "danger", () => this.#open((this.#denying ??= denyPanel())));
+  #edit = button("Edit", "", () => {
+    this.#editing ??= editPanel(this.request);
+    this.#open(this.#editing);
+  });
+  #deny = button("Deny", "danger", () => {
+    this.#denying ??= denyPanel();
+    this.#open(this.#denying);
+  });
   #submit = button("", "", () => this.#submitPanel());
   #cancel = button("Cancel", "cancel", () => this.#open(null));
   #revoke = button("Revoke", "revoke", () => this.#send("revoke", "{}"));
+  /** @type {Panel | undefined} */
   #editing;
+  /** @type {Panel | undefined} */
   #denying;
+  /** @type {Panel | null} */
   #panel = null;
   #busy = false;
   #failure = "";
+  /** @type {string | undefined} */
   #reviewer;
 
+  /**
+   * @param {ApprovalRequest} request
+   * @param {string} [reviewer]
+   */
   constructor(request, reviewer) {
     const { previous } = request;
     const details = button(request.id.slice(0, 8), "link id", () => showRequest(this.request));
@@ -66,6 +87,7 @@ export class Card {
     return this.#panel !== null && !this.#panel.sent;
   }
 
+  /** @param {ApprovalRequest} request */
   update(request, reviewer = this.#reviewer) {
     this.#reviewer = reviewer;
     if (request.state !== this.request.state) {
@@ -82,9 +104,9 @@ export class Card {
     if (this.#badge.textContent !== label(this.request)) this.#badge.replaceChildren(badge(label(this.request)));
     const twins = this.request.twins?.length;
     setText(this.#twins, twins ? ` · 1 of ${twins + 1} identical` : "");
-    this.#twins.title = twins ? twinsWarning(this.request) : "";
-    const lapses = isLive(this.request) && state !== "running";
-    setText(this.#left, lapses ? `${span(until(expires_at))} left` : "");
+    this.#twins.title = twinsWarning(this.request);
+    const canExpire = isLive(this.request) && state !== "running";
+    setText(this.#left, canExpire ? `${span(until(expires_at))} left` : "");
     this.#left.classList.toggle("error", until(expires_at) < URGENT_MS);
     setText(this.#status, escapeHidden(this.#failure || standing(this.request, this.#reviewer)));
     this.#status.classList.toggle("error", this.#failure !== "");
@@ -94,19 +116,24 @@ export class Card {
 
   #renderButtons() {
     const { state, inbox, caller, damaged } = this.request;
-    const barred = this.#busy || caller === this.#reviewer;
+    const disabled = this.#busy || caller === this.#reviewer;
     const decidable = state === "pending" && inbox && !damaged;
-    for (const control of [this.#approve, this.#edit, this.#deny, this.#submit]) control.disabled = barred || !decidable;
+    for (const control of [this.#approve, this.#edit, this.#deny, this.#submit]) {
+      control.disabled = disabled || !decidable;
+    }
     for (const control of [this.#approve, this.#edit, this.#deny]) control.hidden = this.#panel !== null;
     for (const control of [this.#submit, this.#cancel]) control.hidden = this.#panel === null;
     for (const field of this.#panel?.fields ?? []) field.readOnly = !decidable;
     setText(this.#cancel, decidable ? "Cancel" : "Close");
     setText(this.#revoke, state === "unknown" ? "Clear" : "Revoke");
     setVisible(this.#revoke, isLive(this.request) && state !== "running" && !decidable);
-    this.#revoke.disabled = barred;
+    this.#revoke.disabled = disabled;
   }
 
-  /** Opens a panel, or with null closes it. A closed panel keeps what was typed. */
+  /**
+   * Opens a panel, or with null closes it. A closed panel keeps what was typed.
+   * @param {Panel | null} panel
+   */
   #open(panel) {
     this.#panel = panel;
     this.#failure = "";
@@ -119,9 +146,11 @@ export class Card {
     (panel?.fields[0] ?? this.element).focus();
   }
 
+  /** @param {KeyboardEvent} event */
   #onKey(event) {
     if (!this.#panel || event.isComposing) return;
-    const submits = event.ctrlKey || event.metaKey || (this.#panel.action === "deny" && event.target.matches("input"));
+    const inReason = this.#panel.action === "deny" && event.target instanceof HTMLInputElement;
+    const submits = event.ctrlKey || event.metaKey || inReason;
     if (event.key === "Escape") this.#open(null);
     else if (event.key === "Enter" && submits) this.#submit.click();
     else return;
@@ -130,6 +159,7 @@ export class Card {
 
   async #submitPanel() {
     const panel = this.#panel;
+    if (!panel) return;
     const body = panel.body();
     if (body === null) return;
     const refusal = await this.#send(panel.action, body);
@@ -137,7 +167,11 @@ export class Card {
     panel.showProblems?.(refusal?.problems ?? []);
   }
 
-  /** Sends a decision, and returns the refusal if there is one. */
+  /**
+   * Sends a decision, and returns the refusal if there is one.
+   * @param {string} action
+   * @param {string} body
+   */
   async #send(action, body) {
     this.#busy = true;
     this.#failure = "";
@@ -145,7 +179,8 @@ export class Card {
     this.#render();
     try {
       this.update(await post(`${requestPath(this.request.id)}/${action}`, body));
-    } catch (refusal) {
+    } catch (error) {
+      const refusal = asRefusal(error);
       // Without an answer the decision may have been recorded all the same; the next poll tells.
       const unsure = refusal.kind === "unreachable" || refusal.kind === "store-unavailable";
       this.#failure = `${unsure ? "Not confirmed" : "Not recorded"}: ${refusal.message}.`;

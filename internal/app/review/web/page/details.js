@@ -1,14 +1,23 @@
 // The dialog that shows all that is known of a request or a log entry.
 
-import { byId, el } from "./dom.js";
+import { byId, byIdAs, el } from "./dom.js";
 import { badge, label, standing, twinsWarning } from "./standing.js";
 import { shown } from "./text.js";
 import { took, when } from "./time.js";
 import { showValue } from "./value.js";
 
-const dialog = byId("details");
+/** @import { Child } from "./dom.js" */
+/** @import { Json } from "./json.js" */
+/** @import { ApprovalRequest, LogEntry } from "./types.js" */
+
+const dialog = byIdAs("details", HTMLDialogElement);
 byId("details-close").onclick = () => dialog.close();
 
+/**
+ * @param {string} tool
+ * @param {string} word
+ * @param {Record<string, Child>} fields
+ */
 function open(tool, word, fields) {
   byId("details-title").replaceChildren(shown(tool, "tool"), badge(word));
   byId("details-fields").replaceChildren(
@@ -19,8 +28,10 @@ function open(tool, word, fields) {
   dialog.showModal();
 }
 
+/** @param {Json | undefined} value */
 const optional = (value) => value !== undefined && showValue(value);
 
+/** @param {ApprovalRequest} request */
 export function showRequest(request) {
   const { decision, outcome, previous } = request;
   open(request.tool, label(request), {
@@ -43,12 +54,15 @@ export function showRequest(request) {
   });
 }
 
-export const verdict = ({ decision, decided_by }) => decision && (decided_by ? `${decision} by ${decided_by}` : decision);
+/** @param {LogEntry} entry */
+export const verdict = ({ decision, decided_by }) =>
+  decision && (decided_by ? `${decision} by ${decided_by}` : decision);
 
+/** @param {LogEntry} entry */
 export function showEntry(entry) {
   open(entry.tool, entry.outcome, {
     Cause: entry.damaged ? "The stored entry is damaged." : entry.cause,
-    Answered: entry.callers && `${entry.callers} callers, with this one outcome`,
+    Answered: entry.callers ? `${entry.callers} callers, with this one outcome` : "",
     Decision: verdict(entry),
     Reason: entry.reason,
     "Decided after": took(entry.decided_after_ms),
@@ -63,7 +77,12 @@ export function showEntry(entry) {
   });
 }
 
-/** Makes a table's row, which calls show when clicked. Its first cell is the way in by keyboard. */
+/**
+ * Makes a table's row, which calls show when clicked. Its first cell is the way in by keyboard.
+ * @param {() => void} show
+ * @param {string} time
+ * @param {...Child} cells
+ */
 export function row(show, time, ...cells) {
   const first = el("button", { className: "link" }, when(time));
   return el("tr", { onclick: show }, ...[first, ...cells].map((cell) => el("td", {}, cell)));

@@ -6,9 +6,12 @@ import { badge, isLive, label } from "./standing.js";
 import { cut, shown } from "./text.js";
 import { attempt } from "./trouble.js";
 
+/** @import { ApprovalRequest } from "./types.js" */
+
 const PAGE = 100;
 let limit = PAGE;
 
+/** @param {ApprovalRequest} request */
 function requestRow(request) {
   const edited = request.decision?.edited_arguments;
   return row(() => showRequest(request), request.created_at,
@@ -16,10 +19,12 @@ function requestRow(request) {
     shown(request.caller),
     badge(label(request)),
     shown(request.revoked_by ?? request.decision?.decided_by ?? ""),
-    el("span", {}, edited && el("em", {}, "edited "), shown(cut(stringify(edited ?? request.arguments, null), 200), "code")));
+    el("span", {}, Boolean(edited) && el("em", {}, "edited "),
+      shown(cut(stringify(edited ?? request.arguments, null), 200), "code")));
 }
 
 export async function load() {
+  /** @type {ApprovalRequest[]} */
   const requests = await get(`requests?all=true&limit=${limit}`);
   byId("history-rows").replaceChildren(...requests.filter((request) => !isLive(request)).map(requestRow));
   byId("history-more").hidden = requests.length < limit;

@@ -1,38 +1,53 @@
 // The live list. A new request goes to the end, and a finished one stays until it
 // is cleared, so that no card ever takes another's place under the pointer.
 
-import { get, poller, requestPath } from "./api.js";
+import { asRefusal, get, poller, requestPath } from "./api.js";
 import { Card } from "./card.js";
-import { byId, setText } from "./dom.js";
+import { byId, byIdAs, setText } from "./dom.js";
 import { isLive } from "./standing.js";
 
+/** @import { ApprovalRequest } from "./types.js" */
+
+const clear = byIdAs("clear", HTMLButtonElement);
+/** @type {Map<string, Card>} */
 const cards = new Map();
 // Arguments may be large and never change, so each request's are fetched once, for its new card.
 const openRequests = poller("requests?brief=true");
 
+/**
+ * @param {ApprovalRequest} request
+ * @param {string} [reviewer]
+ */
 function place(request, reviewer) {
-  if (cards.has(request.id)) {
-    cards.get(request.id).update(request, reviewer);
+  let card = cards.get(request.id);
+  if (card) {
+    card.update(request, reviewer);
   } else {
-    cards.set(request.id, new Card(request, reviewer));
-    byId("cards").append(cards.get(request.id).element);
+    card = new Card(request, reviewer);
+    cards.set(request.id, card);
+    byId("cards").append(card.element);
   }
-  return cards.get(request.id);
+  return card;
 }
 
-/** Finds out what became of a request that has left the list. */
+/**
+ * Finds out what became of a request that has left the list.
+ * @param {Card} card
+ */
 async function follow(card) {
   try {
     card.update(await get(requestPath(card.request.id)));
-  } catch (refusal) {
-    if (refusal.kind !== "not-found") throw refusal;
+  } catch (error) {
+    if (asRefusal(error).kind !== "not-found") throw error;
     card.update({ ...card.request, state: "gone", waiting: false });
   }
 }
 
 const finished = () => [...cards.values()].filter((card) => !isLive(card.request));
 
+/** @param {string} reviewer */
 export async function refresh(reviewer) {
+  /** @type {ApprovalRequest[]} */
   const requests = await openRequests();
   const listed = new Set();
   for (const brief of requests.toReversed()) {
@@ -47,10 +62,14 @@ export async function refresh(reviewer) {
   setText(byId("count"), count > 99 ? "99+" : String(count));
   byId("count").classList.toggle("some", count > 0);
   document.title = count > 0 ? `(${count}) Approvals` : "Approvals";
-  byId("clear").disabled = finished().length === 0;
+  clear.disabled = finished().length === 0;
 }
 
-/** Brings one request into view, whatever its state. */
+/**
+ * Brings one request into view, whatever its state.
+ * @param {string} id
+ * @param {string} [reviewer]
+ */
 export async function reveal(id, reviewer) {
   const { element } = place(await get(requestPath(id)), reviewer);
   document.querySelector(".linked")?.classList.remove("linked");
@@ -59,14 +78,15 @@ export async function reveal(id, reviewer) {
   element.scrollIntoView();
 }
 
+/** @param {Card} card */
 function remove(card) {
   card.element.remove();
   cards.delete(card.request.id);
 }
 
-byId("clear").onclick = () => {
+clear.onclick = () => {
   finished().forEach(remove);
-  byId("clear").disabled = true;
+  clear.disabled = true;
 };
 
 // While nobody is looking, nothing is under the pointer.
@@ -76,7 +96,10 @@ document.addEventListener("visibilitychange", () => {
 
 document.addEventListener("keydown", (event) => {
   const step = { j: 1, k: -1 }[event.key];
-  if (!step || event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select, dialog")) return;
-  const elements = [...byId("cards").children];
-  elements[Math.max(0, elements.indexOf(event.target.closest("article")) + step)]?.focus();
+  if (!step || event.ctrlKey || event.metaKey || event.altKey) return;
+  const { target } = event;
+  if (!(target instanceof Element) || target.closest("input, textarea, select, dialog")) return;
+  const elements = [...byId("cards").querySelectorAll("article")];
+  const current = elements.findIndex((element) => element.contains(target));
+  elements[Math.max(0, current + step)]?.focus();
 });

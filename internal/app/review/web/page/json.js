@@ -4,7 +4,10 @@
 
 import { escapeHidden } from "./text.js";
 
+/** @typedef {null | boolean | string | Digits | Json[] | Map<string, Json>} Json */
+
 export class Digits {
+  /** @param {string} text */
   constructor(text) {
     this.text = text;
   }
@@ -12,11 +15,19 @@ export class Digits {
 
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|[{}[\]]|[^\s,:{}[\]]+/g;
 
-/** Parses text exactly, or throws a SyntaxError. */
+/**
+ * Parses text exactly, or throws a SyntaxError.
+ * @param {string} text
+ */
 export function parse(text) {
   JSON.parse(text); // What follows may take the syntax for granted.
   const tokens = text.matchAll(TOKEN);
-  const next = () => tokens.next().value[0];
+  const next = () => {
+    const token = tokens.next().value;
+    if (!token) throw new SyntaxError("the text ends too soon");
+    return token[0];
+  };
+  /** @type {(token: string) => Json} */
   const read = (token) => {
     if (token === "[") {
       const items = [];
@@ -33,22 +44,31 @@ export function parse(text) {
   return read(next());
 }
 
-/** Writes a parsed value, on one line if indent is null. Hidden characters become escapes. */
+/**
+ * Writes a parsed value, on one line if indent is null. Hidden characters become escapes.
+ * @param {Json} value
+ * @param {string | null} indent
+ * @returns {string}
+ */
 export function stringify(value, indent = "") {
   if (value instanceof Digits) return value.text;
   if (value === null || typeof value !== "object") return escapeHidden(JSON.stringify(value));
-  const inner = indent === null ? null : indent + "  ";
+  const inner = indent === null ? null : `${indent}  `;
   const [open, close, parts] =
     value instanceof Map
       ? ["{", "}", [...value].map(([key, member]) => `${stringify(key)}: ${stringify(member, inner)}`)]
       : ["[", "]", value.map((item) => stringify(item, inner))];
   if (inner === null || parts.length === 0) return open + parts.join(", ") + close;
-  return `${open}\n${inner}${parts.join(",\n" + inner)}\n${indent}${close}`;
+  return `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
 }
 
 const EXACT_FIELDS = new Set(["arguments", "edited_arguments", "schema", "json"]);
 
-/** Turns a parsed reply into ordinary values, except for the fields that hold a tool's data. */
+/**
+ * Turns a parsed reply into ordinary values, except for the fields that hold a tool's data.
+ * @param {Json} value
+ * @returns {any} The caller knows the shape by the address that it asked.
+ */
 export function plain(value) {
   if (value instanceof Digits) return Number(value.text);
   if (Array.isArray(value)) return value.map(plain);

@@ -4,8 +4,26 @@ import { el } from "./dom.js";
 import { parse, stringify } from "./json.js";
 import { shown } from "./text.js";
 
+/** @import { ApprovalRequest, Problem } from "./types.js" */
+
+/**
+ * @typedef {object} Panel
+ * @property {"approve" | "deny"} action
+ * @property {string} submitLabel
+ * @property {(HTMLInputElement | HTMLTextAreaElement)[]} fields
+ * @property {HTMLElement} element
+ * @property {() => string | null} body
+ * @property {(problems: Problem[]) => void} [showProblems]
+ * @property {boolean} [sent] Whether the server has recorded its decision.
+ */
+
+/**
+ * @param {string} text
+ * @param {HTMLElement} field
+ */
 const labelled = (text, field) => el("label", {}, text, field);
 
+/** @returns {Panel} */
 export function denyPanel() {
   const reason = el("input", { name: "reason", autocomplete: "off" });
   return {
@@ -17,6 +35,10 @@ export function denyPanel() {
   };
 }
 
+/**
+ * @param {ApprovalRequest} request
+ * @returns {Panel}
+ */
 export function editPanel(request) {
   const value = stringify(request.arguments);
   const rows = Math.min(20, value.split("\n").length + 1);
@@ -25,8 +47,10 @@ export function editPanel(request) {
   const list = el("ul", { className: "problems", role: "alert", id: `problems-${request.id}` });
   editor.setAttribute("aria-describedby", list.id);
 
+  /** @param {Problem[]} problems */
   function showProblems(problems) {
-    list.replaceChildren(...problems.map(({ path, message }) => el("li", {}, path && shown(path, "path"), shown(message))));
+    const items = problems.map(({ path, message }) => el("li", {}, path && shown(path, "path"), shown(message)));
+    list.replaceChildren(...items);
     editor.ariaInvalid = String(problems.length > 0);
     if (problems.length === 0) return;
     editor.focus();
@@ -38,7 +62,7 @@ export function editPanel(request) {
     try {
       if (!(parse(editor.value) instanceof Map)) throw new SyntaxError("the arguments must be an object");
     } catch (error) {
-      showProblems([{ message: `This cannot be sent: ${error.message}` }]);
+      showProblems([{ message: `This cannot be sent: ${error instanceof Error ? error.message : error}` }]);
       return null;
     }
     return `{"reason":${JSON.stringify(note.value)},"edited_arguments":${editor.value}}`;

@@ -3,26 +3,46 @@
 import { el } from "./dom.js";
 import { until } from "./time.js";
 
+/** @import { ApprovalRequest } from "./types.js" */
+
+/** @type {Record<string, string>} */
 const TONES = {
   pending: "warn", approved: "info", running: "info", ok: "good", done: "good",
   revoked: "", expired: "", cancelled: "", gone: "",
 };
 
-/** The one word for a request: its state or, if its tool failed, how. */
-export const label = ({ state, outcome }) => (state === "done" && outcome && outcome.kind !== "ok" ? outcome.kind : state);
+/**
+ * The one word for a request: its state or, if its tool failed, how.
+ * @param {ApprovalRequest} request
+ */
+export const label = ({ state, outcome }) =>
+  state === "done" && outcome && outcome.kind !== "ok" ? outcome.kind : state;
 
+/** @param {string} word */
 export const badge = (word) => el("span", { className: `badge ${TONES[word] ?? "bad"}` }, word);
 
-/** Whether the request may still change, or wants a reviewer's attention. */
+/**
+ * Whether the request may still change, or wants a reviewer's attention.
+ * @param {ApprovalRequest} request
+ */
 export function isLive({ state, expires_at }) {
   return ["pending", "approved", "running"].includes(state) || (state === "unknown" && until(expires_at) > 0);
 }
 
+/** @param {string} [name] */
 const by = (name) => (name ? ` by ${name}` : "");
 
-export const twinsWarning = ({ twins }) =>
-  twins && `Other invocations asked for the same call at the same time (${twins.join(", ")}). Each approval runs it once more.`;
+/** @param {ApprovalRequest} request */
+export function twinsWarning({ twins }) {
+  if (!twins) return "";
+  const ids = twins.join(", ");
+  return `Other invocations asked for the same call at the same time (${ids}). Each approval runs it once more.`;
+}
 
+/**
+ * @param {ApprovalRequest} request
+ * @param {string} [reviewer]
+ */
 export function standing(request, reviewer) {
   if (request.damaged) return "Its stored record is damaged, so it cannot run. It can only be revoked.";
   const { decision, outcome } = request;
@@ -39,10 +59,11 @@ export function standing(request, reviewer) {
     case "running":
       return `${approved} Running.`;
     case "done":
+      if (!outcome) return `${approved} It ended, and its outcome is not recorded.`;
       return `${approved} ${outcome.kind === "ok" ? "It ran." : `It failed: ${outcome.message}`}`;
     case "denied":
       if (outcome) return `It did not run: ${outcome.message}`;
-      return `Denied${by(decision.decided_by)}${decision.reason ? `: ${decision.reason}` : "."}`;
+      return `Denied${by(decision?.decided_by)}${decision?.reason ? `: ${decision.reason}` : "."}`;
     case "revoked":
       return `${request.started_at ? "Unknown outcome cleared" : "Revoked"}${by(request.revoked_by)}.`;
     case "expired":

@@ -1,14 +1,19 @@
 let skew = 0;
 
-/** Sets the page's clock by the store's, which is the one that requests expire by. */
+/**
+ * Sets the page's clock by the store's, which is the one that requests expire by.
+ * @param {string | null} time
+ */
 export function setClock(time) {
   if (time) skew = Date.parse(time) - Date.now();
 }
 
 export const now = () => Date.now() + skew;
 
+/** @param {string} time */
 export const until = (time) => Date.parse(time) - now();
 
+/** @param {number} ms */
 export function span(ms) {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   const [minutes, hours, days] = [60, 3600, 86400].map((unit) => Math.floor(seconds / unit));
@@ -17,6 +22,7 @@ export function span(ms) {
   return minutes > 0 ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
 }
 
+/** @param {number} [ms] */
 export function took(ms) {
   if (!ms) return "";
   if (ms < 1000) return `${ms.toFixed(1)} ms`;
@@ -27,4 +33,5 @@ const FORMAT = new Intl.DateTimeFormat(undefined, {
   month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
 });
 
+/** @param {string} [time] */
 export const when = (time) => (time ? FORMAT.format(new Date(time)) : "");

@@ -14,6 +14,7 @@ export function token() {
   }
 }
 
+/** @param {string} value */
 export function setToken(value) {
   try {
     localStorage.setItem(KEY, value);

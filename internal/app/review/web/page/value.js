@@ -2,11 +2,24 @@ import { el } from "./dom.js";
 import { stringify } from "./json.js";
 import { shown } from "./text.js";
 
+/** @import { Json } from "./json.js" */
+
 // Past these sizes, plain JSON is easier on the eye and on the browser.
 const MAX_ROWS = 200;
 const MAX_DEPTH = 3;
 
-/** Shows a parsed value in full. schema, if given, lends descriptions to an object's keys. */
+/**
+ * @param {Json | undefined} value
+ * @param {string | number} key
+ */
+const memberOf = (value, key) => (value instanceof Map && typeof key === "string" ? value.get(key) : undefined);
+
+/**
+ * Shows a parsed value in full. schema, if given, lends descriptions to an object's keys.
+ * @param {Json} value
+ * @param {Json} [schema]
+ * @returns {HTMLElement}
+ */
 export function showValue(value, schema, depth = 0) {
   if (typeof value === "string") return shown(value, "string");
   const rows = value instanceof Map || Array.isArray(value) ? [...value.entries()] : [];
@@ -14,7 +27,7 @@ export function showValue(value, schema, depth = 0) {
   if (rows.length > MAX_ROWS || depth > MAX_DEPTH) return el("pre", {}, stringify(value));
   const list = el("dl", { className: Array.isArray(value) ? "value items" : "value" });
   for (const [key, member] of rows) {
-    const about = schema?.get?.("properties")?.get?.(key)?.get?.("description");
+    const about = memberOf(memberOf(memberOf(schema, "properties"), key), "description");
     list.append(
       el("dt", {}, typeof key === "string" ? shown(key) : String(key + 1)),
       el("dd", {}, showValue(member, null, depth + 1), typeof about === "string" && shown(about, "about")),
