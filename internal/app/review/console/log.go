@@ -18,6 +18,8 @@ const (
 	logLine = "%-19s  %-20s  %-12s  %-20s  %-18s  %8s  %s"
 )
 
+var logHeader = fmt.Sprintf(logLine+"\n", "TIME", "CALL", "CALLER", "TOOL", "OUTCOME", "TOOK", "DETAIL")
+
 // Log prints the entries that f selects, oldest first: the newest f.Limit, or all.
 // With follow, it goes on printing new ones until ctx ends.
 func (c *Console) Log(ctx context.Context, f store.LogFilter, follow bool) error {
@@ -27,7 +29,7 @@ func (c *Console) Log(ctx context.Context, f store.LogFilter, follow bool) error
 	}
 	printed := 0
 	if follow && !c.JSON {
-		if err := c.printLogHeader(); err != nil {
+		if err := c.print(logHeader); err != nil {
 			return err
 		}
 	}
@@ -62,10 +64,6 @@ func (c *Console) Log(ctx context.Context, f store.LogFilter, follow bool) error
 	return nil
 }
 
-func (c *Console) printLogHeader() error {
-	return c.print(fmt.Sprintf(logLine+"\n", "TIME", "CALL", "CALLER", "TOOL", "OUTCOME", "TOOK", "DETAIL"))
-}
-
 // sleep reports whether d passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {
 	select {
@@ -80,14 +78,13 @@ func (c *Console) printEntry(e store.Entry, withHeader bool) error {
 	if c.JSON {
 		return c.printJSON(e, visible.JSON)
 	}
+	header := ""
 	if withHeader {
-		if err := c.printLogHeader(); err != nil {
-			return err
-		}
+		header = logHeader
 	}
 	line := fmt.Sprintf(logLine, formatTime(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome,
 		formatMilliseconds(e.DurationMS), detail(e))
-	return c.print(visible.Text(strings.TrimRight(line, " ")) + "\n")
+	return c.print(header + visible.Text(strings.TrimRight(line, " ")) + "\n")
 }
 
 func formatMilliseconds(ms float64) string {

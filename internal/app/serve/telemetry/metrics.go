@@ -80,31 +80,27 @@ func (m *Metrics) Handler(exec *executor.Executor, st *store.Store, name string,
 		Help: "Calls missing from the call log because the store could not take them.",
 	}, func() float64 { return float64(exec.LostLogEntries()) })
 	all := prometheus.NewRegistry()
-	all.MustRegister(m.calls, m.durations, m.decisions, lost, newRequestGauges(st, name, logger),
+	all.MustRegister(m.calls, m.durations, m.decisions, lost, &requestGauges{store: st, name: name, logger: logger},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return promhttp.HandlerFor(all, promhttp.HandlerOpts{})
 }
 
 // requestGauges ask the store at each scrape, so every replica gives the same figures.
 type requestGauges struct {
-	store    *store.Store
-	name     string
-	logger   *slog.Logger
-	open, up *prometheus.Desc
+	store  *store.Store
+	name   string
+	logger *slog.Logger
 }
 
-func newRequestGauges(st *store.Store, name string, logger *slog.Logger) *requestGauges {
-	return &requestGauges{
-		store: st, name: name, logger: logger,
-		open: prometheus.NewDesc("mcp_tools_open_requests",
-			"Approval requests in each open state, over all replicas.", []string{"state"}, nil),
-		up: prometheus.NewDesc("mcp_tools_store_up", "Whether the store can be read and written.", nil, nil),
-	}
-}
+var (
+	openRequests = prometheus.NewDesc("mcp_tools_open_requests",
+		"Approval requests in each open state, over all replicas.", []string{"state"}, nil)
+	storeUp = prometheus.NewDesc("mcp_tools_store_up", "Whether the store can be read and written.", nil, nil)
+)
 
 func (g *requestGauges) Describe(out chan<- *prometheus.Desc) {
-	out <- g.open
-	out <- g.up
+	out <- openRequests
+	out <- storeUp
 }
 
 func (g *requestGauges) Collect(out chan<- prometheus.Metric) {
@@ -119,8 +115,8 @@ func (g *requestGauges) Collect(out chan<- prometheus.Metric) {
 		g.logger.Warn("the store cannot be read or written", "error", err)
 		up = 0
 	}
-	out <- prometheus.MustNewConstMetric(g.up, prometheus.GaugeValue, up)
+	out <- prometheus.MustNewConstMetric(storeUp, prometheus.GaugeValue, up)
 	for state, n := range counts {
-		out <- prometheus.MustNewConstMetric(g.open, prometheus.GaugeValue, float64(n), string(state))
+		out <- prometheus.MustNewConstMetric(openRequests, prometheus.GaugeValue, float64(n), string(state))
 	}
 }
