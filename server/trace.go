@@ -78,10 +78,15 @@ func describeRequest(method string, req mcp.Request) SpanStart {
 
 // traceReply tells the request's span, if it has one, how a call was answered.
 func traceReply(ctx context.Context, req executor.Request, reply executor.Reply) {
-	if end, ok := ctx.Value(spanKey{}).(*SpanEnd); ok {
-		end.Tool, end.Caller, end.CallID = req.Tool, req.Caller, reply.CallID
-		if reply.Err != nil {
-			end.Kind = reply.Err.Kind
-		}
+	end, traced := ctx.Value(spanKey{}).(*SpanEnd)
+	if !traced {
+		return
 	}
+	if reply.Err != nil {
+		if reply.Err.Kind == executor.UnknownTool {
+			return // Its name is the client's own text, which must not name a span.
+		}
+		end.Kind = reply.Err.Kind
+	}
+	end.Tool, end.Caller, end.CallID = req.Tool, req.Caller, reply.CallID
 }
