@@ -25,8 +25,8 @@ func parseID(raw json.RawMessage) jsonrpc.ID {
 	var value any
 	if _, err := json.Number(raw).Int64(); err == nil {
 		value = json.Number(raw)
-	} else if text := ""; bytes.HasPrefix(raw, []byte(`"`)) && json.Unmarshal(raw, &text) == nil {
-		value = text
+	} else if bytes.HasPrefix(raw, []byte(`"`)) {
+		_ = json.Unmarshal(raw, &value) // A malformed string leaves it nil.
 	}
 	id, _ := jsonrpc.MakeID(value) // It takes each of these.
 	return id

@@ -53,9 +53,8 @@ func pollableStdin() *os.File {
 	return reopened
 }
 
-// keepHeadroom sets the collector's pace anew after each collection. The SDK
-// allocates 32 KiB for every value that it decodes, so at the default pace a small
-// heap is collected every few calls.
+// keepHeadroom sets the collector's pace anew after each collection. A server's live
+// heap is small, so at the default pace the garbage of its calls is collected very often.
 func keepHeadroom(headroom uint64, current int) {
 	percent := gcPercent(headroom, readMetric("/gc/heap/live:bytes"))
 	if percent != current { // Setting it stops the world.
