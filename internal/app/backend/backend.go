@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
@@ -50,7 +51,7 @@ type Diagnostics struct {
 
 	mistakes SettingErrors
 	warnings []*SettingError
-	used     map[string]bool
+	used     []string
 }
 
 // Addf records a mistake at path.
@@ -74,7 +75,8 @@ func (d *Diagnostics) Template(path []string, t placeholder.Template) {
 	for _, part := range t.Parts() {
 		for _, m := range braced.FindAllStringSubmatch(part.Literal, -1) {
 			if _, declared := d.Params.Property(m[1]); declared {
-				d.Warnf(path, "%s stays as it is; a placeholder has no spaces and begins with a letter, as in {{name}}", m[0])
+				d.Warnf(path, "%s stays as it is; a placeholder has no spaces and begins with a letter, as in {{name}}",
+					m[0])
 			}
 		}
 	}
@@ -84,10 +86,7 @@ func (d *Diagnostics) Template(path []string, t placeholder.Template) {
 // spelling is the format in which the setting refers to one.
 func (d *Diagnostics) Parameter(path []string, name, spelling string) {
 	if _, declared := d.Params.Property(name); declared || d.Params.Open() {
-		if d.used == nil {
-			d.used = map[string]bool{}
-		}
-		d.used[name] = true
+		d.used = append(d.used, name)
 		return
 	}
 	names := d.Params.Names()
@@ -105,8 +104,9 @@ func (d *Diagnostics) Parameter(path []string, name, spelling string) {
 // backend that has no other way to pass it on.
 func (d *Diagnostics) Unused(spelling string) {
 	for _, name := range d.Params.Names() {
-		if !d.used[name] {
-			d.Warnf(nil, "the parameter %q is passed nowhere; write %s where it belongs", name, fmt.Sprintf(spelling, name))
+		if !slices.Contains(d.used, name) {
+			d.Warnf(nil, "the parameter %q is passed nowhere; write %s where it belongs", name,
+				fmt.Sprintf(spelling, name))
 		}
 	}
 }

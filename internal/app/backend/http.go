@@ -107,6 +107,13 @@ func repeatsWrite(req *http.Request, via []*http.Request) bool {
 	return false
 }
 
+// SetDefault sets a header that the request lacks, unless value is empty.
+func SetDefault(header http.Header, name, value string) {
+	if header.Values(name) == nil && value != "" {
+		header.Set(name, value)
+	}
+}
+
 // WithoutURL returns the cause of an error of net/http, whose own text quotes
 // the URL and any secret in it.
 func WithoutURL(err error) error {

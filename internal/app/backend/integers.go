@@ -18,29 +18,10 @@ const widestInteger = 128
 // JSON Schema takes 12.0 and 1000e-1 for integers. A program, a URL or SQL would
 // refuse them or, worse, read 1000 where the rules saw 100.
 func withPlainIntegers(args schema.Arguments, params schema.Shape) schema.Arguments {
-	if !hasPointOrExponent(args.Values) {
-		return args
-	}
 	if respelled, changed := newSpeller(params).respellObject(args.Values); changed {
 		args.Values = respelled
 	}
 	return args
-}
-
-func hasPointOrExponent(value any) bool {
-	switch value := value.(type) {
-	case map[string]any:
-		for _, field := range value {
-			if hasPointOrExponent(field) {
-				return true
-			}
-		}
-	case []any:
-		return slices.ContainsFunc(value, hasPointOrExponent)
-	case json.Number:
-		return strings.ContainsAny(value.String(), ".eE")
-	}
-	return false
 }
 
 // A speller respells the values at one place in the schema. It copies only what it changes.

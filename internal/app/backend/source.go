@@ -25,21 +25,14 @@ type Source struct {
 // A Declaration is what stands under a tool's [Source.ToolKey]. Like a
 // [Section] it may be incomplete, and is used again for each relisting.
 type Declaration interface {
-	// Runner reports the mistakes in the declaration to host, and starts nothing.
-	Runner(host *Host, tool Tool) Runner
+	// Runner reports the mistakes in the declaration to host, and starts nothing. The tool has an Input.
+	Runner(host *Host, tool manifest.Tool) Runner
 }
 
 // A Section is what stands under [Source.SectionKey].
 type Section interface {
 	// Open makes the section's connections, and returns the tools that it brings.
 	Open(ctx context.Context, host *Host) []Import
-}
-
-// A Tool is an entry of the manifest's `tools`, whose schema has no mistake.
-type Tool struct {
-	manifest.Tool
-	// MayConfirm says that the tool, or a rule for it, can ask for approval.
-	MayConfirm bool
 }
 
 // An Import is the tools that one entry of a section brings.

@@ -140,9 +140,11 @@ tools:
   - {name: d, description: d, command: [sh]}
 auth: {agents: [{name: bot, token: bot-token, tools: [z*]}]}
 `))
-	contain(t, set.Warnings, ":1: answer_within", ":4: a can need confirmation", ":4: there is no approval port", `:8: "z*" matches no tool`)
+	contain(t, set.Warnings, ":1: answer_within", ":4: a can need confirmation", ":4: there is no approval port",
+		`:8: "z*" matches no tool`)
 	contain(t, set.Probe(t.Context()),
-		":4: a cannot run", ":5: b cannot run: no shell", ":6: c cannot run: there is no folder", `:2: the database "gone"`)
+		":4: a cannot run", ":5: b cannot run: no shell", ":6: c cannot run: there is no folder",
+		`:2: the database "gone"`)
 	if set.Options.AnswerWithin != executor.HoldOpen {
 		t.Errorf("answer_within: 0 became %v", set.Options.AnswerWithin)
 	}
@@ -186,7 +188,8 @@ func TestStarter(t *testing.T) {
 	contain(t, append(set.Warnings, set.Probe(t.Context())...))
 	call := serve(t, set, true)
 	contain(t, []string{
-		call("greet", `{"name":"-n $(id)"}`), call("list_notes", `{}`), call("add_note", `{"text":"50% \\n"}`), call("list_notes", `{}`),
+		call("greet", `{"name":"-n $(id)"}`), call("list_notes", `{}`), call("add_note", `{"text":"50% \\n"}`),
+		call("list_notes", `{}`),
 	}, "Hello, -n $(id)!", "No notes yet.", "Saved.", `{"text":"50% \\n"}`)
 }
 
@@ -211,7 +214,8 @@ func TestDemo(t *testing.T) {
 		call("send_invoice", `{"customer":"acme","amount":12.5}`),
 		call("list_invoices", `{}`),
 		call("list_invoices", `{"customer":"globex"}`),
-	}, `"price":13`, `"price":24`, `"globex"`, "approval-denied", "tool-error", "guardrail-blocked", `"id":1,`, `"amount":12.5`, "[]")
+	}, `"price":13`, `"price":24`, `"globex"`, "approval-denied", "tool-error", "guardrail-blocked", `"id":1,`,
+		`"amount":12.5`, "[]")
 }
 
 func TestServers(t *testing.T) {
@@ -220,7 +224,8 @@ func TestServers(t *testing.T) {
 		Path string `json:"path"`
 	}
 	for _, name := range []string{"read", "write", "remove"} {
-		mcp.AddTool(server, &mcp.Tool{Name: name, Description: "d", Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
+		mcp.AddTool(server, &mcp.Tool{Name: name, Description: "d",
+			Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}},
 			func(context.Context, *mcp.CallToolRequest, file) (*mcp.CallToolResult, any, error) {
 				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "did " + name}}}, nil, nil
 			})
@@ -232,7 +237,8 @@ func TestServers(t *testing.T) {
 
 	set := open(t, write(t, files+"rules: [{tools: [f_write], confirm: \"args.path != 'tmp'\"}]"))
 	call := serve(t, set, false)
-	contain(t, []string{call("f_read", `{"path":"a"}`), call("f_write", `{"path":"a"}`), call("f_write", `{"path":"tmp"}`)},
+	contain(t, []string{call("f_read", `{"path":"a"}`), call("f_write", `{"path":"a"}`),
+		call("f_write", `{"path":"tmp"}`)},
 		"did read", "approval-denied", "did write")
 	if len(set.Backends) != 2 || set.Backends["f_read"] != "servers" {
 		t.Errorf("backends: %v", set.Backends)
@@ -241,7 +247,8 @@ func TestServers(t *testing.T) {
 	contain(t, mistakes(t, files+`  - {name: gone, command: [surely-not-installed], prefix: g_}
 tools: [{name: f_read, description: d, command: [x]}]
 rules: [{tools: [g_any, write], confirm: true}, {tools: [f_write], block: args.pth == ""}]`),
-		`:2: the server "files" has a tool "f_read"`, `:3: the server "gone"`, `did you mean "f_write"?`, `did you mean "path"?`)
+		`:2: the server "files" has a tool "f_read"`, `:3: the server "gone"`, `did you mean "f_write"?`,
+		`did you mean "path"?`)
 }
 
 func TestDocumentedManifestLoads(t *testing.T) {
@@ -259,7 +266,8 @@ func BenchmarkOpen(b *testing.B) {
 			var text strings.Builder
 			text.WriteString("tools:\n")
 			for i := range n {
-				fmt.Fprintf(&text, "  - {name: t%d, description: d, params: {a: {type: number}}, confirm: args.a > 1, command: [echo, '{{a}}']}\n", i)
+				fmt.Fprintf(&text, "  - {name: t%d, description: d, params: {a: {type: number}}, confirm: args.a > "+
+					"1, command: [echo, '{{a}}']}\n", i)
 			}
 			path := write(b, text.String())
 			for b.Loop() {

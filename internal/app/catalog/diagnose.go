@@ -23,11 +23,13 @@ func (b *builder) checkWhole() {
 		}
 		confirmed = append(confirmed, d)
 		if d.spec.Retries > 0 {
-			m.Warnf(d.node.At("retries"), "%s can need confirmation, so it is never retried; remove `retries`", d.spec.Name)
+			m.Warnf(d.node.At("retries"), "%s can need confirmation, so it is never retried; remove `retries`",
+				d.spec.Name)
 		}
 	}
 	if len(confirmed) > 0 && b.Options.Port == nil {
-		m.Warnf(confirmed[0].node, "there is no approval port, so calls that need confirmation are denied (%s); add `approval: inbox`", someNames(confirmed))
+		m.Warnf(confirmed[0].node, "there is no approval port, so calls that need confirmation are denied (%s); add "+
+			"`approval: inbox`", someNames(confirmed))
 	}
 	b.checkToolNames()
 	for _, agent := range m.Auth.Agents {

@@ -260,9 +260,11 @@ rules:
 	r.follow("count open taken write_a write_b")
 	set := r.adopt(r.set.Relist(t.Context())) // What was decided must hold in later listings too.
 	contain(t, set.Warnings, `:2: the server "early" has a tool "taken"`, `:5: "drop" matches no tool`,
-		":6: args.path is not an argument of open", ":6: this condition does not fit open", `:7: no tool is named "drop"`)
+		":6: args.path is not an argument of open", ":6: this condition does not fit open",
+		`:7: no tool is named "drop"`)
 	set.Options.Store = first.Options.Store
 	call := serve(t, set, false)
-	contain(t, []string{call("write_b", `{}`), call("open", `{"file":"secret"}`), call("taken", `{}`), call("count", `{}`)},
+	contain(t, []string{call("write_b", `{}`), call("open", `{"file":"secret"}`), call("taken", `{}`),
+		call("count", `{}`)},
 		"approval-denied", "guardrail-blocked", "did taken", "run-limit-exceeded")
 }

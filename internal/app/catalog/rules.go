@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/policy"
-	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -34,14 +32,6 @@ func (b *builder) applyRules() {
 			o.Limits = append(o.Limits, executor.Limit{Tools: r.Tools, MaxCalls: r.MaxCalls, Rate: r.Rate, Per: r.Per})
 		}
 	}
-}
-
-// mayConfirm reports whether t, or a rule for it, can ask for approval.
-func (b *builder) mayConfirm(t manifest.Tool) bool {
-	set := func(c manifest.Condition) bool { return c.Always || c.CEL != "" }
-	return set(t.Confirm) || slices.ContainsFunc(b.Manifest.Rules, func(r manifest.Rule) bool {
-		return set(r.Confirm) && (len(r.Tools) == 0 || glob.Any(r.Tools, t.Name))
-	})
 }
 
 // A condition is compiled once, however many tools have it. node is its first use.
@@ -97,15 +87,15 @@ func (b *builder) compile(c manifest.Condition, tools []*draft) test {
 	}
 	compiled, seen := b.conditions[c.CEL]
 	if !seen {
-		var err error
-		if compiled.Condition, err = policy.Compile(c.CEL); err != nil {
+		parsed, err := policy.Compile(c.CEL)
+		if err != nil {
 			b.Manifest.Errorf(c.Node, "invalid condition: %v", err)
 			return nil
 		}
-		for _, warning := range compiled.Warnings() {
+		for _, warning := range parsed.Warnings() {
 			b.Manifest.Warnf(c.Node, "%s", warning)
 		}
-		compiled.node = c.Node
+		compiled = condition{parsed, c.Node}
 		b.conditions[c.CEL] = compiled
 	}
 	shapes, unfit := b.checkFields(compiled.Condition, c.Node, tools)

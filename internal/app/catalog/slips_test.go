@@ -59,7 +59,9 @@ rules: [{tools: [g], block: args.id.startsWith("/etc")}]
 }
 
 func TestIntegersArriveInPlainDigits(t *testing.T) {
-	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) }))
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.RequestURI)
+	}))
 	defer echo.Close()
 	t.Setenv("BASE", echo.URL)
 	call := serve(t, open(t, write(t, `x-tool: &tool

@@ -25,7 +25,9 @@ func Syntax() manifest.Syntax {
 			syntax.Backends[s.ToolKey] = func(p *manifest.Parser, n *manifest.Node) any { return s.ReadTool(p, n) }
 		}
 		if s.SectionKey != "" {
-			syntax.Sections[s.SectionKey] = func(p *manifest.Parser, n *manifest.Node) any { return s.ReadSection(p, n) }
+			syntax.Sections[s.SectionKey] = func(p *manifest.Parser, n *manifest.Node) any {
+				return s.ReadSection(p, n)
+			}
 		}
 	}
 	return syntax

@@ -10,24 +10,15 @@ import (
 )
 
 func (b *builder) declareTool(t manifest.Tool) {
-	d := &draft{backend: t.BackendKey, input: t.Input, node: t.Node, spec: registry.Spec{
-		Name:         t.Name,
-		Description:  t.Description,
-		OutputSchema: t.OutputSchema,
-		ReadOnly:     t.ReadOnly,
-		Idempotent:   t.Idempotent,
-		Retries:      t.Retries,
-		Timeout:      t.Timeout,
-		Targets:      t.Targets,
-	}}
+	d := &draft{backend: t.BackendKey, input: t.Input, node: t.Node, spec: t.Spec}
 	declaration, hasBackend := t.Backend.(backend.Declaration)
 	if hasBackend && t.Input != nil {
-		runner := declaration.Runner(b.host, backend.Tool{Tool: t, MayConfirm: b.mayConfirm(t)})
+		runner := declaration.Runner(b.host, t)
 		d.spec.InputSchema = t.Input.Declared()
 		d.spec.Handler, d.spec.Check, d.spec.Destination = runner.Handler, runner.Check, runner.Destination
 	}
 	b.add(d)
-	b.confirm(t.Confirm, []*draft{d})
+	b.confirm(t.Condition, []*draft{d})
 }
 
 // openSection adds the tools that the manifest has under a top-level key, if it has that key.

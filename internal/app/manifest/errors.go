@@ -39,14 +39,12 @@ func (e Errors) Error() string {
 
 // A report collects the mistakes of one file.
 type report struct {
-	// path is as it was given, and dir is absolute.
-	path, dir string
-	mistakes  Errors
-	warnings  Errors
+	path string // as it was given
+	// Dir is the absolute folder at which relative paths start.
+	Dir      string
+	mistakes Errors
+	warnings Errors
 }
-
-// Dir is the folder at which relative paths start.
-func (r *report) Dir() string { return r.dir }
 
 func (r *report) at(line int, format string, args ...any) {
 	r.mistakes = append(r.mistakes, Error{r.path, line, fmt.Sprintf(format, args...)})

@@ -11,10 +11,14 @@ import (
 var (
 	typeNames = []string{"string", "number", "integer", "boolean", "array", "object", "null"}
 	// pythonTypes are too far from the right names to be found by spelling.
-	pythonTypes = map[string]string{"str": "string", "text": "string", "int": "integer", "float": "number", "bool": "boolean", "list": "array", "dict": "object"}
+	pythonTypes = map[string]string{
+		"str": "string", "text": "string", "int": "integer", "float": "number",
+		"bool": "boolean", "list": "array", "dict": "object",
+	}
 
 	// The keywords whose value is a schema or a list of them, and a mapping to them.
-	subschemas   = strings.Fields(`items prefixItems additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames allOf anyOf oneOf not if then else contentSchema`)
+	subschemas = strings.Fields(`items prefixItems additionalItems unevaluatedItems contains
+		additionalProperties unevaluatedProperties propertyNames allOf anyOf oneOf not if then else contentSchema`)
 	namedSchemas = strings.Fields(`properties patternProperties dependentSchemas $defs definitions`)
 	keywords     = slices.Concat(subschemas, namedSchemas, strings.Fields(`
 		type description title default enum const examples example format pattern required nullable deprecated
@@ -104,7 +108,8 @@ func (p *Parser) unknownKeyword(key, value *Node, byHand bool) {
 	}
 	switch {
 	case key.text == "optional":
-		p.Warnf(key, "`optional` means something only directly under a name in `params`; elsewhere, list the others in `required`")
+		p.Warnf(key, "`optional` means something only directly under a name in `params`; elsewhere, list the others "+
+			"in `required`")
 	case value.kind == null && value.text == "":
 		p.Warnf(key, "%q is read as a key; inside { }, put text that has a comma in quotes", key.text)
 	case near != "":

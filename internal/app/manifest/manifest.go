@@ -61,12 +61,7 @@ type Reader func(*Parser, *Node) any
 
 // Parse reads the manifest at path and expands its variables. It returns whatever
 // could be read, which must not be served unless [Manifest.Err] is nil.
-func Parse(path string, syntax Syntax) *Manifest {
-	p := newParser(path, syntax)
-	p.file()
-	p.m.parsed = *p.report
-	return p.m
-}
+func Parse(path string, syntax Syntax) *Manifest { return parse(path, syntax, false).m }
 
 // AsParsed returns a copy of m without the mistakes and warnings of later stages.
 func (m *Manifest) AsParsed() *Manifest {
@@ -82,34 +77,25 @@ type Parser struct {
 	m      *Manifest
 	syntax Syntax
 
-	secrets       map[string]bool
-	variables     []Variable
-	variableIndex map[string]int
-	unsetIsFine   bool
+	secrets     map[string]bool
+	variables   []Variable
+	unsetIsFine bool
 }
 
-func newParser(path string, syntax Syntax) *Parser {
-	r := &report{path: path}
+func parse(path string, syntax Syntax, unsetIsFine bool) *Parser {
 	absolute, err := filepath.Abs(path)
+	r := &report{path: path, Dir: filepath.Dir(absolute)}
 	if err != nil {
 		r.at(0, "cannot find the manifest's folder: %v", err)
 	}
-	r.dir = filepath.Dir(absolute)
-	return &Parser{
-		syntax:        syntax,
-		report:        r,
-		m:             &Manifest{Path: absolute, Name: absolute, Sections: map[string]any{}, report: r},
-		secrets:       map[string]bool{},
-		variableIndex: map[string]int{},
+	m := &Manifest{Path: absolute, Name: absolute, Sections: map[string]any{}, Node: readDocument(r), report: r}
+	p := &Parser{report: r, m: m, syntax: syntax, secrets: map[string]bool{}, unsetIsFine: unsetIsFine}
+	if m.Node != nil {
+		p.manifest(m.Node)
 	}
-}
-
-func (p *Parser) file() {
-	p.m.Node = readDocument(p.report)
-	if p.m.Node != nil {
-		p.manifest(p.m.Node)
-	}
-	p.m.Secrets = slices.Sorted(maps.Keys(p.secrets))
+	m.Secrets = slices.Sorted(maps.Keys(p.secrets))
+	m.parsed = *r
+	return p
 }
 
 func (p *Parser) manifest(n *Node) {
@@ -156,12 +142,14 @@ const camelPatience = 10 * time.Second
 
 func (p *Parser) answerWithin(n *Node) time.Duration {
 	if d, ok := parseDuration(n.text); ok && d == 0 {
-		p.Warnf(n, "answer_within: 0 holds calls open, and stock CAMEL gives up after %s; raise its timeout", camelPatience)
+		p.Warnf(n, "answer_within: 0 holds calls open, and stock CAMEL gives up after %s; raise its timeout",
+			camelPatience)
 		return -1
 	}
 	d := p.Duration(n)
 	if d >= camelPatience {
-		p.Warnf(n, "answer_within is %s, and stock CAMEL gives up after %s; lower it, or raise CAMEL's timeout", n.text, camelPatience)
+		p.Warnf(n, "answer_within is %s, and stock CAMEL gives up after %s; lower it, or raise CAMEL's timeout", n.text,
+			camelPatience)
 	}
 	return d
 }
@@ -173,7 +161,7 @@ func (p *Parser) Path(n *Node) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
-	return filepath.Join(p.Dir(), path)
+	return filepath.Join(p.Dir, path)
 }
 
 // Names are those that the entries of a list have declared so far.

@@ -59,7 +59,8 @@ func TestEverySection(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, m.Warnings(), []string(nil))
-	equal(t, []any{m.Name, m.Verbatim, m.AnswerWithin, m.MaxResultBytes}, []any{"billing", true, 5 * time.Second, 100_000})
+	equal(t, []any{m.Name, m.Verbatim, m.AnswerWithin, m.MaxResultBytes},
+		[]any{"billing", true, 5 * time.Second, 100_000})
 	equal(t, m.Approval, manifest.Approval{Expires: 48 * time.Hour, Inbox: true, Notify: manifest.Notify{
 		Webhook: manifest.Webhook{"https://example.com/hook", "whsec_c2VjcmV0"}, Slack: "https://example.com/slack",
 	}})
@@ -121,7 +122,8 @@ func TestSpellingsOfOneManifest(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			tool := mustParse(t, text).Tools[0]
-			equal(t, []any{tool.Name, tool.Description, tool.ReadOnly, tool.BackendKey}, []any{"t", "Größe 📦", true, "command"})
+			equal(t, []any{tool.Name, tool.Description, tool.ReadOnly, tool.BackendKey},
+				[]any{"t", "Größe 📦", true, "command"})
 		})
 	}
 }
@@ -217,7 +219,8 @@ func TestMistakes(t *testing.T) {
 		{"auth: {oidc: {issuer: 'https://example.com', audience: a, agent_role: reviewer}}", 1, "must differ"},
 	} {
 		var got manifest.Errors
-		if !errors.As(parse(t, c.text).Err(), &got) || len(got) != 1 || got[0].Line != c.line || !strings.Contains(got[0].Message, c.want) {
+		if !errors.As(parse(t, c.text).Err(), &got) || len(got) != 1 || got[0].Line != c.line ||
+			!strings.Contains(got[0].Message, c.want) {
 			t.Errorf("%s\ngot  %v\nwant line %d: %s", c.text, got, c.line, c.want)
 		}
 	}
@@ -253,7 +256,8 @@ func TestBounds(t *testing.T) {
 		t.TempDir(): "cannot read",
 	} {
 		var got manifest.Errors
-		if err := manifest.Parse(path, catalog.Syntax()).Err(); !errors.As(err, &got) || !strings.Contains(got.Error(), want) {
+		if err := manifest.Parse(path, catalog.Syntax()).Err(); !errors.As(err, &got) ||
+			!strings.Contains(got.Error(), want) {
 			t.Errorf("got %.300v, want %s", err, want)
 		}
 	}
@@ -264,7 +268,8 @@ func FuzzParse(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	for _, seed := range []string{manifest.Starter, string(full), "x-a: &a {name: t}\ntools: [{<<: *a, command: [{{a}}]}]"} {
+	for _, seed := range []string{manifest.Starter, string(full),
+		"x-a: &a {name: t}\ntools: [{<<: *a, command: [{{a}}]}]"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

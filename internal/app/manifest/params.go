@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -66,7 +68,8 @@ func (p *Parser) checkDefaults(properties *Node) {
 	filled, err := compiled.Prepare([]byte("{}"))
 	for i, name := range defaulted.keys {
 		if _, ok := filled.Values[name.text]; !ok && err == nil {
-			p.at(defaulted.items[i].At("default").line, "the default of %s is not a value that it allows; check its type and bounds", name.text)
+			p.at(defaulted.items[i].At("default").line,
+				"the default of %s is not a value that it allows; check its type and bounds", name.text)
 		}
 	}
 }
@@ -124,7 +127,7 @@ func (p *Parser) compile(n *Node) *schema.Schema {
 		}
 		mistake := &schema.CompileError{Message: err.Error()}
 		errors.As(err, &mistake)
-		steps := pointerSteps(mistake.Pointer)
+		steps := slices.Collect(jsontext.Pointer(mistake.Pointer).Tokens())
 		where := strings.TrimPrefix(strings.Join(steps, "."), "properties.")
 		if where != "" {
 			where = " at " + where
@@ -138,14 +141,6 @@ func (p *Parser) compile(n *Node) *schema.Schema {
 		n = n.replacing(steps[:2], &Node{line: n.line, kind: mapping})
 	}
 	return nil
-}
-
-func pointerSteps(pointer string) []string {
-	steps := strings.Split(pointer, "/")[1:]
-	for i, step := range steps {
-		steps[i] = strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")
-	}
-	return steps
 }
 
 // replacing returns a copy of n that has value at path.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
@@ -32,12 +33,22 @@ type Condition struct {
 	Node   *Node
 }
 
+func (c Condition) mayHold() bool { return c.Always || c.CEL != "" }
+
+// MayConfirm reports whether t, or a rule for it, can ask for approval.
+func (m *Manifest) MayConfirm(t Tool) bool {
+	return t.Condition.mayHold() || slices.ContainsFunc(m.Rules, func(r Rule) bool {
+		return r.Confirm.mayHold() && (len(r.Tools) == 0 || glob.Any(r.Tools, t.Name))
+	})
+}
+
 func (p *Parser) condition(n *Node) Condition {
 	if value, ok := n.boolean(); ok {
 		return Condition{Always: value, Node: n}
 	}
 	if n.kind != scalar || strings.TrimSpace(n.text) == "" {
-		p.Errorf(n, "expected true, false or a condition such as args.amount > 100; put one that begins with [ or { in quotes")
+		p.Errorf(n, "expected true, false or a condition such as args.amount > 100; put one that begins with [ or { "+
+			"in quotes")
 		return Condition{}
 	}
 	return Condition{CEL: p.Text(n), Node: n}
@@ -61,7 +72,7 @@ func (p *Parser) rule(n *Node) Rule {
 		p.Errorf(n.At("message"), "`message` explains a block; add `block`, or remove it")
 	case r.Confirm.Node == nil && r.Block.Node == nil && r.MaxCalls+r.Rate+len(r.Redact) == 0:
 		p.Errorf(n, "this rule does nothing; add confirm, block, max_calls, rate or redact")
-	case r.Confirm.Node != nil && !r.Confirm.Always && r.Confirm.CEL == "":
+	case r.Confirm.Node != nil && !r.Confirm.mayHold():
 		p.Warnf(r.Confirm.Node, "rules only add, so `confirm: false` removes no confirmation")
 	}
 	return r

@@ -40,14 +40,6 @@ const (
 	shortestSecret     = 8
 )
 
-// placeOf is the place of a value under key, in a mapping of the given kind.
-func placeOf(key string, otherwise Place) Place {
-	if redact.SecretName(key) {
-		return InCredential
-	}
-	return otherwise
-}
-
 // Setting reads a connection setting, and notes its secrets.
 func (p *Parser) Setting(n *Node, where Place) Setting {
 	p.warnOfUnbraced(n)
@@ -116,7 +108,8 @@ func (p *Parser) hide(value string, shortest int) bool {
 }
 
 func (v piece) isCredential(where Place) bool {
-	return v.variable != "" && !strings.Contains(v.text, "://") && (where == InCredential || redact.SecretName(v.variable))
+	return v.variable != "" && !strings.Contains(v.text, "://") &&
+		(where == InCredential || redact.SecretName(v.variable))
 }
 
 var (
@@ -125,7 +118,8 @@ var (
 )
 
 func looksLikeKey(text string) bool {
-	return keyAlphabet.MatchString(text) && strings.ContainsAny(text, "0123456789") && strings.ToLower(text) != strings.ToUpper(text)
+	return keyAlphabet.MatchString(text) && strings.ContainsAny(text, "0123456789") &&
+		strings.ToLower(text) != strings.ToUpper(text)
 }
 
 // secrets returns what is secret in a piece that is no credential.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
 	"github.com/mcptools/mcp-tools/internal/app/utf8text"
+	"github.com/mcptools/mcp-tools/internal/redact"
 )
 
 // A Command is a program to run.
@@ -23,7 +24,7 @@ type Command struct {
 
 // Command reads a list of a program and its arguments, or a mapping that has it as argv.
 func (p *Parser) Command(n *Node) *Command {
-	c := &Command{Dir: p.Dir(), Node: n}
+	c := &Command{Dir: p.Dir, Node: n}
 	if n.kind != mapping {
 		c.Node = &Node{line: n.line, kind: mapping}
 		c.Node.add(str("argv", n.line), n)
@@ -40,7 +41,11 @@ func (p *Parser) Command(n *Node) *Command {
 func (p *Parser) Settings(n *Node, what string, where Place) (values, identities map[string]string) {
 	values, identities = map[string]string{}, map[string]string{}
 	for name, item := range p.Entries(n, what) {
-		s := p.Setting(item, placeOf(name.text, where))
+		place := where
+		if redact.SecretName(name.text) {
+			place = InCredential
+		}
+		s := p.Setting(item, place)
 		values[name.text], identities[name.text] = s.Value, s.Identity
 	}
 	return values, identities
@@ -111,7 +116,8 @@ func (p *Parser) TextFile(n *Node) string {
 func (p *Parser) Prefix(n *Node) string {
 	prefix := p.Text(n)
 	if !validName.MatchString(prefix + "_") {
-		p.Errorf(n, "a prefix is up to 63 letters, digits, _ or -; try %.63q", invalidRune.ReplaceAllString(prefix, "_"))
+		p.Errorf(n, "a prefix is up to 63 letters, digits, _ or -; try %.63q",
+			invalidRune.ReplaceAllString(prefix, "_"))
 	}
 	return prefix
 }

@@ -1,13 +1,11 @@
 package manifest
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -15,22 +13,16 @@ import (
 
 // A Tool is one entry of `tools`.
 type Tool struct {
-	Name, Description string
+	// Spec lacks its input schema, its Confirm and what the backend supplies.
+	registry.Spec
 	// Input is compiled from `params` or `input_schema`.
-	Input        *schema.Schema
-	OutputSchema json.RawMessage
-	Confirm      Condition
-
-	ReadOnly, Idempotent bool
-	Retries              int
-	Timeout              time.Duration
-	Targets              []string
-
+	Input *schema.Schema
+	// Condition is the tool's `confirm`.
+	Condition Condition
 	// Backend is what the reader of BackendKey in [Syntax.Backends] returned.
 	BackendKey string
 	Backend    any
-
-	Node *Node
+	Node       *Node
 }
 
 func (p *Parser) tools(n *Node) []Tool {
@@ -56,7 +48,7 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 		"params":        input("params", Into(&declared, p.params)),
 		"input_schema":  input("input_schema", Into(&declared, p.inputSchema)),
 		"output_schema": Into(&t.OutputSchema, p.outputSchema),
-		"confirm":       Into(&t.Confirm, p.condition),
+		"confirm":       Into(&t.Condition, p.condition),
 		"read_only":     Into(&t.ReadOnly, p.boolean),
 		"idempotent":    Into(&t.Idempotent, p.boolean),
 		"retries":       Into(&t.Retries, p.AtLeast(0)),
@@ -73,7 +65,8 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 		p.at(n.line, "%s needs a backend: one of `%s`", what, choice)
 	}
 	if t.Retries > 0 && !t.ReadOnly && !t.Idempotent {
-		p.Errorf(n.At("retries"), "only a tool that is safe to repeat can be retried; add `read_only: true` or `idempotent: true`")
+		p.Errorf(n.At("retries"),
+			"only a tool that is safe to repeat can be retried; add `read_only: true` or `idempotent: true`")
 	}
 	return t
 }

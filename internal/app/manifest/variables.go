@@ -19,9 +19,7 @@ type Variable struct {
 // Variables lists the variables of the manifest at path, in order of first
 // use. They need not be set.
 func Variables(path string, syntax Syntax) ([]Variable, error) {
-	p := newParser(path, syntax)
-	p.unsetIsFine = true
-	p.file()
+	p := parse(path, syntax, true)
 	return p.variables, p.m.Err()
 }
 
@@ -116,7 +114,8 @@ func (p *Parser) required(n *Node, name string) piece {
 	}
 	n.faulty = true
 	if !p.unsetIsFine {
-		p.at(n.line, "the variable %s is not set; %sexport it, or give it a default with ${%[1]s:-value}", name, nearVariable(name))
+		p.at(n.line, "the variable %s is not set; %sexport it, or give it a default with ${%[1]s:-value}", name,
+			nearVariable(name))
 	}
 	return piece{}
 }
@@ -134,10 +133,10 @@ func nearVariable(name string) string {
 }
 
 func (p *Parser) use(name string, optional bool) {
-	i, seen := p.variableIndex[name]
-	if !seen {
-		i, p.variableIndex[name] = len(p.variables), len(p.variables)
-		p.variables = append(p.variables, Variable{Name: name, Optional: true})
+	i := slices.IndexFunc(p.variables, func(v Variable) bool { return v.Name == name })
+	if i < 0 {
+		p.variables = append(p.variables, Variable{Name: name, Optional: optional})
+		return
 	}
 	p.variables[i].Optional = p.variables[i].Optional && optional
 }

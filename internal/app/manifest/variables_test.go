@@ -35,7 +35,8 @@ func TestExpansion(t *testing.T) {
 }
 
 func TestVariablesNeedNotBeSet(t *testing.T) {
-	got, err := manifest.Variables(write(t, head+`    command: {argv: [x, "${NOT_HERE}"], env: {A: "${UNSET_A:-1}", B: "${UNSET_B:-1}"}}
+	got, err := manifest.Variables(write(t, head+`    command:
+      {argv: [x, "${NOT_HERE}"], env: {A: "${UNSET_A:-1}", B: "${UNSET_B:-1}"}}
 approval: {webhook: {url: "${UNSET_URL}", secret: "${UNSET_B}"}}
 auth: {agents: [{name: a, token: "${UNSET_1}"}, {name: b, token: "${UNSET_2}"}]}
 `), catalog.Syntax())
@@ -55,7 +56,8 @@ func TestSecretsAndDestinations(t *testing.T) {
 		secret, moves                          bool
 	}{
 		{`http: {url: "${V}/x"}`, "V", "https://staging.example.com", "https://example.com", "staging", false, true},
-		{`http: {url: "${AUTH_URL}/x"}`, "AUTH_URL", "https://staging.example.com", "https://example.com", "staging", false, true},
+		{`http: {url: "${AUTH_URL}/x"}`, "AUTH_URL", "https://staging.example.com", "https://example.com", "staging",
+			false, true},
 		{`http: {url: "http://h:${V}/x"}`, "V", "8080", "8081", "8080", false, true},
 		{`http: {url: "http://u:${V}@h/x"}`, "V", "first-pw", "second-pw", "first-pw", true, false},
 		{`http: {url: "${V}"}`, "V", "http://u:p%40ss@h/", "http://u:other@h/", "p@ss", true, false},
@@ -63,7 +65,8 @@ func TestSecretsAndDestinations(t *testing.T) {
 		{`http: {url: "${V}"}`, "V", "http://h/?code=abcdefgh", "http://h/?code=ijklmnop", "abcdefgh", true, true},
 		{`http: {url: "http://h/bot${BOT_TOKEN}/x"}`, "BOT_TOKEN", "abcd", "efgh", "abcd", true, false},
 		{`http: {url: "http://h/{{a}}?q=${V}"}`, "V", "abcdefgh", "ijklmnop", "abcdefgh", true, true},
-		{`http: {url: "${SLACK_HOOK}"}`, "SLACK_HOOK", "https://h/services/abcdefgh", "https://h/services/b", "abcdefgh", true, true},
+		{`http: {url: "${SLACK_HOOK}"}`, "SLACK_HOOK", "https://h/services/abcdefgh", "https://h/services/b",
+			"abcdefgh", true, true},
 		{`http: {url: x, headers: {Authorization: "Bearer ${V}"}}`, "V", "abcd", "efgh", "abcd", true, false},
 		{`http: {url: x, headers: {X-Tenant: "${V}"}}`, "V", "tenant-one", "tenant-two", "tenant-one", true, true},
 		{`http: {url: "${V}/?key=name"}`, "V", "http://a", "http://b", "name", false, true},
@@ -73,14 +76,15 @@ func TestSecretsAndDestinations(t *testing.T) {
 		{`command: {argv: [x], env: {PGPASSWORD: "${V}"}}`, "V", "postgres", "efgh", "postgres", false, false},
 		{`command: {argv: [x], env: {STAGE: "${V}"}}`, "V", "production", "staging", "production", false, true},
 		{`command: {argv: [x], env: {A: "${V}"}}`, "V", "a1b2c3d4e5f6", "f6e5d4c3b2a1", "a1b2c3d4e5f6", true, true},
-		{`command: {argv: [x], env: {DB: "${V}"}}`, "V", "host=h password=abcd", "host=h password=efgh", "abcd", true, false},
+		{`command: {argv: [x], env: {DB: "${V}"}}`, "V", "host=h password=abcd", "host=h password=efgh", "abcd", true,
+			false},
 	} {
 		load := func(value string) (secrets []string, destination string) {
 			t.Setenv(c.variable, value)
 			m := mustParse(t, head+"    "+c.backend)
 			tool := m.Tools[0]
-			runner := tool.Backend.(backend.Declaration).Runner(&backend.Host{Manifest: m}, backend.Tool{Tool: tool})
-			return m.Secrets, strings.ReplaceAll(runner.Destination, m.Dir(), "")
+			runner := tool.Backend.(backend.Declaration).Runner(&backend.Host{Manifest: m}, tool)
+			return m.Secrets, strings.ReplaceAll(runner.Destination, m.Dir, "")
 		}
 		secrets, first := load(c.first)
 		_, second := load(c.second)

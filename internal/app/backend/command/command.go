@@ -46,13 +46,11 @@ type tool struct {
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	diags := backend.Diagnostics{Params: params}
 	t := &tool{dir: s.Dir, env: proc.MinimalEnv(s.Env), maxOutput: s.MaxOutput}
-	if len(s.Argv) == 0 || s.Argv[0] == "" {
-		diags.Addf([]string{"argv"}, "name a program, then its arguments, such as [git, status]")
-	}
 	for i, text := range s.Argv {
 		element, path := placeholder.Parse(text), []string{"argv", strconv.Itoa(i)}
 		if i == 0 && len(element.Names()) > 0 {
-			diags.Addf(path, "the program's name cannot hold a placeholder; write the program first, and each argument as an element of its own")
+			diags.Addf(path, "the program's name cannot hold a placeholder; write the program first, and each "+
+				"argument as an element of its own")
 		} else {
 			diags.Template(path, element)
 		}
@@ -64,7 +62,8 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 		}
 		for _, param := range placeholder.Parse(s.Env[name]).Names() {
 			if _, declared := params.Property(param); declared {
-				diags.Warnf([]string{"env", name}, "{{%s}} is not filled in `env`; pass it in `argv`, or read the JSON on stdin", param)
+				diags.Warnf([]string{"env", name},
+					"{{%s}} is not filled in `env`; pass it in `argv`, or read the JSON on stdin", param)
 			}
 		}
 	}
@@ -79,7 +78,8 @@ var (
 
 // diagnoseScript warns of text that is filled into the script of sh -c or its like.
 func diagnoseScript(line argv, diags *backend.Diagnostics) {
-	if len(line) < 3 || !interpreter.MatchString(filepath.Base(line[0].String())) || !scriptFlag.MatchString(line[1].String()) {
+	if len(line) < 3 || !interpreter.MatchString(filepath.Base(line[0].String())) ||
+		!scriptFlag.MatchString(line[1].String()) {
 		return
 	}
 	for _, name := range line[2].Names() {

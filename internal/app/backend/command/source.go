@@ -18,7 +18,7 @@ type declaration struct{ *manifest.Command }
 
 func read(p *manifest.Parser, n *manifest.Node) backend.Declaration { return declaration{p.Command(n)} }
 
-func (d declaration) Runner(host *backend.Host, tool backend.Tool) backend.Runner {
+func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runner {
 	runner, err := New(Settings{Argv: d.Argv, Dir: d.Dir, Env: d.Env, MaxOutput: host.MaxOutput()}, tool.Input.Shape())
 	host.Report(d.Node, runner, err)
 	runner.Destination = Destination(d.Command)

@@ -27,19 +27,22 @@ type pair struct {
 }
 
 // parseAddress never quotes the URL in a mistake, because it may hold a secret.
-func parseAddress(target placeholder.Template, query map[string]placeholder.Template, diags *backend.Diagnostics) address {
+func parseAddress(s Settings, diags *backend.Diagnostics) address {
 	at := []string{"url"}
-	diags.Template(at, target)
-	target, _, _ = target.Cut("#")
+	diags.Template(at, s.URL)
+	target, _, _ := s.URL.Cut("#")
 	target, inlineQuery, _ := target.Cut("?")
 	scheme, rest, hasScheme := target.Cut("://")
 	host, path, hasPath := rest.Cut("/")
 
 	a := address{origin: scheme.String() + "://" + host.String()}
+	u, err := url.Parse(a.origin)
 	if len(scheme.Names())+len(host.Names()) > 0 && (hasScheme || strings.HasPrefix(target.String(), "{{")) {
-		diags.Addf(at, "a placeholder cannot be in the scheme or host, or the model would choose the server; put it after a /")
-	} else if u, err := url.Parse(a.origin); err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		diags.Addf(at, "write a URL that starts with http:// or https:// and a host; if it starts with a variable, check that variable's value")
+		diags.Addf(at, "a placeholder cannot be in the scheme or host, or the model would choose the server; put it "+
+			"after a /")
+	} else if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
+		diags.Addf(at, "write a URL that starts with http:// or https:// and a host; if it starts with a variable, "+
+			"check that variable's value")
 	}
 	if hasPath {
 		a.segments = path.MapLiterals(escapeLiteral).Split("/")
@@ -51,9 +54,9 @@ func parseAddress(target placeholder.Template, query map[string]placeholder.Temp
 			a.query = append(a.query, pair{"", parameter})
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(query)) {
-		diags.Template([]string{"query", key}, query[key])
-		a.query = append(a.query, pair{escape(key) + "=", query[key].MapLiterals(escape)})
+	for _, key := range slices.Sorted(maps.Keys(s.Query)) {
+		diags.Template([]string{"query", key}, s.Query[key])
+		a.query = append(a.query, pair{escape(key) + "=", s.Query[key].MapLiterals(escape)})
 	}
 	return a
 }

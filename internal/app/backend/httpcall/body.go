@@ -50,7 +50,8 @@ func parseBody(template json.RawMessage, diags *backend.Diagnostics) body {
 	}
 	var text string
 	if json.Unmarshal(template, &text) == nil && (strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, "[")) {
-		diags.Addf(at, `this would be sent as one JSON string; write the body without the outer quotes, such as {title: "{{title}}"}`)
+		diags.Addf(at, `this would be sent as one JSON string; write the body without the outer quotes, such as `+
+			`{title: "{{title}}"}`)
 	}
 	return parseValue(compact.Bytes(), at, diags)
 }

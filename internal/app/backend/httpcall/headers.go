@@ -34,7 +34,8 @@ func parseHeaders(declared map[string]placeholder.Template, diags *backend.Diagn
 		case control.MatchString(value.String()):
 			diags.Addf(at, "the value has a line break or another control character; write it on one line")
 		case strings.EqualFold(name, "Host") && len(value.Names()) > 0:
-			diags.Addf(at, "a placeholder cannot be in the host, or the model would choose the server; write the host itself")
+			diags.Addf(at, "a placeholder cannot be in the host, or the model would choose the server; "+
+				"write the host itself")
 		}
 		parsed = append(parsed, header{name, value})
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
-	"github.com/mcptools/mcp-tools/internal/suggest"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -38,8 +38,8 @@ type Settings struct {
 }
 
 var (
-	methodsWithBody = []string{http.MethodPost, http.MethodPut, http.MethodPatch}
-	methods         = append([]string{http.MethodGet, http.MethodHead, http.MethodDelete, http.MethodOptions}, methodsWithBody...)
+	methodsWithBody = []string{"POST", "PUT", "PATCH"}
+	methods         = append([]string{"GET", "HEAD", "DELETE", "OPTIONS"}, methodsWithBody...)
 )
 
 type tool struct {
@@ -57,7 +57,7 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	diags := &backend.Diagnostics{Params: params}
 	t := &tool{
 		method:     parseMethod(s, diags),
-		address:    parseAddress(s.URL, s.Query, diags),
+		address:    parseAddress(s, diags),
 		headers:    parseHeaders(s.Headers, diags),
 		repeatable: s.Repeatable,
 		maxOutput:  s.MaxOutput,
@@ -85,11 +85,7 @@ func parseMethod(s Settings, diags *backend.Diagnostics) string {
 	}
 	method := strings.ToUpper(cmp.Or(s.Method, http.MethodGet))
 	if !slices.Contains(methods, method) {
-		advice := "use one of " + strings.Join(methods, ", ")
-		if nearest := suggest.Nearest(method, methods); nearest != "" {
-			advice = "did you mean " + nearest + "?"
-		}
-		diags.Addf([]string{"method"}, "%q is not an HTTP method; %s", s.Method, advice)
+		diags.Addf([]string{"method"}, "%q is not an HTTP method; %s", s.Method, manifest.Advice(method, methods))
 	}
 	return method
 }
@@ -126,18 +122,12 @@ func (t *tool) request(ctx context.Context, args schema.Arguments) (*http.Reques
 	if !strings.EqualFold(header.Get("Accept-Encoding"), "identity") {
 		header.Del("Accept-Encoding") // Then net/http asks for gzip, and not for what could not be unpacked.
 	}
-	setDefault(header, "User-Agent", "mcp-tools")
-	setDefault(header, "Idempotency-Key", registry.CallFrom(ctx).ID)
+	backend.SetDefault(header, "User-Agent", "mcp-tools")
+	backend.SetDefault(header, "Idempotency-Key", registry.CallFrom(ctx).ID)
 	if content != nil {
-		setDefault(header, "Content-Type", "application/json")
+		backend.SetDefault(header, "Content-Type", "application/json")
 	}
 	return req, nil
-}
-
-func setDefault(header http.Header, name, value string) {
-	if header[name] == nil && value != "" {
-		header.Set(name, value)
-	}
 }
 
 func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result, error) {

@@ -52,20 +52,26 @@ func TestEachValueIsEscapedForItsPlace(t *testing.T) {
 		{"/t/%2e{{a}}", Settings{}, `{"a":"."}`, badSegment},
 		{"/t/{{a}}", Settings{}, `{}`, "invalid: a: must be given..."},
 		{"?flag&q=x+{{a}}&n={{b}}#top", Settings{}, `{"a":"1&admin=1 +"}`, "GET /?flag&q=x+1%26admin%3D1%20%2B [] "},
-		{"/?v=1", Settings{Query: templates("t g", "{{a}}")}, `{"a":["x&",2.50]}`, "GET /?v=1&t%20g=x%26&t%20g=2.50 [] "},
+		{"/?v=1", Settings{Query: templates("t g", "{{a}}")}, `{"a":["x&",2.50]}`,
+			"GET /?v=1&t%20g=x%26&t%20g=2.50 [] "},
 		{"/", Settings{Query: templates("q", "a&b={{a}}")}, `{"a":true}`, "GET /?q=a%26b%3Dtrue [] "},
 		{"/", Settings{Headers: templates("x-a", "v {{a}}")}, `{"a":"1"}`, `GET / ["v 1"] `},
 		{"/", Settings{Headers: templates("X-A", "v {{a}}")}, `{}`, `GET / [] `},
-		{"/", Settings{Headers: templates("X-A", "{{a}}")}, `{"a":"x\r\nX-B: y"}`, "invalid: a: must not contain a line break..."},
-		{"/{{a}}", Settings{Method: "put", Headers: templates("X-A", "{{b}}")}, `{"a":1,"b":2,"c":9007199254740993}`, `PUT /1 ["2"] {"c":9007199254740993}`},
+		{"/", Settings{Headers: templates("X-A", "{{a}}")}, `{"a":"x\r\nX-B: y"}`,
+			"invalid: a: must not contain a line break..."},
+		{"/{{a}}", Settings{Method: "put", Headers: templates("X-A", "{{b}}")}, `{"a":1,"b":2,"c":9007199254740993}`,
+			`PUT /1 ["2"] {"c":9007199254740993}`},
 		{"/", Settings{Method: "DELETE"}, `{"a":1}`, "DELETE / [] "},
 		{
-			"/", Settings{Body: []byte(`{"z": "{{a}}", "y": ["{{c}}", "say {{b}}", 1.10, {}], "x": "{{c}}", "w": "n{{c}}"}`)},
-			`{"a":{"k":[1e400,null]},"b":"\",\"admin\":true"}`, `POST / [] {"z":{"k":[1e400,null]},"y":["say \",\"admin\":true",1.10,{}]}`,
+			"/", Settings{Body: []byte(`{"z": "{{a}}", "y": ["{{c}}", "say {{b}}", 1.10, {}], "x": "{{c}}", "w": ` +
+				`"n{{c}}"}`)},
+			`{"a":{"k":[1e400,null]},"b":"\",\"admin\":true"}`,
+			`POST / [] {"z":{"k":[1e400,null]},"y":["say \",\"admin\":true",1.10,{}]}`,
 		},
 		{"/", Settings{Body: []byte(`"{{a}}"`)}, `{"a":null}`, "POST / [] null"},
 	} {
-		backendtest.Expect(t, backendtest.Call(t.Context(), t, newRunner(t, echo.URL+c.path, c.settings), c.args), c.want)
+		backendtest.Expect(t, backendtest.Call(t.Context(), t, newRunner(t, echo.URL+c.path, c.settings), c.args),
+			c.want)
 	}
 }
 
@@ -142,10 +148,12 @@ func TestEveryMistakeIsReported(t *testing.T) {
 		Body:    []byte(`{"list":["{{names}}"],"{{name}}":1}`),
 	}, params)
 	backendtest.ExpectMistakes(t, err,
-		"method: ...did you mean POST?", "url: ...did you mean {{name}}?", "query.q: ...did you mean {{name}}?",
-		"headers.X A: ...", "body.list.0: ...did you mean {{name}}?", "body.{{name}}: a placeholder cannot be in a key...")
+		`method: ...did you mean "POST"?`, "url: ...did you mean {{name}}?", "query.q: ...did you mean {{name}}?",
+		"headers.X A: ...", "body.list.0: ...did you mean {{name}}?",
+		"body.{{name}}: a placeholder cannot be in a key...")
 
-	for _, url := range []string{"{{name}}", "{{name}}://h/", "http://{{name}}/", "http://h{{name}}", "http://h:{{name}}/", "http://{{name}}@h/"} {
+	for _, url := range []string{"{{name}}", "{{name}}://h/", "http://{{name}}/", "http://h{{name}}",
+		"http://h:{{name}}/", "http://{{name}}@h/"} {
 		_, err = New(Settings{URL: placeholder.Parse(url)}, params)
 		backendtest.ExpectMistakes(t, err, "url: a placeholder cannot be in the scheme or host...")
 	}
@@ -153,6 +161,8 @@ func TestEveryMistakeIsReported(t *testing.T) {
 		_, err = New(Settings{URL: placeholder.Parse(url)}, params)
 		backendtest.ExpectMistakes(t, err, "url: write a URL that starts with http:// or https:// and a host...")
 	}
-	_, err = New(Settings{URL: placeholder.Parse("http://h"), Headers: templates("host", "{{name}}"), Body: []byte(`"{\"a\": 1}"`)}, params)
-	backendtest.ExpectMistakes(t, err, "headers.host: a placeholder cannot be in the host...", "body: this would be sent as one JSON string...")
+	_, err = New(Settings{URL: placeholder.Parse("http://h"), Headers: templates("host", "{{name}}"),
+		Body: []byte(`"{\"a\": 1}"`)}, params)
+	backendtest.ExpectMistakes(t, err, "headers.host: a placeholder cannot be in the host...",
+		"body: this would be sent as one JSON string...")
 }

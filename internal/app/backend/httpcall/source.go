@@ -30,10 +30,10 @@ func read(p *manifest.Parser, block *manifest.Node) backend.Declaration {
 	return declaration{s, backend.Destination("http", s.Method, url.Identity, query, headers, string(s.Body)), block}
 }
 
-func (d declaration) Runner(host *backend.Host, tool backend.Tool) backend.Runner {
+func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runner {
 	s := d.settings
 	s.MaxOutput = host.MaxOutput()
-	s.Repeatable = (tool.ReadOnly || tool.Idempotent) && !tool.MayConfirm
+	s.Repeatable = (tool.ReadOnly || tool.Idempotent) && !host.MayConfirm(tool)
 	runner, err := New(s, tool.Input.Shape())
 	host.Report(d.node, runner, err)
 	runner.Destination = d.destination

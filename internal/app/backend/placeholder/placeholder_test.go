@@ -23,7 +23,9 @@ func TestNames(t *testing.T) {
 
 func TestNeitherVariablesNorValuesBecomePlaceholders(t *testing.T) {
 	template := Parse("$V/{{a}}").MapLiterals(strings.NewReplacer("$V", "{{b}}").Replace)
-	got, ok := template.Split("?")[0].Fill(func(name string) (string, bool) { return "{{" + name + name + "}}", name == "a" })
+	got, ok := template.Split("?")[0].Fill(func(name string) (string, bool) {
+		return "{{" + name + name + "}}", name == "a"
+	})
 	if want := "{{b}}/{{aa}}"; !ok || got != want {
 		t.Errorf("filled as %q, %v; want %q", got, ok, want)
 	}
@@ -45,7 +47,10 @@ func FuzzParse(f *testing.F) {
 		if want := strings.Split(text, "/"); !slices.Equal(pieces, want) {
 			t.Fatalf("%q split into %q", text, pieces)
 		}
-		if _, ok := template.Fill(func(string) (string, bool) { return "", false }); ok != (len(template.Names()) == 0) {
+		if _, ok := template.Fill(func(string) (string, bool) {
+			return "",
+				false
+		}); ok != (len(template.Names()) == 0) {
 			t.Fatalf("%q was filled without values: %v", text, ok)
 		}
 	})

@@ -6,7 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"golang.org/x/sync/semaphore"
+
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -17,7 +18,7 @@ type Database struct {
 	initSQL string
 
 	ready        atomic.Bool
-	initialising chan struct{} // a lock that a caller can stop waiting for
+	initialising *semaphore.Weighted // a lock that a caller can stop waiting for
 }
 
 // An engine is what differs between SQLite and PostgreSQL.
@@ -27,8 +28,9 @@ type engine interface {
 	initialise(ctx context.Context, script string) error
 	// run runs stmt and puts its answer in rows.
 	run(ctx context.Context, stmt *statement, args schema.Arguments, rows *table) error
-	// inspect does the work of [Database.Inspect]. script may be empty.
-	inspect(ctx context.Context, script string, stmts []*statement) ([]error, error)
+	// inspect prepares each statement, runs none, and leaves nothing behind. In a new database it tries
+	// script, if there is one. problems has an entry for each statement that was reached; err says why no more were.
+	inspect(ctx context.Context, script string, stmts []*statement) (problems []error, err error)
 	close() error
 }
 
@@ -36,7 +38,7 @@ type engine interface {
 // "sqlite::memory:", or a postgres:// URL. It touches nothing until the first
 // use, which runs initSQL if the database has no tables. No error quotes url.
 func Open(url, dir, initSQL string) (*Database, error) {
-	d := &Database{initialising: make(chan struct{}, 1)}
+	d := &Database{initialising: semaphore.NewWeighted(1)}
 	var err error
 	switch scheme, rest, _ := strings.Cut(url, ":"); scheme {
 	case "sqlite":
@@ -63,25 +65,6 @@ func (e *InitError) Error() string { return "initialise the database: " + e.Caus
 
 func (e *InitError) Unwrap() error { return e.Cause }
 
-// A Query is a tool's statement, which [New] has accepted, and the shape of its arguments.
-type Query struct {
-	Statement string
-	Params    schema.Shape
-}
-
-// Inspect has the database prepare each query, runs none, and leaves nothing
-// behind. If the database is new, its init script is tried out and undone.
-//
-// problems has an entry, which may be nil, for each query that was looked at.
-// err says why the others were not.
-func (d *Database) Inspect(ctx context.Context, queries []Query) (problems []error, err error) {
-	stmts := make([]*statement, len(queries))
-	for i, q := range queries {
-		stmts[i] = parseStatement(q.Statement, d.dialect, &backend.Diagnostics{Params: q.Params})
-	}
-	return d.engine.inspect(ctx, d.initSQL, stmts)
-}
-
 // Close closes the connections.
 func (d *Database) Close() error { return d.engine.close() }
 
@@ -90,12 +73,10 @@ func (d *Database) initialise(ctx context.Context) error {
 	if d.ready.Load() {
 		return nil
 	}
-	select {
-	case d.initialising <- struct{}{}:
-		defer func() { <-d.initialising }()
-	case <-ctx.Done():
-		return ctx.Err()
+	if err := d.initialising.Acquire(ctx, 1); err != nil {
+		return err
 	}
+	defer d.initialising.Release(1)
 	if d.ready.Load() {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/testkit/backendtest"
 )
 
@@ -17,13 +18,17 @@ func testInspection(t *testing.T, newURL func() string) {
 		{"DROP TABLE pets", "<nil>"},
 		{"SELECT concat(:s, :v) FROM pets", "<nil>"},
 	}
-	var queries []Query
-	for _, e := range expectations {
-		queries = append(queries, Query{e[0], backendtest.Params(t, params)})
+	prepareAll := func(db *Database) ([]error, error) {
+		var stmts []*statement
+		for _, e := range expectations {
+			diags := &backend.Diagnostics{Params: backendtest.Params(t, params)}
+			stmts = append(stmts, parseStatement(e[0], db.dialect, diags))
+		}
+		return db.engine.inspect(t.Context(), db.initSQL, stmts)
 	}
 	inspect := func(db *Database) {
 		t.Helper()
-		problems, err := db.Inspect(t.Context(), queries)
+		problems, err := prepareAll(db)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -42,7 +47,7 @@ func testInspection(t *testing.T, newURL func() string) {
 	inspect(db)
 	run(t, db, count)
 
-	_, err := open(t, newURL(), "", script+"INSERT INTO pets VALUES (99)").Inspect(t.Context(), queries)
+	_, err := prepareAll(open(t, newURL(), "", script+"INSERT INTO pets VALUES (99)"))
 	if _, ok := errors.AsType[*InitError](err); !ok {
 		t.Errorf("a script that cannot commit gives %v", err)
 	}

@@ -116,7 +116,8 @@ func (d *dialect) blank(sql string) int {
 		case pair == "/*" && d.postgres:
 			depth, i = depth+1, i+1
 		case pair == "*/":
-			if depth, i = depth-1, i+1; depth == 0 {
+			depth, i = depth-1, i+1
+			if depth == 0 {
 				return i + 1
 			}
 		}

@@ -31,7 +31,8 @@ type postgresEngine struct{ pool *pgxpool.Pool }
 func openPostgres(url string) (*postgresEngine, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil { // Its text quotes the URL.
-		return nil, errors.New("the URL or one of its options is not valid; write postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
+		return nil, errors.New("the URL or one of its options is not valid; write " +
+			"postgres://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded")
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout

@@ -36,7 +36,7 @@ func readTool(p *manifest.Parser, n *manifest.Node) backend.Declaration {
 	return d
 }
 
-func (d declaration) Runner(host *backend.Host, tool backend.Tool) backend.Runner {
+func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runner {
 	s := d.settings
 	declared, _ := host.Sections[sectionKey].(databases)
 	entry, found := declared[d.database]
@@ -49,7 +49,7 @@ func (d declaration) Runner(host *backend.Host, tool backend.Tool) backend.Runne
 	// After a mistake in the database, the statement is still checked.
 	s.Database = cmp.Or(s.Database, &Database{dialect: sqliteDialect})
 	s.ReadOnly = tool.ReadOnly
-	s.Idempotent = tool.Idempotent && !tool.MayConfirm
+	s.Idempotent = tool.Idempotent && !host.MayConfirm(tool)
 	s.MaxOutput = host.MaxOutput()
 	s.MaxResult = cmp.Or(host.MaxResultBytes, executor.DefaultMaxResultBytes)
 	runner, err := New(s, tool.Input.Shape())
@@ -77,10 +77,10 @@ func readDatabases(p *manifest.Parser, section *manifest.Node) backend.Section {
 			"url":  func(n *manifest.Node) { d.url = p.Setting(n, manifest.InURL) },
 			"init": manifest.Into(&d.initSQL, p.TextFile),
 		}, "url")
-		d.poolKey = fmt.Sprintf("database %q", []string{name, d.url.Value, p.Dir(), d.initSQL})
+		d.poolKey = fmt.Sprintf("database %q", []string{name, d.url.Value, p.Dir, d.initSQL})
 		d.destination = backend.Destination("sql", d.url.Identity)
 		if strings.HasPrefix(d.url.Value, "sqlite:") {
-			d.destination = backend.Destination("sql", d.url.Identity, p.Dir())
+			d.destination = backend.Destination("sql", d.url.Identity, p.Dir)
 		}
 		all[name] = d
 	}
@@ -98,7 +98,8 @@ func (all databases) Open(_ context.Context, host *backend.Host) []backend.Impor
 
 // open returns the entry's one pool, or nil after a mistake.
 func (d databaseEntry) open(host *backend.Host) *Database {
-	opened, _, err := host.Connect(d.poolKey, func() (io.Closer, error) { return Open(d.url.Value, host.Dir(), d.initSQL) })
+	open := func() (io.Closer, error) { return Open(d.url.Value, host.Dir, d.initSQL) }
+	opened, _, err := host.Connect(d.poolKey, open)
 	if err != nil {
 		host.Errorf(d.node.At("url"), "the database %q: %v", d.name, err)
 		return nil
@@ -110,14 +111,15 @@ func (d databaseEntry) open(host *backend.Host) *Database {
 // warning, not a mistake, because a table may be created after the check.
 func (d databaseEntry) probe(ctx context.Context, host *backend.Host, db *Database) (warnings []string) {
 	var tools []manifest.Tool
-	var queries []Query
+	var stmts []*statement
 	for _, t := range host.Tools {
 		if sql, isSQL := t.Backend.(declaration); isSQL && sql.database == d.name {
 			tools = append(tools, t)
-			queries = append(queries, Query{Statement: sql.settings.Statement, Params: t.Input.Shape()})
+			diags := &backend.Diagnostics{Params: t.Input.Shape()}
+			stmts = append(stmts, parseStatement(sql.settings.Statement, db.dialect, diags))
 		}
 	}
-	problems, err := db.Inspect(ctx, queries)
+	problems, err := db.engine.inspect(ctx, db.initSQL, stmts)
 	for i, problem := range problems {
 		if problem != nil {
 			statement := tools[i].Node.At("sql", "statement")

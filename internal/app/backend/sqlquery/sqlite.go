@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -32,7 +33,7 @@ type sqliteEngine struct {
 	path string
 	// writing is held by the one call that changes rows. SQLite takes one at a time,
 	// and the others wait here, so that they leave the connections to readers.
-	writing chan struct{}
+	writing *semaphore.Weighted
 }
 
 func openSQLite(location, dir string) (*sqliteEngine, error) {
@@ -54,7 +55,7 @@ func openSQLite(location, dir string) (*sqliteEngine, error) {
 	db := sql.OpenDB(connector)
 	db.SetMaxOpenConns(connections)
 	db.SetMaxIdleConns(connections)
-	return &sqliteEngine{db: db, path: path, writing: make(chan struct{}, 1)}, nil
+	return &sqliteEngine{db: db, path: path, writing: semaphore.NewWeighted(1)}, nil
 }
 
 func (e *sqliteEngine) close() error { return e.db.Close() }
@@ -135,12 +136,10 @@ func (e *sqliteEngine) initialise(ctx context.Context, script string) error {
 func (e *sqliteEngine) run(ctx context.Context, stmt *statement, args schema.Arguments, rows *table) error {
 	writes := stmt.changesRows() && !stmt.readOnly
 	if writes {
-		select {
-		case e.writing <- struct{}{}:
-			defer func() { <-e.writing }()
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := e.writing.Acquire(ctx, 1); err != nil {
+			return err
 		}
+		defer e.writing.Release(1)
 	}
 	conn, err := e.db.Conn(ctx)
 	if err != nil {
@@ -324,8 +323,8 @@ func materialised(conn *sql.Conn, query string, columns, limit int) string {
 	for i := range names {
 		names[i] = "c" + strconv.Itoa(i)
 	}
-	rewritten := fmt.Sprintf("WITH mcp_tools_rows(%s) AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT +%s FROM mcp_tools_rows",
-		strings.Join(names, ", "), query, limit, strings.Join(names, ", +"))
+	const form = "WITH mcp_tools_rows(%s) AS MATERIALIZED (SELECT * FROM (%s) LIMIT %d) SELECT +%s FROM mcp_tools_rows"
+	rewritten := fmt.Sprintf(form, strings.Join(names, ", "), query, limit, strings.Join(names, ", +"))
 	if _, err := sqliteColumns(conn, rewritten); err != nil {
 		return query
 	}

@@ -59,7 +59,8 @@ func parseStatement(sql string, d *dialect, diags *backend.Diagnostics) *stateme
 	}
 	tokens := all[0]
 	if len(all) > 1 {
-		diags.Addf(statementPath, "a tool runs one statement; remove what follows the semicolon, or make it a tool of its own")
+		diags.Addf(statementPath,
+			"a tool runs one statement; remove what follows the semicolon, or make it a tool of its own")
 	} else if controlsTransaction(tokens) {
 		diags.Addf(statementPath, "each call is a transaction of its own; write the statement to run in it")
 	}
@@ -79,7 +80,8 @@ func diagnoseSyntax(tokens []token, diags *backend.Diagnostics) {
 		case quoted:
 			for _, name := range placeholder.Parse(t.text).Names() {
 				if _, declared := diags.Params.Property(name); declared {
-					diags.Addf(statementPath, "{{%s}} is not filled in SQL; write :%[1]s outside the quotes, joined to any text with ||", name)
+					diags.Addf(statementPath, "{{%s}} is not filled in SQL; write :%[1]s outside the quotes, joined "+
+						"to any text with ||", name)
 				}
 			}
 		default:

@@ -87,20 +87,13 @@ func (c *carrier) address(req *http.Request) *http.Request {
 	defer e.mu.Unlock()
 	req = req.Clone(req.Context())
 	req.URL = e.url
-	setDefault := func(name, value string) {
-		if req.Header.Get(name) == "" {
-			req.Header.Set(name, value)
-		}
-	}
 	if e.sessionID != "" {
 		req.Header.Set(sessionHeader, e.sessionID)
 	}
 	for name, value := range e.headers {
-		setDefault(name, value)
+		backend.SetDefault(req.Header, name, value)
 	}
-	if e.version != "" {
-		setDefault(versionHeader, e.version)
-	}
+	backend.SetDefault(req.Header, versionHeader, e.version)
 	req.Host = req.Header.Get("Host")
 	return req
 }

@@ -75,7 +75,8 @@ func playUpstream(mode string) {
 				os.Exit(3)
 			}
 			if mode != "silent" {
-				reply(id, `{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},"serverInfo":{"name":"fake","version":"1"}}`)
+				reply(id, `{"protocolVersion":"2024-11-05","capabilities":{"tools":{}},
+					"serverInfo":{"name":"fake","version":"1"}}`)
 			}
 		case "tools/list ":
 			if mode == "loops" {

@@ -69,13 +69,11 @@ func (s *Server) refresh(ctx context.Context) error {
 }
 
 func (s *Server) replaceListing(ctx context.Context) (changed bool, err error) {
-	select {
-	case s.listingLock <- struct{}{}:
-		defer func() { <-s.listingLock }()
-	case <-ctx.Done():
-		return false, ctx.Err()
+	if err := s.listingLock.Acquire(ctx, 1); err != nil {
+		return false, err
 	}
-	live, err := s.keeper.session(ctx)
+	defer s.listingLock.Release(1)
+	live, err := s.session(ctx)
 	if err != nil {
 		return false, err
 	}

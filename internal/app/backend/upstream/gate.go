@@ -5,7 +5,7 @@ import (
 	"sync"
 )
 
-// A gate admits calls to a session and counts those in flight. It can hold new
+// A gate lets calls into a session and counts those in flight. It can hold new
 // calls back for a while, or shut for good.
 type gate struct {
 	// idle is closed once the gate is shut and the last call has left.
@@ -86,7 +86,7 @@ func (g *gate) onlyHeldCalls() bool {
 	return g.wanted && g.inFlight == 0
 }
 
-// shut admits no more calls. Those in flight go on.
+// shut lets no more calls in. Those in flight go on.
 func (g *gate) shut() {
 	g.mu.Lock()
 	defer g.mu.Unlock()

@@ -57,7 +57,8 @@ func readResult(raw json.RawMessage) (registry.Result, error) {
 		return registry.Result{}, errors.New("the upstream's answer is not a tool result")
 	}
 	if answer.ResultType != "" && answer.ResultType != "complete" {
-		return registry.Result{}, fmt.Errorf("the upstream's answer is of type %q, which cannot be passed on", answer.ResultType)
+		return registry.Result{},
+			fmt.Errorf("the upstream's answer is of type %q, which cannot be passed on", answer.ResultType)
 	}
 	result, notes := joinBlocks(answer.Content)
 	if len(result.Media) > 0 {
@@ -77,7 +78,8 @@ func readResult(raw json.RawMessage) (registry.Result, error) {
 		result.Text, result.JSON = strings.Join(notes, "\n"), nil
 	}
 	if answer.IsError {
-		return registry.Result{}, registry.Errorf("%s", cmp.Or(result.String(), "the tool reported an error, and no reason"))
+		return registry.Result{},
+			registry.Errorf("%s", cmp.Or(result.String(), "the tool reported an error, and no reason"))
 	}
 	return result, nil
 }
@@ -170,8 +172,9 @@ func valueOf(text string, structured json.RawMessage) json.RawMessage {
 	candidates := []json.RawMessage{structured}
 	// FastMCP wraps a value that is not an object, and so does our server.
 	var wrapper map[string]json.RawMessage
-	if json.Unmarshal(structured, &wrapper) == nil && len(wrapper) == 1 && wrapper["result"] != nil && wrapper["result"][0] != '{' {
-		candidates = []json.RawMessage{wrapper["result"], structured}
+	_ = json.Unmarshal(structured, &wrapper) // Anything but an object leaves it empty.
+	if inner := wrapper["result"]; len(wrapper) == 1 && inner != nil && inner[0] != '{' {
+		candidates = []json.RawMessage{inner, structured}
 	}
 	if text == "" && string(candidates[0]) == `""` {
 		return nil

@@ -11,6 +11,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 )
 
@@ -157,17 +158,18 @@ func (s *session) listTools(ctx context.Context, cursor string) (json.RawMessage
 // A server over HTTP can give the same status for a lost session as for a call
 // that ran and failed. So it is asked about the session before a call that may
 // have effects. A call that only reads can ask afterwards, which saves a request.
-func (s *session) callTool(ctx context.Context, tool remoteTool, arguments json.RawMessage) (json.RawMessage, error) {
+func (s *session) callTool(ctx context.Context, tool listedTool, arguments json.RawMessage) (json.RawMessage, error) {
 	if err := s.gate.enter(ctx); err != nil {
 		return nil, err
 	}
 	defer s.gate.leave()
-	if !tool.readOnly && s.forgotten(ctx) {
+	readOnly := tool.Annotations.ReadOnly
+	if !readOnly && s.forgotten(ctx) {
 		s.gate.shut()
 		return nil, fmt.Errorf("%w: the server refuses the session", errNotDelivered)
 	}
 	x := &exchange{}
-	result, err := s.sendCall(ctx, x, tool.name, arguments)
+	result, err := s.sendCall(ctx, x, tool.Name, arguments)
 	if err == nil {
 		return result, nil
 	}
@@ -178,13 +180,13 @@ func (s *session) callTool(ctx context.Context, tool remoteTool, arguments json.
 	switch {
 	case ctx.Err() != nil:
 		s.noteUnanswered(ctx)
-	case !x.sent.Load(), s.tap.unread(x), tool.readOnly && refusesSession(err) && s.forgotten(ctx):
+	case !x.sent.Load(), s.tap.unread(x), readOnly && refusesSession(err) && s.forgotten(ctx):
 		s.gate.shut()
 		return nil, fmt.Errorf("%w: %w", errNotDelivered, err)
 	case errors.Is(err, errRedirected):
 		s.gate.shut() // The next handshake finds the new address.
 	}
-	if redirected, ok := errors.AsType[*redirectedError](err); ok && !tool.readOnly {
+	if redirected, ok := errors.AsType[*redirectedError](err); ok && !tool.Annotations.ReadOnly {
 		return nil, backend.RedirectedWrite("call", redirected.status, "a call is not sent twice")
 	}
 	return nil, err

@@ -185,7 +185,8 @@ func (p *program) explain(err error) error {
 	select {
 	case <-p.process.Done():
 		if errors.Is(err, io.EOF) {
-			err = fmt.Errorf("%s ended without answering (%w)", p.name, cmp.Or(p.process.Wait(), errors.New("exit status 0")))
+			err = fmt.Errorf("%s ended without answering (%w)", p.name,
+				cmp.Or(p.process.Wait(), errors.New("exit status 0")))
 		}
 	default:
 	}

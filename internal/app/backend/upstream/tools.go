@@ -92,7 +92,8 @@ func (s *Server) Tools(selection Selection) (specs []registry.Spec, warnings []s
 		case present(tool.InputSchema) && tool.InputSchema[0] != '{':
 			warnf("tool %q is left out: its input schema is not an object", tool.Name)
 		default:
-			seen[tool.Name], tools = true, append(tools, tool)
+			seen[tool.Name] = true
+			tools = append(tools, tool)
 		}
 		names = append(names, tool.Name)
 	}
@@ -106,15 +107,15 @@ func (s *Server) spec(name string, tool listedTool) registry.Spec {
 	if !present(tool.InputSchema) {
 		tool.InputSchema = []byte(`{"type":"object"}`)
 	}
+	trim := strings.TrimSpace
+	described := cmp.Or(trim(tool.Description), trim(tool.Title), trim(tool.Annotations.Title))
 	return registry.Spec{
-		Name: name,
-		Description: cmp.Or(
-			strings.TrimSpace(tool.Description), strings.TrimSpace(tool.Title), strings.TrimSpace(tool.Annotations.Title),
-			fmt.Sprintf("The %s tool of the %s server.", tool.Name, s.settings.Name)),
+		Name:        name,
+		Description: cmp.Or(described, fmt.Sprintf("The %s tool of the %s server.", tool.Name, s.settings.Name)),
 		InputSchema: tool.InputSchema,
 		ReadOnly:    tool.Annotations.ReadOnly,
 		Idempotent:  tool.Annotations.Idempotent,
-		Handler:     s.handler(remoteTool{name: tool.Name, readOnly: tool.Annotations.ReadOnly}),
+		Handler:     s.handler(tool),
 	}
 }
 

@@ -1,7 +1,7 @@
 // Package upstream is the backend that passes calls on to another MCP server,
 // over stdio or streamable HTTP.
 //
-// A [Server] has the tools. Its keeper opens one session after another. A
+// A [Server] has the tools, and opens one session after another. A
 // session is go-sdk's client over a link, which is a program or an endpoint.
 package upstream
 
@@ -12,8 +12,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -53,23 +56,24 @@ type Settings struct {
 	stale chan struct{}
 }
 
-// A Server is a connection to an upstream server.
+// A Server is a connection to an upstream server. It has one session at a time,
+// and opens the next when a call finds the last one spent.
 type Server struct {
-	settings    Settings
-	keeper      *keeper
+	settings Settings
+	open     context.Context // ends with Close
+	stop     context.CancelFunc
+	workers  sync.WaitGroup
+
 	listing     atomic.Pointer[listing]
-	listingLock chan struct{} // keeps an older listing from replacing a newer one
+	listingLock *semaphore.Weighted // keeps an older listing from replacing a newer one
+
+	mu     sync.Mutex
+	latest *opening
 }
 
 // Connect starts or reaches the server and lists its tools. ctx bounds only that.
 func Connect(ctx context.Context, s Settings) (*Server, error) {
-	if (len(s.Argv) == 0) == (s.URL == "") {
-		return nil, errors.New("give either a command or a url")
-	}
-	if s.Logger == nil {
-		s.Logger = slog.New(slog.DiscardHandler)
-	}
-	s.Logger = s.Logger.With("server", s.Name)
+	s.Logger = cmp.Or(s.Logger, slog.New(slog.DiscardHandler)).With("server", s.Name)
 	s.patience = cmp.Or(s.patience, defaultPatience)
 	s.stale = make(chan struct{}, 1)
 	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
@@ -84,27 +88,28 @@ func Connect(ctx context.Context, s Settings) (*Server, error) {
 		first.close()
 		return nil, fmt.Errorf("list the tools: %w", first.explain(ctx, err))
 	}
-	server := &Server{settings: s, keeper: newKeeper(first), listingLock: make(chan struct{}, 1)}
+	server := &Server{settings: s, listingLock: semaphore.NewWeighted(1)}
+	server.latest = &opening{done: make(chan struct{}), session: first}
+	close(server.latest.done)
+	server.open, server.stop = context.WithCancel(context.Background())
+	server.workers.Go(func() { first.supervise(server.open) })
 	server.listing.Store(listed)
 	if s.ToolsChanged != nil {
-		server.keeper.sessions.Go(func() { server.followChanges(server.keeper.open) })
+		server.workers.Go(func() { server.followChanges(server.open) })
 	}
 	return server, nil
 }
 
 // Close ends the connection and the server's program. Calls in flight fail.
 func (s *Server) Close() error {
-	s.keeper.close()
+	s.mu.Lock()
+	s.stop()
+	s.mu.Unlock()
+	s.workers.Wait()
 	return nil
 }
 
-// A remoteTool is what a call needs to know of its tool.
-type remoteTool struct {
-	name     string // the server's own
-	readOnly bool
-}
-
-func (s *Server) handler(tool remoteTool) registry.Handler {
+func (s *Server) handler(tool listedTool) registry.Handler {
 	return func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
 		raw, err := s.call(ctx, tool, args.JSON)
 		if errors.Is(err, errNotDelivered) {
@@ -120,8 +125,8 @@ func (s *Server) handler(tool remoteTool) registry.Handler {
 	}
 }
 
-func (s *Server) call(ctx context.Context, tool remoteTool, arguments json.RawMessage) (json.RawMessage, error) {
-	live, err := s.keeper.session(ctx)
+func (s *Server) call(ctx context.Context, tool listedTool, arguments json.RawMessage) (json.RawMessage, error) {
+	live, err := s.session(ctx)
 	if err != nil {
 		return nil, err
 	}

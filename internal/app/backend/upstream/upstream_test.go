@@ -89,9 +89,11 @@ func TestACursorLoopEnds(t *testing.T) {
 
 func TestNamesAreValidAndUniqueInAnyOrder(t *testing.T) {
 	long := strings.Repeat("x", 70)
-	tools := []listedTool{{Name: "a.b"}, {Name: "a_b"}, {Name: "a/b"}, {Name: "c d"}, {Name: long + "1"}, {Name: long + "2"}}
+	tools := []listedTool{{Name: "a.b"}, {Name: "a_b"}, {Name: "a/b"}, {Name: "c d"}, {Name: long + "1"},
+		{Name: long + "2"}}
 	names := publicNames("p_", tools)
-	if names[1] != "p_a_b" || names[3] != "p_c_d" || len(names[4]) != maxName || len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(tools) {
+	if names[1] != "p_a_b" || names[3] != "p_c_d" || len(names[4]) != maxName ||
+		len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(tools) {
 		t.Errorf("got %q", names)
 	}
 	slices.Reverse(tools)
@@ -103,7 +105,9 @@ func TestNamesAreValidAndUniqueInAnyOrder(t *testing.T) {
 
 func TestResults(t *testing.T) {
 	text := func(s string) string { return fmt.Sprintf(`{"type":"text","text":%q}`, s) }
-	structured := func(s, value string) string { return `{"content":[` + text(s) + `],"structuredContent":` + value + `}` }
+	structured := func(s, value string) string {
+		return `{"content":[` + text(s) + `],"structuredContent":` + value + `}`
+	}
 	for raw, want := range map[string]registry.Result{
 		`{"content":[]}`: {},
 		`{"content":[` + text("a") + `,` + text("b") + `]}`:        {Text: "a\nb"},
@@ -114,7 +118,8 @@ func TestResults(t *testing.T) {
 		structured("5", `{"result":5}`):                            {JSON: []byte(`5`)},
 		structured("{\n \"a\": 1\n}", `{"a":1}`):                   {JSON: []byte(`{"a":1}`)},
 		`{"content":[{"type":"resource_link","uri":"file:///a"}]}`: {Text: "file:///a"},
-		`{"content":[{"type":"image","mimeType":"image/png","data":"AQ=="},{"type":"resource","resource":{"uri":"u:1","text":"t"}},
+		`{"content":[{"type":"image","mimeType":"image/png","data":"AQ=="},
+			{"type":"resource","resource":{"uri":"u:1","text":"t"}},
 			{"type":"resource","resource":{"uri":"u:2","blob":"Ag=="}}]}`: {
 			Text: "t", Media: []registry.Media{{MIMEType: "image/png", Data: []byte{1}}, {Data: []byte{2}, URI: "u:2"}},
 		},
@@ -124,9 +129,11 @@ func TestResults(t *testing.T) {
 		}
 	}
 	server := connect(t, fake(t, "serves"))
-	backendtest.Expect(t, call(t, server, "answer", `{"isError":true,"content":[`+text("no such file")+`]}`), "tool-error: no such file")
+	backendtest.Expect(t, call(t, server, "answer", `{"isError":true,"content":[`+text("no such file")+`]}`),
+		"tool-error: no such file")
 	backendtest.Expect(t, call(t, server, "answer", `{"content":"text"}`), "failed: ...not a tool result")
-	backendtest.Expect(t, call(t, server, "answer", `{"resultType":"input_required"}`), "failed: ...cannot be passed on")
+	backendtest.Expect(t, call(t, server, "answer", `{"resultType":"input_required"}`),
+		"failed: ...cannot be passed on")
 }
 
 func TestProgressAndCancellationArePassedOn(t *testing.T) {
@@ -167,17 +174,20 @@ func TestCloseFailsTheCallsInFlight(t *testing.T) {
 }
 
 func TestConnectGivesTheCause(t *testing.T) {
-	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
 	defer refusing.Close()
-	dropping := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	dropping := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+		panic(http.ErrAbortHandler)
+	}))
 	defer dropping.Close()
 	for want, s := range map[string]Settings{
 		"...exit status 3...No module named 'mcp'": fake(t, "dies"),
 		"start no-such-program: ...not found...":   {Argv: []string{"no-such-program"}},
 		"...HTTP 401; check the server's headers)": {URL: refusing.URL + "/hunter2"},
-		"...EOF":                         {URL: dropping.URL + "/?key=hunter2"},
-		"write a url...":                 {URL: "hunter2"},
-		"give either a command or a url": {},
+		"...EOF":         {URL: dropping.URL + "/?key=hunter2"},
+		"write a url...": {URL: "hunter2"},
 	} {
 		_, err := Connect(t.Context(), s)
 		backendtest.Expect(t, fmt.Sprint(err), want)
@@ -209,7 +219,8 @@ func (u *httpUpstream) restart(t *testing.T) {
 	})
 	server.AddTool(&mcp.Tool{Name: "run", InputSchema: map[string]any{"type": "object"}},
 		func(_ context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			text := fmt.Sprint(u.runs.Add(1), " ", req.Extra.Header.Get("Authorization"), " ", req.Extra.Header.Get(versionHeader))
+			text := fmt.Sprint(u.runs.Add(1), " ", req.Extra.Header.Get("Authorization"), " ",
+				req.Extra.Header.Get(versionHeader))
 			if hook := u.onRun.Swap(nil); hook != nil {
 				(*hook)()
 			}
@@ -228,7 +239,8 @@ func TestHTTPReconnectsAndRepeatsNoCall(t *testing.T) {
 		u.restart(t)
 		listener := httptest.NewServer(u)
 		t.Cleanup(listener.Close)
-		server := connect(t, Settings{URL: listener.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer t"}})
+		server := connect(t, Settings{URL: listener.URL + "/mcp",
+			Headers: map[string]string{"Authorization": "Bearer t"}})
 		backendtest.Expect(t, call(t, server, "run", `{}`), "1 Bearer t "+handshakeVersion)
 		u.restart(t)
 		backendtest.Expect(t, call(t, server, "run", `{}`), "2 ...")
@@ -247,7 +259,8 @@ func TestAServerWithoutTheHandshakeIsReached(t *testing.T) {
 			return
 		}
 		w.WriteHeader(http.StatusBadRequest)
-		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"error":{"code":%d,"message":"too old"}}`, mcp.CodeUnsupportedProtocolVersion)
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":1,"error":{"code":%d,"message":"too old"}}`,
+			mcp.CodeUnsupportedProtocolVersion)
 	}))
 	t.Cleanup(listener.Close)
 	backendtest.Expect(t, call(t, connect(t, Settings{URL: listener.URL}), "run", `{}`), "1  2026-...")
