@@ -26,10 +26,10 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	request := p.template
 	request.Tool = params.Name
 	if p.cancellable != nil {
-		name := p.callName(req.ID)
-		listed := p.cancellable.add(name)
-		defer p.cancellable.remove(name, listed)
-		request.StopWaiting = listed.stopWaiting
+		name, stopWaiting := p.callName(req.ID), make(chan struct{})
+		p.cancellable.add(name, stopWaiting)
+		defer p.cancellable.remove(name, stopWaiting)
+		request.StopWaiting = stopWaiting
 	}
 	request.Received = p.carrier.frameOf(req.ID).received
 	if err := readMeta(params.Meta, &request); err != nil {

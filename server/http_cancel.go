@@ -18,32 +18,24 @@ type callName struct {
 // httpCalls are the HTTP calls that have not been answered. The SDK cannot cancel
 // them, since it serves each POST in a session of its own.
 type httpCalls struct {
-	mu     sync.Mutex
-	byName map[callName][]*httpCall
+	mu sync.Mutex
+	// byName has each call's [executor.Request.StopWaiting], until it is closed.
+	byName map[callName][]chan struct{}
 }
 
-type httpCall struct {
-	// stopWaiting is for [executor.Request.StopWaiting].
-	stopWaiting chan struct{}
-	// named says that a notifications/cancelled has named the call.
-	named bool
-}
-
-func (c *httpCalls) add(name callName) *httpCall {
-	call := &httpCall{stopWaiting: make(chan struct{})}
+func (c *httpCalls) add(name callName, call chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byName == nil {
-		c.byName = map[callName][]*httpCall{}
+		c.byName = map[callName][]chan struct{}{}
 	}
 	c.byName[name] = append(c.byName[name], call)
-	return call
 }
 
-func (c *httpCalls) remove(name callName, call *httpCall) {
+func (c *httpCalls) remove(name callName, call chan struct{}) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	others := slices.DeleteFunc(c.byName[name], func(other *httpCall) bool { return other == call })
+	others := slices.DeleteFunc(c.byName[name], func(other chan struct{}) bool { return other == call })
 	if len(others) == 0 {
 		delete(c.byName, name)
 	} else {
@@ -57,11 +49,9 @@ func (c *httpCalls) cancel(name callName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, call := range c.byName[name] {
-		if !call.named {
-			call.named = true
-			close(call.stopWaiting)
-		}
+		close(call)
 	}
+	delete(c.byName, name)
 }
 
 // cancelledIDs returns the ids that the notifications/cancelled in a body name.

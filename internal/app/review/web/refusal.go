@@ -59,9 +59,8 @@ func refusalFor(err error) *refusal {
 		}
 		return r
 	}
-	var late *store.StateError
 	switch {
-	case errors.As(err, &late):
+	case errors.As(err, new(*store.StateError)):
 		return refuse(http.StatusConflict, "too-late", "%v", err)
 	case errors.Is(err, store.ErrNotInbox):
 		return refuse(http.StatusConflict, "not-inbox", "%v", err)
