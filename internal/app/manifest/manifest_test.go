@@ -145,7 +145,7 @@ func TestMistakes(t *testing.T) {
 		{"name: a\ntools:\n\t- name: t", 3, "spaces, not tabs"},
 		{"name: a\n# caf\xe9\n", 2, "save the file as UTF-8"},
 		{"name:\u00a0a\n\ntools: []", 1, "non-breaking"},
-		{"```yaml\nname: a\n```", 1, "not valid YAML"},
+		{"```yaml\nname: a\n```", 1, "Markdown"},
 		{"name: “a”", 1, "curly quotes"},
 		{"name: \"a\ntools: []\n", 1, "close each quote"},
 		{"name: a: b", 1, `if it has ": "`},

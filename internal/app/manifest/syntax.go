@@ -93,7 +93,7 @@ func reportSyntax(r *report, text string, err error) {
 	}
 	lines := strings.Split(strings.TrimRight(text, "\r\n"), "\n")
 	line := max(1, min(failure.Mark.Line, len(lines)))
-	hint := `indent with spaces, not tabs; close each quote and bracket; ` +
+	hint := `indent with spaces, not tabs; close each quote and bracket; remove any Markdown fences; ` +
 		`and put a value in straight quotes if it has ": ", a {{placeholder}}, a ${VARIABLE} or a leading *`
 	if strings.Contains(failure.Message, "escape") || strings.Contains(failure.Message, "hexadecimal") {
 		hint = `a backslash inside "…" starts an escape; write \\ for a backslash, and an emoji as itself`
