@@ -7,7 +7,7 @@ import (
 	"math"
 	"os"
 
-	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 	"github.com/mcptools/mcp-tools/internal/app/utf8text"
 	"github.com/mcptools/mcp-tools/internal/redact"
 )

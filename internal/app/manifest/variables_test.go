@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
-	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
 	"github.com/mcptools/mcp-tools/internal/app/catalog"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 )
 
 // readKey reads the value of a top-level key as a backend would.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
-	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 	"github.com/mcptools/mcp-tools/schema"
 )
 

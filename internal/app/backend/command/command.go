@@ -16,7 +16,7 @@ import (
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
-	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 	"github.com/mcptools/mcp-tools/internal/proc"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"

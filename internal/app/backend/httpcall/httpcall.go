@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
-	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )

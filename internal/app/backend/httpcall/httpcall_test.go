@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
-	"github.com/mcptools/mcp-tools/internal/app/backend/placeholder"
+	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 	"github.com/mcptools/mcp-tools/internal/testkit/backendtest"
 )
 
