@@ -43,11 +43,13 @@ func under(path string, roots ...string) bool {
 var layers = [][]string{
 	// The binary.
 	{"cmd/mcp-tools"},
+	{"internal/app/reload"},
 	{"internal/app/serve"},
 	{"internal/app/review"},
 	{"internal/app/catalog"},
 	{"internal/app/backend", "internal/app/policy"},
 	{"internal/app/manifest"},
+	{"internal/app/utf8text"},
 	// The library, and what is beneath it.
 	{"server"},
 	{"executor", "internal/export"},
