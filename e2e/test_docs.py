@@ -33,7 +33,12 @@ def commands(page):
 def test_commands_and_flags_exist(project, page):
     for args in commands(page):
         path = " ".join(word for word in args[:2] if re.fullmatch("[a-z]+", word))
-        usage = project.cli(*args, "--help")
+        # Running text may name a flag without its value, and --help must not become that.
+        if len(args) > 1 and re.fullmatch("--[a-z-]+", args[-1]) and args[-1] != "--help":
+            usage = project.cli(*args[:-1], "--help")
+            assert re.search(rf"{args[-1]}(?![\w-])", usage), args
+        else:
+            usage = project.cli(*args, "--help")
         assert f"mcp-tools {path}" in usage or args[0] == "call", args
 
 
