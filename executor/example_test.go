@@ -3,6 +3,7 @@ package executor_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"log/slog"
@@ -45,11 +46,10 @@ func Example() {
 
 	fmt.Println(exec.Call(ctx, executor.Request{Tool: "refund", Arguments: json.RawMessage(`{"order":"A1"}`)}))
 	_, err = exec.Call(ctx, executor.Request{Tool: "refund", Arguments: json.RawMessage(`{"order":"B2"}`)})
-	fmt.Println(err)
+	fmt.Println("denied:", errors.Is(err, executor.ApprovalDenied))
 	// Output:
 	// refunded A1 <nil>
-	// approval-denied: The reviewer denied this call, so refund did not run. Reason: That order has shipped. Do not
-	// repeat it unchanged; tell the user.
+	// denied: true
 }
 
 func ExampleGuard() {
