@@ -27,7 +27,7 @@ type Request struct {
 	RunID  string `json:"run_id"`
 	Caller string `json:"caller"`
 	Tool   string `json:"tool"`
-	// Arguments are exactly what the tool will get. They are a model's text.
+	// Arguments are exactly what the tool will get, unless a reviewer edits them. They are a model's text.
 	Arguments json.RawMessage `json:"arguments"`
 	// Schema is the tool's input schema, which an edit must satisfy.
 	Schema    json.RawMessage `json:"schema,omitempty"`
@@ -37,6 +37,23 @@ type Request struct {
 	// Twins are the ids of identical requests that other invocations had open at the same time.
 	// Each one that is approved runs the tool once more.
 	Twins []string `json:"twins,omitempty"`
+
+	// Description is the tool's, as the model read it.
+	Description string `json:"description,omitempty"`
+	// Reasons say which rules asked.
+	Reasons []Reason `json:"reasons"`
+	// Requirements must all be met. None is ever removed; an edit or a budget may add one.
+	Requirements []Requirement `json:"requirements"`
+	// Votes are those that count: an edit voids the ones before it.
+	Votes []Vote `json:"votes"`
+	// EditedArguments, if set, are a reviewer's, and are what the votes are for and the tool will get.
+	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+	// Edits counts the edits so far; see [Decision.SeenEdits].
+	Edits int `json:"edits"`
+	// Budgets are those that the call counts against, as they stood when it was last put to reviewers.
+	Budgets []BudgetUse `json:"budgets,omitempty"`
+	// Events list who did what and when, oldest first. They only ever grow at the end.
+	Events []Event `json:"events"`
 }
 
 // Previous describes an earlier call, identical to the one being decided.
@@ -58,8 +75,27 @@ type Decision struct {
 	// EditedArguments replace the request's arguments whole. They are
 	// validated and guarded like any others.
 	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
-	// DecidedBy names the reviewer, for the log.
+	// DecidedBy names the reviewer.
 	DecidedBy string `json:"decided_by,omitempty"`
+	// Grant is the id of the grant that gave this approval, if one did. Only the store sets it.
+	Grant string `json:"grant,omitempty"`
+
+	// The rest is for decisions in the inbox. A port that decides by itself is nobody in particular.
+
+	// Subject, Groups and Unverified are those of the [Reviewer].
+	Subject    string   `json:"-"`
+	Groups     []string `json:"-"`
+	Unverified bool     `json:"-"`
+	// SeenEdits, if set, is [Request.Edits] as the reviewer saw it. An approval is refused if somebody
+	// has edited the arguments since.
+	SeenEdits *int `json:"-"`
+	// Allow, if set, also approves later calls like this one.
+	Allow *Allowance `json:"-"`
+}
+
+// Reviewer returns who decided.
+func (d Decision) Reviewer() Reviewer {
+	return Reviewer{Name: d.DecidedBy, Subject: d.Subject, Groups: d.Groups, Unverified: d.Unverified}
 }
 
 // Func is a port that decides by calling a function.

@@ -39,8 +39,10 @@ func (r *reply) decision(port string) (Decision, error) {
 	}
 	var d Decision
 	var approved *bool
+	var deferred bool
 	unread := map[string]any{
-		"approved": &approved, "reason": &d.Reason, "edited_arguments": &d.EditedArguments, "decided_by": &d.DecidedBy,
+		"approved": &approved, "defer": &deferred, "reason": &d.Reason,
+		"edited_arguments": &d.EditedArguments, "decided_by": &d.DecidedBy,
 	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	_, _ = dec.Token() // The opening brace; the text is valid.
@@ -50,17 +52,22 @@ func (r *reply) decision(port string) (Decision, error) {
 		field, ok := unread[key]
 		if !ok {
 			return Decision{}, fmt.Errorf("the reply's key %q is unknown or repeated; "+
-				"the keys are approved, reason, edited_arguments and decided_by", redact.Head(fmt.Sprint(key), 64))
+				"the keys are approved, defer, reason, edited_arguments and decided_by",
+				redact.Head(fmt.Sprint(key), 64))
 		}
 		delete(unread, key)
 		if dec.Decode(field) != nil {
 			return Decision{}, fmt.Errorf("the reply's %s has the wrong type; "+
-				"approved is true or false, and reason and decided_by are strings", key)
+				"approved and defer are true or false, and reason and decided_by are strings", key)
 		}
 	}
 	switch {
+	case deferred && (approved != nil || d.EditedArguments != nil):
+		return Decision{}, errors.New(`a reply with "defer": true decides nothing, so it cannot approve, deny or edit`)
+	case deferred:
+		return Decision{}, ErrDeferred
 	case approved == nil:
-		return Decision{}, errors.New(`the reply must have "approved": true or false`)
+		return Decision{}, errors.New(`the reply must have "approved": true or false, or "defer": true`)
 	case string(d.EditedArguments) == "null":
 		d.EditedArguments = nil
 	case d.EditedArguments != nil && d.EditedArguments[0] != '{':

@@ -43,6 +43,7 @@ func newCall(e *Executor, catalog *catalog, req Request, work *sync.WaitGroup) *
 		c.limitedRun = c.received.UTC().Format("hour-2006-01-02T15")
 	}
 	c.Call = registry.Call{ID: newID(), Tool: req.Tool, Caller: cmp.Or(req.Caller, "local"), RunID: c.limitedRun}
+	c.ReadOnly = !c.plan.missing && c.plan.ReadOnly
 	if req.Progress != nil {
 		c.progress = &progressReporter{report: req.Progress}
 	}

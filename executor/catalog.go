@@ -37,6 +37,10 @@ func newCatalog(reg *registry.Registry, opts Options) (*catalog, error) {
 	opts.AnswerWithin = cmp.Or(opts.AnswerWithin, DefaultAnswerWithin)
 	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, DefaultMaxResultBytes)
 	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
+	opts.Confirms, opts.Budgets = slices.Clone(opts.Confirms), slices.Clone(opts.Budgets)
+	for i := range opts.Confirms {
+		opts.Confirms[i].Name = cmp.Or(opts.Confirms[i].Name, fmt.Sprint("rule ", i+1))
+	}
 	return &catalog{Options: opts, registry: reg, port: newPort(opts.Port), replaced: make(chan struct{})}, nil
 }
 
@@ -44,9 +48,13 @@ func newCatalog(reg *registry.Registry, opts Options) (*catalog, error) {
 type plan struct {
 	// Tool is nil if the tool is missing: unknown, or off target. The guards still redact what is said of it.
 	*registry.Tool
-	missing bool
-	guards  []Guard
-	redacts bool
+	missing  bool
+	guards   []Guard
+	redacts  bool
+	confirms []Confirm
+	budgets  []Budget
+	// asksOverBudget says that one of the budgets can make a call need approval.
+	asksOverBudget bool
 	// perRun and perCaller are the tool's quotas. countsRuns says that some
 	// tool has one per run, so that this tool's calls must keep the run alive.
 	perRun, perCaller []calls.Quota
@@ -61,7 +69,7 @@ func (c *catalog) plan(name string) *plan {
 	}
 	p := &plan{}
 	for _, g := range c.Guards {
-		if matches(g.Tools, name) {
+		if selects(g.Tools, g.Except, name) {
 			p.guards = append(p.guards, g)
 			p.redacts = p.redacts || g.Redact != nil
 		}
@@ -72,6 +80,20 @@ func (c *catalog) plan(name string) *plan {
 		return p
 	}
 	p.Tool = tool
+	if tool.Confirm != nil {
+		p.confirms = []Confirm{{Name: "confirm", When: tool.Confirm}}
+	}
+	for _, rule := range c.Confirms {
+		if selects(rule.Tools, rule.Except, name) {
+			p.confirms = append(p.confirms, rule)
+		}
+	}
+	for _, b := range c.Budgets {
+		if selects(b.Tools, b.Except, name) {
+			p.budgets = append(p.budgets, b)
+			p.asksOverBudget = p.asksOverBudget || b.Over != nil
+		}
+	}
 	for _, l := range c.Limits {
 		p.addLimit(l)
 	}
@@ -83,8 +105,9 @@ func (c *catalog) plan(name string) *plan {
 	return p
 }
 
-func matches(patterns []string, name string) bool {
-	return len(patterns) == 0 || glob.Any(patterns, name)
+// selects reports whether a rule with these patterns applies to the named tool.
+func selects(tools, except []string, name string) bool {
+	return (len(tools) == 0 || glob.Any(tools, name)) && !glob.Any(except, name)
 }
 
 func checkOptions(reg *registry.Registry, opts Options) error {
@@ -95,6 +118,13 @@ func checkOptions(reg *registry.Registry, opts Options) error {
 	var patterns []string
 	for _, g := range opts.Guards {
 		patterns = append(patterns, g.Tools...)
+	}
+	for _, rule := range opts.Confirms {
+		patterns = append(patterns, rule.Tools...)
+	}
+	for _, b := range opts.Budgets {
+		patterns = append(patterns, b.Tools...)
+		problems = append(problems, b.check())
 	}
 	for _, l := range opts.Limits {
 		patterns = append(patterns, l.Tools...)
@@ -108,7 +138,7 @@ func checkOptions(reg *registry.Registry, opts Options) error {
 	tools := reg.Tools()
 	for _, pattern := range patterns {
 		_, exact := reg.Lookup(pattern)
-		matchesPattern := func(t *registry.Tool) bool { return matches([]string{pattern}, t.Name) }
+		matchesPattern := func(t *registry.Tool) bool { return glob.Any([]string{pattern}, t.Name) }
 		if !exact && !slices.ContainsFunc(tools, matchesPattern) {
 			problems = append(problems, fmt.Errorf(
 				"the pattern %q matches no tool; register the tools before making the executor", pattern))

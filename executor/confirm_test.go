@@ -25,6 +25,11 @@ func TestPort(t *testing.T) {
 		equal(t, "questions", asked(), []approval.Request{{
 			ID: r.latest().ID, CallID: entries[1].CallID, RunID: "1", Caller: "bot", Tool: "pay",
 			Arguments: json.RawMessage(five), Schema: r.Spec.InputSchema, CreatedAt: req.CreatedAt,
+			Description:  "Pay a bill.",
+			Reasons:      []approval.Reason{{Rule: "confirm"}},
+			Requirements: []approval.Requirement{{Reason: approval.Reason{Rule: "confirm"}, Quorum: 1}},
+			Votes:        []approval.Vote{},
+			Events:       []approval.Event{{Kind: approval.Asked, Time: req.CreatedAt, By: "bot"}},
 		}})
 	})
 	scenario(t, "denies with a reason", func(_ *testing.T, r *rig) {

@@ -91,6 +91,9 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)
 	e.draining = newPhase(e.graceOver)
+	if catalog.FindReviewer != nil {
+		e.work.Go(func() { e.endOutdatedGrants(catalog, catalog) })
+	}
 	return e, nil
 }
 

@@ -118,7 +118,7 @@ func (x *execution) finish(reply Reply) {
 func (x *execution) run(ctx context.Context) Reply {
 	tool := x.call.plan
 	retries := tool.Retries
-	if tool.Confirm != nil {
+	if len(tool.confirms) > 0 || len(tool.budgets) > 0 {
 		retries = 0
 	}
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {

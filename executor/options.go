@@ -39,8 +39,16 @@ type Options struct {
 	AnswerWithin time.Duration
 	// Guards apply in order.
 	Guards []Guard
-	// Limits all apply.
-	Limits []Limit
+	// Confirms add to each tool's own Confirm. Every one that holds adds a requirement.
+	Confirms []Confirm
+	// Limits and Budgets all apply.
+	Limits  []Limit
+	Budgets []Budget
+	// Evaluate reads the conditions of grants. Without it, a grant that has one covers nothing.
+	Evaluate approval.Evaluator
+	// FindReviewer, if set, returns a granter as they are known now, or false if they are no longer a
+	// reviewer, which ends their grants.
+	FindReviewer func(approval.Reviewer) (approval.Reviewer, bool)
 	// AllowUnmatchedPatterns lets a guard or a limit name tools that the registry
 	// lacks, as when another server has withdrawn them. Otherwise that is an error.
 	AllowUnmatchedPatterns bool
@@ -65,6 +73,8 @@ type Options struct {
 type Guard struct {
 	// Tools are the names of the tools guarded, as [path.Match] patterns. None means all.
 	Tools []string
+	// Except are the patterns of tools that are left out.
+	Except []string
 	// Arguments runs before approval, and again on a reviewer's edit.
 	Arguments func(ctx context.Context, call registry.Call) error
 	// Result may rewrite or block what the tool returned.
@@ -79,6 +89,8 @@ type Guard struct {
 type Limit struct {
 	// Tools are the names of the tools counted, as [path.Match] patterns. None means all.
 	Tools []string
+	// Except are the patterns of tools that are left out.
+	Except []string
 	// MaxCalls, unless zero, is the most calls in one run.
 	MaxCalls int
 	// Rate, unless zero, is the most calls by one caller in any period of length Per.

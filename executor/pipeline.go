@@ -23,8 +23,8 @@ func (e *Executor) Serve(ctx context.Context, req Request) Reply {
 	w := e.resolve(req)
 	defer w.close()
 
-	// A call that needs no approval takes one turn. One that does takes two: the first ends by
-	// asking, and the second has the arguments that were approved, which may be a reviewer's edit.
+	// A call that needs no approval takes one turn, as does one that a grant covers. Any other takes
+	// two: the first ends by asking, and the second has the approved arguments, which may be an edit.
 	for c := w.nextTurn(ctx); c != nil; c = w.nextTurn(ctx) {
 		refusal := c.prepare(ctx)
 		if refusal == nil {
@@ -38,7 +38,7 @@ func (e *Executor) Serve(ctx context.Context, req Request) Reply {
 		if !w.obtain(ctx, c, needs) {
 			continue
 		}
-		if !w.reserve(ctx, c) {
+		if !w.reserve(ctx, c, needs) {
 			continue
 		}
 		w.attach(c.invoke(ctx, c.filter))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -38,21 +39,58 @@ func (p port) kind() string {
 	return "none"
 }
 
-// announce tells people of a request that the store now lets them decide.
-func (c *call) announce(request *calls.Call) {
-	e, people := c.e, c.catalog.port.people
-	if people == nil {
-		return
+// announce tells people of a request that the store now lets them decide: those of the inbox, and
+// those of each rule that still wants an approval.
+func (c *call) announce(request approval.Request) {
+	var notifiers []func(context.Context, approval.Request)
+	if c.catalog.port.people != nil {
+		notifiers = append(notifiers, c.catalog.port.people.Announce)
 	}
-	c.work.Go(func() {
-		answer := callPort(e.graceOver, func() (approval.Decision, error) {
-			people.Announce(e.graceOver, request.Request)
-			return approval.Decision{}, nil
-		})
-		if answer.err != nil && e.graceOver.Err() == nil {
-			e.logger.Error("cannot announce a request", "request_id", request.ID, "error", answer.err)
+	addRule := func(name string, approvers Approvers) {
+		wants := func(r approval.Requirement) bool { return r.Rule == name && !r.Met }
+		if approvers.Notify != nil && slices.ContainsFunc(request.Requirements, wants) {
+			notifiers = append(notifiers, approvers.Notify)
 		}
-	})
+	}
+	for _, rule := range c.plan.confirms {
+		addRule(rule.Name, rule.Approvers)
+	}
+	for _, budget := range c.plan.budgets {
+		if budget.Over != nil {
+			addRule(budget.overRule(), *budget.Over)
+		}
+	}
+	e := c.e
+	for _, notify := range notifiers {
+		c.work.Go(func() {
+			answer := callPort(e.graceOver, func() (approval.Decision, error) {
+				notify(e.graceOver, request)
+				return approval.Decision{}, nil
+			})
+			if answer.err != nil && e.graceOver.Err() == nil {
+				e.logger.Error("cannot announce a request", "request_id", request.ID, "error", answer.err)
+			}
+		})
+	}
+}
+
+// announceDeferred announces a request that the port has passed on, unless a grant takes it at once.
+func (c *call) announceDeferred(ctx context.Context, request *calls.Call) {
+	watch := c.e.worker.Watch(request, calls.Observer)
+	defer watch.Stop()
+	mayBeGranted := len(c.liveGrants(ctx)) > 0
+	moment := time.After(briefStep)
+	for mayBeGranted {
+		select {
+		case now := <-watch.C:
+			if now.State != calls.Pending {
+				return
+			}
+		case <-moment:
+			mayBeGranted = false
+		}
+	}
+	c.announce(request.Request)
 }
 
 // askPort puts a pending request to the port, unless another worker gets there first.
@@ -139,7 +177,7 @@ func (c *call) storeAnswer(ctx context.Context, request *calls.Call, answer port
 	case errors.Is(answer.err, approval.ErrDeferred):
 		err := worker.Defer(ctx, request.ID)
 		if err == nil {
-			c.announce(request)
+			c.announceDeferred(ctx, request)
 		}
 		return err
 	case answer.err != nil:

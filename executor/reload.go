@@ -32,6 +32,7 @@ func (e *Executor) Reload(reg *registry.Registry, opts Options) (unused <-chan s
 	close(previous.replaced)
 	if e.newWork == &e.work {
 		e.work.Go(func() { e.endOutdatedRequests(previous, next) })
+		e.work.Go(func() { e.endOutdatedGrants(previous, next) })
 	}
 	released := make(chan struct{})
 	go func() {

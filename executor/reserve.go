@@ -7,17 +7,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
 )
 
 func (p *plan) addLimit(l Limit) {
 	p.countsRuns = p.countsRuns || l.MaxCalls > 0
-	if !matches(l.Tools, p.Name) {
+	if !selects(l.Tools, l.Except, p.Name) {
 		return
 	}
 	add := func(quotas []calls.Quota, most int, window time.Duration) []calls.Quota {
 		// Named for what it says, a quota is shared by every process that has it.
-		name := fmt.Sprintf("%.12s %d/%s", calls.Digest(l.Tools...), most, window)
+		name := fmt.Sprintf("%.12s %d/%s", toolsDigest(l.Tools, l.Except), most, window)
 		q := calls.Quota{Name: name, Max: most, Window: window}
 		if most == 0 || slices.Contains(quotas, q) {
 			return quotas
@@ -26,6 +27,22 @@ func (p *plan) addLimit(l Limit) {
 	}
 	p.perRun = add(p.perRun, l.MaxCalls, 0)
 	p.perCaller = add(p.perCaller, l.Rate, l.Per)
+}
+
+// toolsDigest names a set of tools in the store.
+func toolsDigest(tools, except []string) string {
+	if len(except) == 0 {
+		return calls.Digest(tools...)
+	}
+	return calls.Digest(calls.Digest(tools...), calls.Digest(except...))
+}
+
+// startAttempt describes what starting the call would take.
+func (c *call) startAttempt(needs needs, grants []calls.Grant) calls.Start {
+	return calls.Start{
+		ID: newID(), Invocation: c.req.Invocation, Meters: c.meters(),
+		Spends: needs.spends, Needs: needs.approvals, Grants: grants,
+	}
 }
 
 // meters returns what the call counts against.
@@ -45,8 +62,13 @@ func (c *call) meters() []calls.Meter {
 }
 
 // takeLimits counts a call that needs no approval.
-func (c *call) takeLimits(ctx context.Context) error {
+func (c *call) takeLimits(ctx context.Context, spends []calls.Spend) error {
 	meters := c.meters()
+	if len(spends) > 0 {
+		step, cancel := c.stepContext(ctx)
+		defer cancel()
+		return c.e.worker.Spend(step, meters, spends)
+	}
 	step, cancel := ctx, func() {}
 	hasQuota := len(c.plan.perRun)+len(c.plan.perCaller) > 0
 	switch {
@@ -78,4 +100,15 @@ func (c *call) limitError(refusal *calls.QuotaError) *Error {
 	wait := cmp.Or((refusal.RetryIn + time.Second - 1).Truncate(time.Second), time.Second)
 	return newError(RunLimitExceeded, "%s did not run: its rate is limited to %s in %s. Call again in %s.",
 		c.Tool, calls, q.Window, wait)
+}
+
+func (c *call) budgetError(use approval.BudgetUse) *Error {
+	if use.Amount == "" {
+		return newError(RunLimitExceeded, "%s did not run: it has a budget for %s, which in this call is negative, "+
+			"or could not be worked out. Check the arguments.", c.Tool, use.Name)
+	}
+	per := time.Duration(use.PerSeconds * float64(time.Second))
+	return newError(RunLimitExceeded, "%s did not run: its budget for %s is %s in %s, of which %s is spent, "+
+		"and this call needs %s. Do not split it into smaller calls; tell the user.",
+		c.Tool, use.Name, use.Max, per, use.Spent, use.Amount)
 }

@@ -25,6 +25,9 @@ type wait struct {
 	unstored *execution
 	// stored is the latest snapshot of the call in the store, if it is there.
 	stored *calls.Call
+	// grants are those that might approve the call. grantsSoughtFor is the snapshot for which they were.
+	grants          []calls.Grant
+	grantsSoughtFor *calls.Call
 	// counted says that the store counts this request as waiting.
 	counted bool
 	watch   *calls.Watch
@@ -68,36 +71,55 @@ func (w *wait) refuse(ctx context.Context, why *Error) {
 	}
 }
 
-// obtain reports whether c has all that it needs to start. If not, the request has been made, or has
-// joined an identical call, or has its answer.
+// obtain reports whether c may have all that it needs to start, which reserve then settles. If not,
+// the request has been made, or has joined an identical call, or has its answer.
 func (w *wait) obtain(ctx context.Context, c *call, needs needs) bool {
 	switch {
+	case w.stored != nil && w.stored.State == calls.Approved:
+		w.grants = nil
+		return true
 	case w.stored != nil:
-		return true // A stored call gets a turn only once it is approved.
+		w.grants = c.covering(ctx, w.grants)
+		return len(w.grants) > 0
 	case w.noRoom != nil:
 		w.joinOrRefuse(ctx, needs)
 		return false
-	case needs.approval:
-		w.request(ctx, needs)
-		return false
+	case len(needs.approvals) == 0:
+		return !w.joinSlowCall(ctx)
 	}
-	return !w.joinSlowCall(ctx)
+	// A grant is a person's vote, so it cannot stand in for a port that is asked before people.
+	if c.goesToPeople(needs) {
+		w.grants = c.covering(ctx, c.liveGrants(ctx))
+	}
+	if len(w.grants) == 0 {
+		w.request(ctx, needs)
+	}
+	return len(w.grants) > 0
 }
 
-// reserve takes what c counts against its limits and, in the same transaction, spends its approval.
-// It reports whether the tool may start.
-func (w *wait) reserve(ctx context.Context, c *call) bool {
-	if w.stored != nil {
-		return w.startStored(ctx, c)
+// reserve takes c's limits and amounts and, in the same transaction, spends its approval or a use of
+// its grant. It reports whether the tool may start.
+func (w *wait) reserve(ctx context.Context, c *call, needs needs) bool {
+	switch {
+	case w.stored != nil:
+		return w.startStored(ctx, c, needs)
+	case len(w.grants) > 0:
+		return w.request(ctx, needs)
 	}
-	err := c.takeLimits(ctx)
-	if err == nil {
-		err = ctx.Err()
-	}
-	if err != nil {
+	err := c.takeLimits(ctx, needs.spends)
+	over, needsApproval := errors.AsType[*calls.OverBudgetError](err)
+	switch {
+	case needsApproval:
+		needs.approvals = over.Needs
+		w.request(ctx, needs)
+	case err != nil:
 		w.failOnStore(ctx, err)
+	case ctx.Err() != nil:
+		w.fail(c.cancelled())
+	default:
+		return true
 	}
-	return err == nil
+	return false
 }
 
 // attach makes the tool that has just been launched the one to wait for.
@@ -186,7 +208,10 @@ func (w *wait) fail(err *Error) {
 func (w *wait) failOnStore(ctx context.Context, err error) {
 	c := w.call
 	quota, overQuota := errors.AsType[*calls.QuotaError](err)
+	budget, overBudget := errors.AsType[*calls.BudgetError](err)
 	switch {
+	case overBudget:
+		w.fail(c.budgetError(budget.Use))
 	case overQuota:
 		w.fail(c.limitError(quota))
 	case errors.Is(err, calls.ErrTooManyOpen):

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -32,10 +33,11 @@ func (c *call) proposal(needs needs) calls.Proposal {
 			Run: c.req.RunID, Session: c.req.Session, Arguments: string(canonical),
 		},
 		Validity: c.plan.validity, Invocation: c.req.Invocation, Keep: keepSlowOutcome,
+		ReadOnly: c.ReadOnly, MayNeedApproval: c.plan.asksOverBudget,
 	}
-	if needs.approval {
-		p.Reviewed, p.Inbox, p.Keep = true, c.catalog.port.askFirst == nil, c.catalog.Expires
-		p.Arguments, p.Schema = c.Arguments.JSON, c.plan.Input.Declared()
+	if len(needs.approvals) > 0 {
+		p.Reviewed, p.Inbox, p.Keep = true, c.goesToPeople(needs), c.catalog.Expires
+		p.Arguments, p.Schema, p.Description = c.Arguments.JSON, c.plan.Input.Declared(), c.plan.Description
 		p.SameArguments = func(stored json.RawMessage) bool {
 			prepared, err := c.plan.Input.Prepare(stored)
 			return err == nil && bytes.Equal(prepared.Canonical(), canonical)
@@ -44,40 +46,54 @@ func (c *call) proposal(needs needs) calls.Proposal {
 	return p
 }
 
-// request opens a request for approval, or joins the identical one that is open.
-func (w *wait) request(ctx context.Context, needs needs) {
+// goesToPeople reports whether a request with these needs is left to people from the start.
+func (c *call) goesToPeople(needs needs) bool {
+	return c.catalog.port.askFirst == nil || slices.ContainsFunc(needs.approvals, approval.Requirement.NeedsPeople)
+}
+
+// request opens a request for approval, or joins the identical one that is open. It reports whether
+// one of the wait's grants has approved the new request, which is then this caller's to launch.
+func (w *wait) request(ctx context.Context, needs needs) (started bool) {
 	c := w.call
 	if c.catalog.Port == nil {
 		w.fail(newError(ApprovalDenied,
 			"%s needs approval, and no approval port is configured, so it did not run. Tell the user.", c.Tool))
-		return
+		return false
 	}
-	proposal := c.proposal(needs)
+	proposal, attempt := c.proposal(needs), c.startAttempt(needs, w.grants)
 	found, err := c.find(ctx, proposal, func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
-		return c.e.worker.Open(ctx, p, c.meters())
+		return c.e.worker.Open(ctx, p, attempt)
 	})
 	created := found != nil && found.ID == proposal.ID
 	switch {
 	case created && err == nil:
 		c.reportRequest(found)
+		started = found.State == calls.Running
 	case created && errors.Is(err, storage.ErrCommitUnknown):
-		c.work.Go(func() { c.releaseIfSaved(found) })
+		c.work.Go(func() { c.releaseIfSaved(found, attempt.ID) })
 	}
 	w.follow(ctx, found, err)
+	return started
 }
 
-// reportRequest tells the log, and the people who are to decide it, of a new request.
+// reportRequest tells the log, and the people who are to decide it, of a new request that is pending.
 func (c *call) reportRequest(request *calls.Call) {
+	if request.State != calls.Pending {
+		return
+	}
 	c.e.logger.Info("approval requested", "request_id", request.ID, "tool", c.Tool, "caller", c.Caller)
 	if request.Inbox {
-		c.announce(request)
+		c.announce(request.Request)
 	}
 }
 
 // releaseIfSaved handles a new request that the store did not confirm. If it is there after all,
 // reviewers must hear of it, and the caller's retry must be able to take it over.
-func (c *call) releaseIfSaved(request *calls.Call) {
+func (c *call) releaseIfSaved(request *calls.Call, startID string) {
 	c.e.persist("a request", request.ID, func(ctx context.Context) error {
+		if err := c.e.worker.UndoStart(ctx, request.ID, startID); err != nil {
+			return err
+		}
 		err := c.e.worker.Leave(ctx, request.ID, c.req.Invocation, calls.GivesUp)
 		if err == nil {
 			c.reportRequest(request)
@@ -92,7 +108,8 @@ func (w *wait) joinSlowCall(ctx context.Context) bool {
 	c, e := w.call, w.call.e
 	// Most calls are spared the look: in a store or a run that no other process
 	// can reach, there is only what this executor has stored.
-	if !e.hasStored.Load() && (c.privateRun() || !e.sharesStore) {
+	isolated := c.privateRun() || !e.sharesStore
+	if isolated && !e.hasStored.Load() && !c.plan.asksOverBudget {
 		return false
 	}
 	// A tool that is safe to repeat can do without the store.

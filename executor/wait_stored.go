@@ -11,8 +11,8 @@ import (
 // This file waits for a call that is in the store. Any waiting caller, in any process, may try the
 // call's next step, and one wins.
 
-// awaitStored moves the stored call forward until it is approved, and then returns the turn that
-// would start it. It returns nil once the call has ended, or the caller must be answered.
+// awaitStored moves the stored call forward until it is approved, or a grant might approve it, and then
+// returns the turn that would start it. It returns nil once the call has ended, or the caller must be answered.
 func (w *wait) awaitStored(ctx context.Context) *call {
 	for !w.over && w.stored.State.Open() && w.stored.BelongsTo(w.call.req.Invocation) {
 		w.followReload()
@@ -27,7 +27,12 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 		case c.e.draining.Err() != nil || isClosed(c.req.StopWaiting):
 			w.awaitChange(ctx)
 		case stored.State == calls.Approved:
-			return w.approvedTurn(ctx)
+			return w.storedTurn(ctx)
+		case stored.OpenToGrants() && w.grantsSoughtFor != stored:
+			w.grants, w.grantsSoughtFor = c.liveGrants(ctx), stored
+			if len(w.grants) > 0 {
+				return w.storedTurn(ctx)
+			}
 		case !stored.Inbox && !stored.Leased():
 			asked, err := c.askPort(ctx, stored)
 			w.tookStep(ctx, asked, err)
@@ -48,6 +53,7 @@ func (w *wait) followReload() {
 	moved := *w.call
 	moved.catalog = moved.e.useCatalog()
 	moved.plan = moved.catalog.plan(moved.Tool)
+	moved.ReadOnly = !moved.plan.missing && moved.plan.ReadOnly
 	w.call = &moved
 	previous.users.Done()
 }
@@ -93,8 +99,8 @@ func (w *wait) tookStep(ctx context.Context, after *calls.Call, err error) bool 
 	return err == nil
 }
 
-// approvedTurn returns the call with the arguments that were approved.
-func (w *wait) approvedTurn(ctx context.Context) *call {
+// storedTurn returns the call with the arguments that the stored call would run with.
+func (w *wait) storedTurn(ctx context.Context) *call {
 	step, cancel := w.call.stepContext(ctx)
 	defer cancel()
 	arguments, err := w.call.e.worker.ArgumentsToRun(step, w.stored)
@@ -116,13 +122,13 @@ func (w *wait) refuseStored(ctx context.Context, why *Error) {
 	w.tookStep(ctx, refused, err)
 }
 
-// startStored spends the approval and takes c's limits, unless another caller gets there first.
-func (w *wait) startStored(ctx context.Context, c *call) bool {
+// startStored spends the approval or a grant, and takes c's limits, unless another caller gets there first.
+func (w *wait) startStored(ctx context.Context, c *call, needs needs) bool {
 	e, id := c.e, w.stored.ID
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
-	attempt := calls.Start{ID: newID(), Invocation: c.req.Invocation, Meters: c.meters()}
-	running, err := e.worker.Start(step, id, attempt)
+	attempt := c.startAttempt(needs, w.grants)
+	after, err := e.worker.Start(step, id, attempt)
 	if errors.Is(err, storage.ErrCommitUnknown) {
 		// Nothing is launched, so the approval is still good, whatever the store has made of it.
 		e.logger.Warn("a start was not confirmed, and is being undone", "request_id", id, "error", err)
@@ -134,7 +140,11 @@ func (w *wait) startStored(ctx context.Context, c *call) bool {
 		w.fail(c.callAgain(w.stored))
 		return false
 	}
-	return w.tookStep(ctx, running, err)
+	if errors.Is(err, calls.ErrNoGrant) || !w.tookStep(ctx, after, err) {
+		return false
+	}
+	c.reportRequest(after) // It is pending again if it needs more than it was given.
+	return after.State == calls.Running
 }
 
 // supervise holds a running call's lease and records its outcome. The tool is

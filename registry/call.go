@@ -17,6 +17,8 @@ type Call struct {
 	Caller string
 	// Tool is the tool's name.
 	Tool string
+	// ReadOnly is the tool's [Spec.ReadOnly].
+	ReadOnly bool
 	// Arguments have been repaired and validated. They must not be changed.
 	Arguments schema.Arguments
 	// CheckBy, unless zero, is when guards and rules must be done with the

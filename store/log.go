@@ -39,6 +39,12 @@ type Entry struct {
 	DecidedAfterMS  float64         `json:"decided_after_ms,omitempty"`
 	Reason          string          `json:"reason,omitempty"`
 	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+	// ApprovedBy names everybody who approved, if there were several.
+	ApprovedBy []string `json:"approved_by,omitempty"`
+	// Grant is the id of the grant that approved the call, or that the entry is about.
+	Grant string `json:"grant,omitempty"`
+	// Condition is that of a grant that was made.
+	Condition string `json:"condition,omitempty"`
 }
 
 func publicEntry(e calls.Entry) Entry {
@@ -47,6 +53,7 @@ func publicEntry(e calls.Entry) Entry {
 		Outcome: e.Outcome, DurationMS: e.DurationMS, Cause: e.Cause, Callers: e.Callers, Damaged: e.Damaged,
 		RequestID: e.RequestID, Arguments: e.Arguments, Decision: State(e.Decision), DecidedBy: e.DecidedBy,
 		DecidedAfterMS: e.DecidedAfterMS, Reason: e.Reason, EditedArguments: e.EditedArguments,
+		ApprovedBy: e.ApprovedBy, Grant: e.Grant, Condition: e.Condition,
 	}
 }
 

@@ -8,6 +8,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
@@ -23,6 +24,16 @@ var (
 	ErrNotInbox = calls.ErrNotInbox
 	// ErrDamaged means that a request's stored record cannot be read, so that it can only be revoked.
 	ErrDamaged = calls.ErrDamaged
+	// ErrNotAllowed means that a reviewer meets none of a request's requirements.
+	ErrNotAllowed = calls.ErrNotAllowed
+	// ErrAlreadyVoted means that a reviewer has approved these very arguments before.
+	ErrAlreadyVoted = calls.ErrAlreadyVoted
+	// ErrEditedSince means that an approval is for arguments that somebody has since replaced.
+	ErrEditedSince = calls.ErrEditedSince
+	// ErrBadGrant means that the grant asked for cannot be made. The error that wraps it says why.
+	ErrBadGrant = calls.ErrBadGrant
+	// ErrNoSuchGrant means that no grant has the id.
+	ErrNoSuchGrant = calls.ErrNoSuchGrant
 )
 
 // A Store is safe for concurrent use. Its methods are the reviewer's side: only an executor can
@@ -88,13 +99,37 @@ func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
 	return publicResult(s.inner().Get(ctx, prefix))
 }
 
-// Review decides a request of the inbox, given its whole id. The first decision
-// wins; a later one gets a [*StateError]. An edit that fails the tool's schema
-// gets a [*schema.ArgumentsError], and leaves the request pending.
+// Review casts a reviewer's vote on a request of the inbox, given its whole id. One denial ends the
+// request. It stays pending until approvals meet all its requirements, and a vote after that gets a
+// [*StateError]. An edit voids the votes before it. One that fails the tool's schema gets a
+// [*schema.ArgumentsError].
 //
-// When Review returns nil, the decision and its log entry are durable.
+// When Review returns nil, the vote and its log entry are durable. After an error nothing is decided,
+// unless the error is the database's.
+//
+// The store knows no rules. An edit meets them when the call is about to start, and may then be blocked
+// or need more approvals; the executor's Review says so at once.
 func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Call, error) {
-	return publicResult(s.inner().Review(ctx, id, d))
+	return s.ReviewWith(ctx, id, d, Checks{})
+}
+
+// Checks are what a decision must pass beyond what the store knows. Either may be nil.
+type Checks struct {
+	// Evaluate reads the condition of a grant. Without it, a grant that has one is refused.
+	Evaluate approval.Evaluator
+	// Edit returns what edited arguments would need from reviewers, or why they must not run.
+	Edit func(ctx context.Context, request *Call, edit json.RawMessage) ([]approval.Requirement, error)
+}
+
+// ReviewWith is [Store.Review] with more checks.
+func (s *Store) ReviewWith(ctx context.Context, id string, d approval.Decision, checks Checks) (*Call, error) {
+	inner := calls.Checks{Evaluate: checks.Evaluate}
+	if checks.Edit != nil {
+		inner.Edit = func(ctx context.Context, c *calls.Call, edit json.RawMessage) ([]approval.Requirement, error) {
+			return checks.Edit(ctx, publicCall(c), edit)
+		}
+	}
+	return publicResult(s.inner().Review(ctx, id, d, inner))
 }
 
 // Revoke withdraws a request of any port that has not started, or clears an

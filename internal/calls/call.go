@@ -42,6 +42,8 @@ type Call struct {
 
 	row    storage.Call
 	record record
+	// votes are the events of the votes that count.
+	votes []event
 	// recordUnread says that record is a stand-in for a damaged one.
 	recordUnread bool
 	// pendingEntries are the log entries of the steps taken since the call was read.
@@ -86,12 +88,23 @@ func (c *Call) applyClock() {
 	}
 	c.row.Live = now.live
 	if now.state != c.State {
-		c.enter(now.state)
+		c.lapse(now.state)
 	}
 	if !c.row.WaitingUntil.After(c.ReadAt) {
 		c.record.Waiters = 0 // Their workers died.
 	}
 	c.addWaiters(0)
+}
+
+// lapse ends the call as expired or unknown, at the time when that came about.
+func (c *Call) lapse(state State) {
+	ended := newEvent(approval.Ended, "")
+	ended.Lapsed, ended.Outcome, ended.Time = true, string(Expired), c.row.ExpiresAt.UTC()
+	if state == Unknown {
+		ended.Outcome, ended.Time = unknownOutcome, c.row.LeaseUntil.UTC()
+	}
+	c.addEvent(ended)
+	c.enter(state)
 }
 
 // status is what a bare row tells of a call at the time it was read.
@@ -117,20 +130,6 @@ func statusOf(row storage.Call) status {
 	return s
 }
 
-func (c *Call) decide(d approval.Decision) error {
-	if c.State != Pending {
-		return &StateError{c}
-	}
-	c.addEvent(event{Kind: eventDecided, Decision: &d})
-	c.release()
-	if d.Approved {
-		c.enter(Approved)
-	} else {
-		c.end(Denied, nil)
-	}
-	return nil
-}
-
 // refuse ends a call that cannot run although nobody denied it.
 func (c *Call) refuse(o Outcome) error {
 	if c.State != Pending && c.State != Approved {
@@ -140,21 +139,18 @@ func (c *Call) refuse(o Outcome) error {
 	return nil
 }
 
-func (c *Call) start(owner, startID string) error {
-	if c.State != Approved {
-		return &StateError{c}
-	}
-	c.addEvent(event{Kind: eventStarted})
+// start makes an approved call the owner's to run.
+func (c *Call) start(owner, startID string) {
+	c.addEvent(newEvent(approval.Started, ""))
 	c.record.StartID = startID
 	c.ExpiresAt = c.ReadAt.Add(c.record.Keep)
 	c.lease(owner, leaseTime)
 	c.enter(Running)
-	return nil
 }
 
 // undoStart gives back the approval of a call whose tool was never launched.
 func (c *Call) undoStart() {
-	c.addEvent(event{Kind: eventStartUndone})
+	c.addEvent(newEvent(approval.StartUndone, ""))
 	c.ExpiresAt = c.CreatedAt.Add(c.record.Keep)
 	c.release()
 	c.enter(Approved)
@@ -176,7 +172,11 @@ func (c *Call) revoke(by string) error {
 	if c.State != Pending && c.State != Approved && c.State != Unknown && !uncollectable {
 		return &StateError{c}
 	}
-	c.addEvent(event{Kind: eventRevoked, By: by})
+	kind := approval.Revoked
+	if c.State == Unknown {
+		kind = approval.Cleared
+	}
+	c.addEvent(newEvent(kind, by))
 	c.withdraw()
 	return nil
 }
@@ -184,11 +184,21 @@ func (c *Call) revoke(by string) error {
 // withdraw ends a call with no outcome to collect.
 func (c *Call) withdraw() {
 	c.row.Live = false
-	c.end(Revoked, nil)
+	c.settle(Revoked, nil)
 }
 
 func (c *Call) end(state State, o *Outcome) {
-	c.addEvent(event{Kind: eventEnded})
+	ended := newEvent(approval.Ended, "")
+	ended.Outcome = deniedOutcome
+	if o != nil {
+		ended.Outcome = o.Kind
+	}
+	c.addEvent(ended)
+	c.settle(state, o)
+}
+
+// settle puts the call in a state that is not open.
+func (c *Call) settle(state State, o *Outcome) {
 	c.Outcome, c.ExpiresAt = o, c.ReadAt.Add(c.record.Keep)
 	c.release()
 	c.enter(state)

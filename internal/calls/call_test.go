@@ -49,9 +49,9 @@ func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 		take func(*calls.Call) error
 	}{
 		{"approve", []calls.State{calls.Pending}, calls.Approved,
-			func(c *calls.Call) error { return errorOf(s.Review(ctx, c.ID, yes)) }},
+			func(c *calls.Call) error { return errorOf(s.review(ctx, c.ID, yes)) }},
 		{"deny", []calls.State{calls.Pending}, calls.Denied,
-			func(c *calls.Call) error { return s.w.Decide(ctx, c.ID, no) }},
+			func(c *calls.Call) error { return errorOf(s.review(ctx, c.ID, no)) }},
 		{"defer", []calls.State{calls.Pending}, calls.Pending,
 			func(c *calls.Call) error { return s.w.Defer(ctx, c.ID) }},
 		{"start", []calls.State{calls.Approved}, calls.Running,
@@ -80,25 +80,25 @@ func stepsOutOfTurnAreRefused(t *testing.T, s *site) {
 			s.want(c.ID, state)
 		}
 	}
-	is(t, errorOf(s.Review(ctx, "missing", yes)), calls.ErrNotFound)
+	is(t, errorOf(s.review(ctx, "missing", yes)), calls.ErrNotFound)
 }
 
 func aDeferredRequestIsNotAskedAgain(t *testing.T, s *site) {
 	c := s.open(forPort("k"))
 	must(s.w.Ask(ctx, c.ID))
-	is(t, errorOf(s.Review(ctx, c.ID, yes)), calls.ErrNotInbox)
+	is(t, errorOf(s.review(ctx, c.ID, yes)), calls.ErrNotInbox)
 	check(t, s.w.Defer(ctx, c.ID))
 	isA[*calls.StateError](t, errorOf(s.worker().Ask(ctx, c.ID)))
-	must(s.Review(ctx, c.ID, yes))
+	must(s.review(ctx, c.ID, yes))
 	isA[*calls.StateError](t, errorOf(s.w.Ask(ctx, c.ID)))
 }
 
 func firstDecisionWins(t *testing.T, s *site) {
 	c := s.in(calls.Pending, "k")
 	var winner approval.Decision
-	wins := s.race(12, func(i int, w *calls.Worker) bool {
+	wins := s.race(12, func(i int, _ *calls.Worker) bool {
 		d := approval.Decision{Approved: i%2 == 0, DecidedBy: fmt.Sprint("reviewer ", i)}
-		if err := w.Decide(ctx, c.ID, d); err != nil {
+		if _, err := s.connect().Review(ctx, c.ID, d, calls.Checks{}); err != nil {
 			isA[*calls.StateError](t, err)
 			return false
 		}
@@ -116,7 +116,7 @@ func firstDecisionWins(t *testing.T, s *site) {
 
 func editsAreChecked(t *testing.T, s *site) {
 	edit := func(id, arguments string) (*calls.Call, error) {
-		return s.Review(ctx, id, approval.Decision{Approved: true, EditedArguments: json.RawMessage(arguments)})
+		return s.review(ctx, id, approval.Decision{Approved: true, EditedArguments: json.RawMessage(arguments)})
 	}
 	c := s.in(calls.Pending, "k")
 	for _, bad := range []string{`{}`, `{"amount":"many"}`, `{"amount":1,"extra":1}`, `{"amount":1,"amount":2}`, `[1]`,
@@ -134,7 +134,7 @@ func editsAreChecked(t *testing.T, s *site) {
 		equal(t, "edit", string(c.Decision.EditedArguments), stored)
 		equal(t, "arguments", string(c.Arguments), `{"amount":5}`)
 	}
-	denied := must(s.Review(ctx, c.ID, approval.Decision{EditedArguments: json.RawMessage(`{`)}))
+	denied := must(s.review(ctx, c.ID, approval.Decision{EditedArguments: json.RawMessage(`{`)}))
 	equal(t, "a denial edits", denied.Edited(), false)
 }
 
@@ -142,7 +142,7 @@ func onlyTheInboxIsReviewed(t *testing.T, s *site) {
 	p := proposal("k")
 	p.Inbox = false
 	c := s.open(p)
-	is(t, errorOf(s.Review(ctx, c.ID, yes)), calls.ErrNotInbox)
+	is(t, errorOf(s.review(ctx, c.ID, yes)), calls.ErrNotInbox)
 	must(s.Revoke(ctx, c.ID, "ops"))
 	equal(t, "revoker", s.want(c.ID, calls.Revoked).RevokedBy, "ops")
 }
@@ -150,7 +150,7 @@ func onlyTheInboxIsReviewed(t *testing.T, s *site) {
 func identicalCallsJoin(t *testing.T, s *site) {
 	opened := s.race(12, func(_ int, w *calls.Worker) bool {
 		p := proposal("k")
-		return must(w.Open(ctx, p, nil)).ID == p.ID
+		return must(w.Open(ctx, p, calls.Start{})).ID == p.ID
 	})
 	equal(t, "requests opened", opened, 1)
 	equal(t, "requests stored", len(must(s.List(ctx, calls.Filter{All: true}))), 1)
@@ -159,7 +159,7 @@ func identicalCallsJoin(t *testing.T, s *site) {
 func outcomeIsKeptUntilDelivered(t *testing.T, s *site) {
 	done := s.in(calls.Done, "k")
 	check(t, s.w.Handover(ctx, done.ID, ""))
-	isA[*calls.UndecidedError](t, errorOf(s.w.Open(ctx, proposal("k"), nil)))
+	isA[*calls.UndecidedError](t, errorOf(s.w.Open(ctx, proposal("k"), calls.Start{})))
 	check(t, s.w.Delivered(ctx, done.ID, false))
 	kept := s.open(proposal("k"))
 	equal(t, "id", kept.ID, done.ID)
@@ -173,16 +173,16 @@ func outcomeIsKeptUntilDelivered(t *testing.T, s *site) {
 
 func openRequestsAreCapped(t *testing.T, s *site) {
 	opened := s.race(calls.MaxOpenRequests+10, func(i int, w *calls.Worker) bool {
-		return errorOf(w.Open(ctx, proposal(fmt.Sprint(i)), nil)) == nil
+		return errorOf(w.Open(ctx, proposal(fmt.Sprint(i)), calls.Start{})) == nil
 	})
 	equal(t, "requests opened", opened, calls.MaxOpenRequests)
-	is(t, errorOf(s.w.Open(ctx, proposal("more"), nil)), calls.ErrTooManyOpen)
+	is(t, errorOf(s.w.Open(ctx, proposal("more"), calls.Start{})), calls.ErrTooManyOpen)
 
 	other := proposal("other")
 	other.Caller = "other"
 	s.open(other)
 	oldest := must(s.List(ctx, calls.Filter{}))[calls.MaxOpenRequests]
-	must(s.Review(ctx, oldest.ID, no))
+	must(s.review(ctx, oldest.ID, no))
 	s.open(proposal("more"))
 }
 
@@ -197,8 +197,8 @@ func listAndGet(t *testing.T, s *site) {
 	open("c", "billing", time.Hour)
 	open("d", "shipping", time.Hour)
 	open("expired", "billing", -time.Second)
-	must(s.Review(ctx, "ab2", yes))
-	must(s.Review(ctx, "c", no))
+	must(s.review(ctx, "ab2", yes))
+	must(s.review(ctx, "c", no))
 	must(s.w.Adopt(ctx, slow("unreviewed"), 0, calls.WillResume))
 
 	for filter, want := range map[calls.Filter]string{
@@ -222,7 +222,7 @@ func listAndGet(t *testing.T, s *site) {
 	for _, prefix := range []string{"", "z", "%", "a_1", "AB1", "ab1x", "\x00", "\xff"} {
 		is(t, errorOf(s.Get(ctx, prefix)), calls.ErrNotFound)
 	}
-	is(t, errorOf(s.Review(ctx, "ex", yes)), calls.ErrNotFound)
+	is(t, errorOf(s.review(ctx, "ex", yes)), calls.ErrNotFound)
 }
 
 func resumeIsForItsCaller(t *testing.T, s *site) {
@@ -262,7 +262,7 @@ func openAs(w *calls.Worker, invocation string) *calls.Call {
 	p := proposal("k")
 	p.Invocation = invocation
 	for {
-		c, err := w.Open(ctx, p, nil)
+		c, err := w.Open(ctx, p, calls.Start{})
 		if _, undecided := errors.AsType[*calls.UndecidedError](err); !undecided {
 			must(c, err)
 			must(c, w.Leave(ctx, c.ID, invocation, calls.WillResume))
@@ -306,7 +306,7 @@ func watchHearsOthers(t *testing.T, s *site) {
 	a, b := s.w.Watch(s.in(calls.Pending, "a"), calls.Observer), s.w.Watch(s.in(calls.Pending, "b"), calls.Observer)
 	defer a.Stop()
 	defer b.Stop()
-	must(s.Review(ctx, s.open(proposal("a")).ID, yes))
+	must(s.review(ctx, s.open(proposal("a")).ID, yes))
 	equal(t, "state", (<-a.C).State, calls.Approved)
 	select {
 	case c := <-b.C:
@@ -321,7 +321,7 @@ func expiredRequestsCannotRun(t *testing.T, s *site) {
 	watch := s.w.Watch(s.open(p), calls.Observer)
 	defer watch.Stop()
 	equal(t, "state", (<-watch.C).State, calls.Expired)
-	isA[*calls.StateError](t, errorOf(s.Review(ctx, p.ID, yes)))
+	isA[*calls.StateError](t, errorOf(s.review(ctx, p.ID, yes)))
 	if s.open(proposal("k")).ID == p.ID {
 		t.Error("a call joined an expired request")
 	}
@@ -337,8 +337,8 @@ func hostileTextSurvives(t *testing.T, s *site) {
 		p.Identity.Name, p.Caller, p.RunID = text, text, text+long
 		p.Arguments = must(json.Marshal(map[string]string{"note": text}))
 		meters := []calls.Meter{{Name: p.RunID, Quotas: []calls.Quota{{Name: text, Max: 1}}}}
-		must(s.w.Open(ctx, p, meters))
-		must(s.Review(ctx, p.ID, approval.Decision{Approved: true, Reason: text, DecidedBy: text}))
+		must(s.w.Open(ctx, p, calls.Start{Meters: meters}))
+		must(s.review(ctx, p.ID, approval.Decision{Approved: true, Reason: text, DecidedBy: text}))
 		check(t, s.w.Finish(ctx, must(s.w.Start(ctx, p.ID, calls.Start{Meters: meters})),
 			calls.Outcome{Kind: calls.OK, Result: registry.Text(text)}))
 		isA[*calls.QuotaError](t, s.w.Take(ctx, meters))
@@ -352,5 +352,5 @@ func hostileTextSurvives(t *testing.T, s *site) {
 	invalid := proposal("invalid")
 	invalid.RunID = "a\xffb"
 	s.open(invalid)
-	equal(t, "run id", must(s.Review(ctx, invalid.ID, no)).RunID, "a\uFFFDb")
+	equal(t, "run id", must(s.review(ctx, invalid.ID, no)).RunID, "a\uFFFDb")
 }

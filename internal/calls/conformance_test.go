@@ -162,7 +162,7 @@ func slow(key string) calls.Proposal {
 
 // open makes a call, and does not wait for it.
 func (s *site) open(p calls.Proposal) *calls.Call {
-	c := must(s.w.Open(ctx, p, nil))
+	c := must(s.w.Open(ctx, p, calls.Start{}))
 	check(s.t, s.w.Leave(ctx, c.ID, p.Invocation, calls.GivesUp))
 	return c
 }
@@ -172,12 +172,12 @@ func (s *site) in(state calls.State, key string) *calls.Call {
 	c := s.open(proposal(key))
 	switch state {
 	case calls.Denied:
-		return must(s.Review(ctx, c.ID, no))
+		return must(s.review(ctx, c.ID, no))
 	case calls.Revoked:
 		return must(s.Revoke(ctx, c.ID, "ops"))
 	}
 	if c.State != state {
-		c = must(s.Review(ctx, c.ID, yes))
+		c = must(s.review(ctx, c.ID, yes))
 	}
 	if c.State != state {
 		c = must(s.w.Start(ctx, c.ID, calls.Start{}))
@@ -186,6 +186,10 @@ func (s *site) in(state calls.State, key string) *calls.Call {
 		check(s.t, s.w.Finish(ctx, c, paid))
 	}
 	return s.want(c.ID, state)
+}
+
+func (s *site) review(ctx context.Context, id string, d approval.Decision) (*calls.Call, error) {
+	return s.Review(ctx, id, d, calls.Checks{})
 }
 
 // want returns the stored call, which must be in the given state.

@@ -52,7 +52,10 @@ func UpgradeFormat1(row storage.Call) (storage.Call, error) {
 		Version: recordVersion,
 		Name:    old.Name, Tool: old.Tool, Caller: old.Caller, CallID: old.CallID, RunID: old.RunID,
 		Validity: old.Worker.Definition, Inbox: old.Inbox, Keep: old.Worker.Keep, Previous: old.Previous,
-		Events: old.events(), Outcome: old.Outcome, Owner: old.Worker.Owner,
+		Events: old.events(row), Outcome: old.Outcome, Owner: old.Worker.Owner,
+	}
+	if old.Decision != nil {
+		r.Edit = old.Decision.EditedArguments
 	}
 	var err error
 	if row.Reviewed {
@@ -65,7 +68,7 @@ func UpgradeFormat1(row storage.Call) (storage.Call, error) {
 		if !r.ExplicitRun {
 			identity.Run = ""
 		}
-		row.Key = identity.reviewedKey()
+		row.Key, r.Requirements = identity.reviewedKey(), []approval.Requirement{anybody}
 		row.Payload, err = plainjson.Marshal(old.payload)
 		if err != nil {
 			return row, err
@@ -75,19 +78,43 @@ func UpgradeFormat1(row storage.Call) (storage.Call, error) {
 	return row, err
 }
 
-func (old format1Body) events() []event {
-	events := []event{{Kind: eventAsked, Time: old.CreatedAt}}
-	if old.Decision != nil {
-		events = append(events, event{Kind: eventDecided, Time: old.DecidedAt, Decision: old.Decision})
+func (old format1Body) events(row storage.Call) []event {
+	var events []event
+	add := func(kind approval.EventKind, at time.Time, by string) *event {
+		events = append(events, event{Event: approval.Event{Kind: kind, Time: at, By: by}})
+		return &events[len(events)-1]
+	}
+	add(approval.Asked, old.CreatedAt, old.Caller)
+	if d := old.Decision; d != nil {
+		if d.EditedArguments != nil {
+			add(approval.Edited, old.DecidedAt, d.DecidedBy)
+		}
+		vote := add(approval.Voted, old.DecidedAt, d.DecidedBy)
+		vote.Voter = approval.Reviewer{Name: d.DecidedBy, Unverified: true}
+		vote.Outcome, vote.Reason, vote.Decides = string(Denied), d.Reason, true
+		if d.Approved {
+			vote.Outcome = string(Approved)
+		}
 	}
 	if !old.StartedAt.IsZero() {
-		events = append(events, event{Kind: eventStarted, Time: old.StartedAt})
+		add(approval.Started, old.StartedAt, "")
 	}
-	if old.RevokedBy != "" {
-		events = append(events, event{Kind: eventRevoked, Time: old.FinishedAt, By: old.RevokedBy})
-	}
-	if !old.FinishedAt.IsZero() {
-		events = append(events, event{Kind: eventEnded, Time: old.FinishedAt})
+	switch State(row.State) {
+	case Revoked:
+		kind := approval.Revoked
+		if row.Reviewed && !old.StartedAt.IsZero() {
+			kind = approval.Cleared
+		}
+		add(kind, old.FinishedAt, old.RevokedBy)
+	case Done, Denied:
+		ended := add(approval.Ended, old.FinishedAt, "")
+		ended.Outcome = cmp.Or(old.Outcome, &Outcome{Kind: deniedOutcome}).Kind
+	case Expired:
+		ended := add(approval.Ended, row.ExpiresAt.UTC(), "")
+		ended.Outcome, ended.Lapsed = string(Expired), true
+	case Unknown:
+		ended := add(approval.Ended, row.LeaseUntil.UTC(), "")
+		ended.Outcome, ended.Lapsed = unknownOutcome, true
 	}
 	return events
 }

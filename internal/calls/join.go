@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
@@ -132,7 +133,7 @@ func (w *Worker) choose(p Proposal, live []*Call) (*Call, error) {
 		valid := p.Validity.Covers(c) || p.Validity.sharesEffect(c) || c.State == Unknown
 		heldByAnother := c.held() && !c.BelongsTo(p.Invocation)
 		switch {
-		case c.Reviewed() && !p.Reviewed && c.StartedAt.IsZero():
+		case c.Reviewed() && !p.Reviewed && !p.MayNeedApproval && c.StartedAt.IsZero():
 			// The call needs no approval any more, and nothing has run for that request.
 		case c.Damaged || c.Blocks():
 			return c, nil
@@ -267,6 +268,7 @@ func (w *Worker) Leave(ctx context.Context, id, invocation string, leaving Leavi
 		c.addWaiters(-1)
 		c.keepClaim(leaving)
 		if leaving == Cancels && !c.Waiting && !c.Reviewed() && c.State == Running {
+			c.addEvent(newEvent(approval.Revoked, c.Caller))
 			c.withdraw()
 		}
 		return nil

@@ -17,7 +17,7 @@ func deadRunnerLeavesUnknown(t *testing.T, s *site) {
 	equal(t, "listed", len(must(s.List(ctx, calls.Filter{}))), 2)
 	equal(t, "joined", s.open(proposal("cleared")).ID, cleared.ID)
 	isA[*calls.StateError](t, errorOf(s.w.Start(ctx, cleared.ID, calls.Start{})))
-	isA[*calls.StateError](t, errorOf(s.Review(ctx, cleared.ID, yes)))
+	isA[*calls.StateError](t, errorOf(s.review(ctx, cleared.ID, yes)))
 
 	check(t, s.Prune(ctx))
 	check(t, s.Prune(ctx))
@@ -43,7 +43,7 @@ func deadAskerFreesTheRequest(t *testing.T, s *site) {
 }
 
 func liveWorkerKeepsItsLeases(t *testing.T, s *site) {
-	running, awaited := s.in(calls.Running, "running"), must(s.w.Open(ctx, proposal("awaited"), nil))
+	running, awaited := s.in(calls.Running, "running"), must(s.w.Open(ctx, proposal("awaited"), calls.Start{}))
 	defer s.w.Watch(running, calls.Holder).Stop()
 	defer s.w.Watch(awaited, calls.Waiter).Stop()
 	check(t, s.SetLeases(-time.Second, running.ID, awaited.ID))

@@ -38,6 +38,9 @@ type Entry struct {
 	DecidedAfterMS  float64         `json:"decided_after_ms,omitempty"`
 	Reason          string          `json:"reason,omitempty"`
 	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+	ApprovedBy      []string        `json:"approved_by,omitempty"`
+	Grant           string          `json:"grant,omitempty"`
+	Condition       string          `json:"condition,omitempty"`
 }
 
 // Entry describes the call as the log does.
@@ -50,7 +53,7 @@ func (c *Call) Entry() Entry {
 	case c.Outcome != nil:
 		e.Outcome, e.Cause = c.Outcome.Kind, c.Outcome.Cause
 	case c.State == Denied:
-		e.Outcome = "approval-denied"
+		e.Outcome = deniedOutcome
 	case c.State == Unknown:
 		e.Outcome, e.Cause = unknownOutcome, "the server that ran the tool stopped reporting"
 	case c.State == Revoked && !c.Reviewed():
@@ -70,7 +73,12 @@ func (c *Call) Entry() Entry {
 		e.Decision, e.DecidedBy, e.Reason, e.EditedArguments = Denied, d.DecidedBy, d.Reason, d.EditedArguments
 		e.DecidedAfterMS = float64(c.DecidedAt.Sub(c.CreatedAt).Microseconds()) / 1000
 		if d.Approved {
-			e.Decision = Approved
+			e.Decision, e.Grant = Approved, d.Grant
+		}
+		if d.Approved && len(c.Votes) > 1 {
+			for _, vote := range c.Votes {
+				e.ApprovedBy = append(e.ApprovedBy, vote.By)
+			}
 		}
 	}
 	if c.State == Revoked {
@@ -79,7 +87,18 @@ func (c *Call) Entry() Entry {
 	return e
 }
 
-const unknownOutcome = "outcome-unknown"
+// voteEntry describes an approval that is not the last that its request needs.
+func (c *Call) voteEntry(vote event) Entry {
+	e := c.Entry()
+	e.Outcome, e.Decision, e.DecidedBy, e.Reason = "voted", Approved, vote.By, vote.Reason
+	e.EditedArguments = c.EditedArguments
+	return e
+}
+
+const (
+	unknownOutcome = "outcome-unknown"
+	deniedOutcome  = "approval-denied"
+)
 
 // A LogFilter selects entries.
 type LogFilter = storage.LogQuery

@@ -25,7 +25,7 @@ func (s *site) record(entries ...calls.Entry) {
 func decisionsAreLogged(t *testing.T, s *site) {
 	c := s.in(calls.Pending, "k")
 	edit := json.RawMessage(`{"amount":4}`)
-	must(s.Review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less",
+	must(s.review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less",
 		EditedArguments: edit}))
 	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, calls.Start{})),
 		calls.Outcome{Kind: "tool-failed", Cause: "no route"}))
@@ -85,7 +85,7 @@ func followingTheLogMissesNothing(t *testing.T, s *site) {
 	done := make(chan int)
 	go func() {
 		done <- s.race(decisions, func(i int, w *calls.Worker) bool {
-			return w.Decide(ctx, must(w.Open(ctx, proposal(fmt.Sprint(i)), nil)).ID, no) == nil
+			return w.Decide(ctx, must(w.Open(ctx, forPort(fmt.Sprint(i)), calls.Start{})).ID, no) == nil
 		})
 	}()
 	for {
@@ -104,7 +104,7 @@ func pruning(t *testing.T, s *site) {
 	expired := func(ago time.Duration) string {
 		p := proposal(ago.String())
 		p.Keep = -ago
-		return must(s.w.Open(ctx, p, nil)).ID
+		return must(s.w.Open(ctx, p, calls.Start{})).ID
 	}
 	old, recent, open := expired(calls.RequestRetention+time.Minute), expired(calls.RequestRetention-time.Minute),
 		s.in(calls.Pending, "k")

@@ -28,6 +28,9 @@ type Proposal struct {
 	Invocation string
 	// Reviewed says that the call needs approval, and Inbox that a person gives it.
 	Reviewed, Inbox bool
+	// MayNeedApproval says that a budget may yet make the call need approval, or may have on an earlier try.
+	MayNeedApproval bool
+	ReadOnly        bool
 	// Keep is how long the request, and later its outcome, stays valid.
 	Keep time.Duration
 	// SameArguments reports whether arguments that were stored under another schema mean the same
@@ -58,8 +61,9 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, CallID: p.CallID, RunID: p.RunID,
 		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Destination: p.Validity.destination,
 		Inbox: p.Inbox, Keep: p.Keep, Previous: p.Previous, Twins: p.Twins, Invocation: p.Invocation,
+		ReadOnly: p.ReadOnly,
 	})
-	c.addEvent(event{Kind: eventAsked})
+	c.addEvent(newEvent(approval.Asked, p.Caller))
 	return c
 }
 
@@ -68,9 +72,11 @@ func lockCaller(tx storage.Tx, p Proposal) (time.Time, error) {
 }
 
 // Open counts the caller as waiting for the stored call that is its own, or that it may take over.
-// With none, it makes p a pending request, provided that the caller has room for one and the meters
-// would let it run. Its errors are those of [Worker.Join], less [ErrNotFound].
-func (w *Worker) Open(ctx context.Context, p Proposal, meters []Meter) (*Call, error) {
+// With none, it makes p a request for what start Needs, provided that limits and budgets would let it run.
+// If one of start's grants covers it, the request is started at once, as by [Worker.Start]. Otherwise
+// it is pending, provided that the caller has room for one.
+// Its errors are those of [Worker.Join], less [ErrNotFound].
+func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, error) {
 	keys := p.keys()
 	var call *Call
 	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
@@ -96,15 +102,29 @@ func (w *Worker) Open(ctx context.Context, p Proposal, meters []Meter) (*Call, e
 		if !errors.Is(err, ErrNotFound) {
 			return err
 		}
-		open := countOpen(callersRows)
-		if open[Pending]+open[Approved]+open[Running] >= MaxOpenRequests {
-			return ErrTooManyOpen
-		}
-		if _, err := check(tx, meters); err != nil {
+		bill, err := readBill(tx, start, nil)
+		if err != nil {
 			return err
 		}
-		call, err = createRequest(tx, p, keys[0], live, now)
-		return err
+		open := countOpen(callersRows)
+		if bill.grant == nil && open[Pending]+open[Approved]+open[Running] >= MaxOpenRequests {
+			return ErrTooManyOpen
+		}
+		call, err = newRequest(tx, p, keys[0], live, now)
+		if err != nil {
+			return err
+		}
+		call.require(slices.Concat(start.Needs, bill.budgets.needs))
+		call.Budgets = bill.budgets.uses
+		if slices.ContainsFunc(call.Requirements, approval.Requirement.NeedsPeople) {
+			call.leaveToPeople()
+		}
+		if bill.grant != nil {
+			if err := w.startWith(tx, call, start, bill); err != nil {
+				return err
+			}
+		}
+		return put(tx, call)
 	})
 	return call, err
 }
@@ -133,8 +153,9 @@ func findUnknownUnderOldSchema(tx storage.Tx, p Proposal, rows []storage.Call) (
 	return nil, ErrNotFound
 }
 
-// createRequest stores p as a pending request. live has the identical calls that it could not join.
-func createRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time.Time) (*Call, error) {
+// newRequest returns p as a pending request, and tells its twins of it. live has the identical calls
+// that it could not join.
+func newRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time.Time) (*Call, error) {
 	var err error
 	p.Previous, err = latestStart(tx, key)
 	if err != nil {
@@ -152,13 +173,13 @@ func createRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time
 		}
 	}
 	call := p.newCall(key, Pending, now)
-	call.Arguments, call.Schema = p.Arguments, p.Schema
-	call.row.Payload, err = plainjson.Marshal(payload{p.Arguments, p.Schema})
+	call.Arguments, call.Schema, call.Description = p.Arguments, p.Schema, p.Description
+	call.row.Payload, err = plainjson.Marshal(payload{p.Arguments, p.Schema, p.Description})
 	if err != nil {
 		return nil, err
 	}
 	call.addWaiters(1)
-	return call, put(tx, call)
+	return call, nil
 }
 
 // addTwin keeps the newest twins only: a request that stays open may see any number come and go.
@@ -214,7 +235,7 @@ func (w *Worker) Adopt(ctx context.Context, p Proposal, elapsed time.Duration, l
 			return err
 		}
 		call = p.newCall(p.Identity.directKey(), Running, now.Add(-elapsed))
-		call.addEvent(event{Kind: eventStarted})
+		call.addEvent(newEvent(approval.Started, ""))
 		call.ReadAt, call.row.ReadAt = now.UTC(), now
 		call.ExpiresAt = call.ReadAt.Add(p.Keep)
 		call.lease(w.id, leaseTime)

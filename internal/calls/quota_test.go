@@ -51,11 +51,11 @@ func leavingFailsNoOtherCall(t *testing.T, s *site) {
 func refusalCountsNothing(t *testing.T, s *site) {
 	wide, narrow := meter("wide", 2, 0), meter("narrow", 1, 0)
 	both := []calls.Meter{wide[0], narrow[0]}
-	must(s.w.Open(ctx, proposal("checked only"), both))
+	must(s.w.Open(ctx, proposal("checked only"), calls.Start{Meters: both}))
 	check(t, s.w.Take(ctx, both))
 	equal(t, "refused by", as[*calls.QuotaError](t, s.w.Take(ctx, both)).Quota.Max, 1)
-	isA[*calls.QuotaError](t, errorOf(s.w.Open(ctx, proposal("refused"), both)))
-	must(s.w.Open(ctx, proposal("checked only"), both)) // Joining needs no room.
+	isA[*calls.QuotaError](t, errorOf(s.w.Open(ctx, proposal("refused"), calls.Start{Meters: both})))
+	must(s.w.Open(ctx, proposal("checked only"), calls.Start{Meters: both})) // Joining needs no room.
 	check(t, s.w.Take(ctx, wide))
 	isA[*calls.QuotaError](t, s.w.Take(ctx, wide))
 }

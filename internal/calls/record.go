@@ -42,9 +42,15 @@ type record struct {
 	Previous *approval.Previous `json:"previous,omitempty"`
 	Twins    []string           `json:"twins,omitempty"`
 
-	// Events only ever grow at the end.
-	Events  []event  `json:"events"`
-	Outcome *Outcome `json:"outcome,omitempty"`
+	ReadOnly bool `json:"read_only,omitempty"`
+
+	// Requirements and Events only ever grow at the end.
+	Requirements []approval.Requirement `json:"requirements,omitempty"`
+	Events       []event                `json:"events"`
+	// Edit is the latest reviewer's edit. The log has the earlier ones.
+	Edit    json.RawMessage      `json:"edit,omitempty"`
+	Budgets []approval.BudgetUse `json:"budgets,omitempty"`
+	Outcome *Outcome             `json:"outcome,omitempty"`
 
 	// Owner is the worker that holds, or last held, the lease.
 	Owner string `json:"owner,omitempty"`
@@ -59,53 +65,9 @@ type record struct {
 
 // A payload is the part of a request that may be large. It is written once.
 type payload struct {
-	Arguments json.RawMessage `json:"arguments"`
-	Schema    json.RawMessage `json:"schema,omitempty"`
-}
-
-// An event is something that happened to a call.
-type event struct {
-	Kind eventKind `json:"kind"`
-	Time time.Time `json:"time"`
-	// By is who revoked the call.
-	By       string             `json:"by,omitempty"`
-	Decision *approval.Decision `json:"decision,omitempty"`
-}
-
-type eventKind string
-
-const (
-	eventAsked       eventKind = "asked"
-	eventDecided     eventKind = "decided"
-	eventStarted     eventKind = "started"
-	eventStartUndone eventKind = "start-undone"
-	eventRevoked     eventKind = "revoked"
-	eventEnded       eventKind = "ended"
-)
-
-// addEvent records that e has just happened.
-func (c *Call) addEvent(e event) {
-	e.Time = c.ReadAt
-	c.record.Events = append(c.record.Events, e)
-	c.showEvent(e)
-}
-
-// showEvent sets the call's fields that e accounts for.
-func (c *Call) showEvent(e event) {
-	switch e.Kind {
-	case eventAsked:
-		c.CreatedAt = e.Time
-	case eventDecided:
-		c.Decision, c.DecidedAt = e.Decision, e.Time
-	case eventStarted:
-		c.StartedAt = e.Time
-	case eventStartUndone:
-		c.StartedAt = time.Time{}
-	case eventRevoked:
-		c.RevokedBy = e.By
-	case eventEnded:
-		c.FinishedAt = e.Time
-	}
+	Arguments   json.RawMessage `json:"arguments"`
+	Schema      json.RawMessage `json:"schema,omitempty"`
+	Description string          `json:"description,omitempty"`
 }
 
 // newCall returns the call that a row and its record describe.
@@ -113,7 +75,7 @@ func newCall(row storage.Call, r record) *Call {
 	c := &Call{
 		Request: approval.Request{
 			ID: row.ID, CallID: r.CallID, RunID: r.RunID, Caller: r.Caller, Tool: r.Tool,
-			Previous: r.Previous, Twins: r.Twins,
+			Previous: r.Previous, Twins: r.Twins, Budgets: r.Budgets,
 		},
 		Name: r.Name, State: State(row.State), Inbox: r.Inbox, Outcome: r.Outcome,
 		ExpiresAt: row.ExpiresAt.UTC(), ReadAt: row.ReadAt.UTC(),
@@ -122,6 +84,7 @@ func newCall(row storage.Call, r record) *Call {
 	for _, e := range r.Events {
 		c.showEvent(e)
 	}
+	c.showVotes()
 	return c
 }
 
@@ -161,7 +124,7 @@ func (c *Call) setPayload(stored []byte) {
 		c.Damaged = true
 		return
 	}
-	c.Arguments, c.Schema = p.Arguments, p.Schema
+	c.Arguments, c.Schema, c.Description = p.Arguments, p.Schema, p.Description
 }
 
 // A reader is a database or a transaction.
@@ -234,7 +197,7 @@ func put(tx storage.Tx, c *Call) error {
 	c.row.Payload = nil
 	// What is left of a damaged record stays as it is, for somebody to look into.
 	if !c.recordUnread {
-		c.record.Outcome, c.record.Twins = c.Outcome, c.Twins
+		c.record.Outcome, c.record.Twins, c.record.Budgets = c.Outcome, c.Twins, c.Budgets
 		body, err := plainjson.Marshal(c.record)
 		if err != nil {
 			return fmt.Errorf("encode request %s: %w", c.ID, err)

@@ -1,15 +1,11 @@
 package calls
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
-	"github.com/mcptools/mcp-tools/schema"
 )
 
 var (
@@ -97,42 +93,7 @@ func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
 	return first(rows, err)
 }
 
-// Review records a person's decision, durably.
-func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Call, error) {
-	return s.update(ctx, id, durable, func(c *Call, tx storage.Tx) error {
-		if !c.Inbox && !c.Damaged {
-			return ErrNotInbox
-		}
-		return c.decideChecked(tx, d)
-	})
-}
-
 // Revoke withdraws a request that has not started, or clears an unknown outcome.
 func (s *Store) Revoke(ctx context.Context, id, by string) (*Call, error) {
 	return s.update(ctx, id, durable, func(c *Call, _ storage.Tx) error { return c.revoke(by) })
-}
-
-// decideChecked decides the call, with any edit in the form that the tool will get.
-func (c *Call) decideChecked(tx storage.Tx, d approval.Decision) error {
-	if err := c.needPayload(tx.Calls); err != nil {
-		return err
-	}
-	edit := bytes.TrimSpace(d.EditedArguments)
-	d.EditedArguments = nil
-	if c.State != Pending || !d.Approved || len(edit) == 0 || string(edit) == "null" {
-		return c.decide(d)
-	}
-	input, err := schema.Compile(c.Schema)
-	if err != nil {
-		return fmt.Errorf("the schema stored with request %s: %w", c.ID, err)
-	}
-	edited, err := input.Prepare(edit)
-	if err != nil {
-		return err
-	}
-	// Any difference counts, since the tool would see it: even the order of a free-form object's keys.
-	if !bytes.Equal(c.Arguments, edited.JSON) {
-		d.EditedArguments = edited.JSON
-	}
-	return c.decide(d)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"slices"
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
@@ -45,9 +44,26 @@ func (w *Worker) Release(ctx context.Context, id string) error {
 	return err
 }
 
-// Decide records the port's decision, as [Store.Review] does a person's.
+// Decide records the decision of a port, which is nobody in particular and makes no grant.
 func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision) error {
-	_, err := w.step(ctx, id, durable, func(c *Call, tx storage.Tx) error { return c.decideChecked(tx, d) })
+	d = approval.Decision{
+		Approved: d.Approved, Reason: d.Reason, EditedArguments: d.EditedArguments, DecidedBy: d.DecidedBy,
+		Unverified: true,
+	}
+	_, err := w.step(ctx, id, durable, func(c *Call, tx storage.Tx) error {
+		if c.State != Pending || c.Inbox {
+			return &StateError{c}
+		}
+		if err := c.needPayload(tx.Calls); err != nil {
+			return err
+		}
+		edit, err := c.prepareEdit(ctx, d)
+		if err != nil {
+			return err
+		}
+		d.EditedArguments = edit
+		return c.vote(ballot{Decision: d})
+	})
 	return err
 }
 
@@ -57,8 +73,7 @@ func (w *Worker) Defer(ctx context.Context, id string) error {
 		if c.State != Pending {
 			return &StateError{c}
 		}
-		c.Inbox, c.record.Inbox = true, true
-		c.release()
+		c.leaveToPeople()
 		return nil
 	})
 	return err
@@ -74,51 +89,14 @@ func (w *Worker) Refuse(ctx context.Context, id string, from State, o Outcome) (
 	})
 }
 
-// ArgumentsToRun returns the arguments that were approved: the reviewer's edit, or else the caller's.
-func (w *Worker) ArgumentsToRun(ctx context.Context, approved *Call) (json.RawMessage, error) {
-	if approved.Edited() {
-		return approved.Decision.EditedArguments, nil
+// ArgumentsToRun returns the arguments that a call's votes are for: a reviewer's edit, or else the caller's.
+func (w *Worker) ArgumentsToRun(ctx context.Context, c *Call) (json.RawMessage, error) {
+	if c.EditedArguments != nil {
+		return c.EditedArguments, nil
 	}
-	loaded := *approved // Snapshots are shared between goroutines.
+	loaded := *c // Snapshots are shared between goroutines.
 	err := loaded.needPayload(w.store.reader(ctx))
 	return loaded.Arguments, err
-}
-
-// A Start is one attempt to start an approved call.
-type Start struct {
-	// ID is new for each attempt.
-	ID string
-	// Invocation is that of the caller who is waiting.
-	Invocation string
-	Meters     []Meter
-}
-
-// Start spends the call's approval, takes from the meters and takes the lease: all of it durably,
-// or none of it. The tool may run only if Start returns nil. After [storage.ErrCommitUnknown], call
-// [Worker.UndoStart].
-func (w *Worker) Start(ctx context.Context, id string, start Start) (*Call, error) {
-	return w.step(ctx, id, durable, func(c *Call, tx storage.Tx) error {
-		if !c.BelongsTo(start.Invocation) {
-			return &StateError{c}
-		}
-		countedBefore := c.record.StartID != ""
-		if err := c.start(w.id, start.ID); err != nil || countedBefore {
-			return err
-		}
-		return take(tx, start.Meters)
-	})
-}
-
-// UndoStart gives the approval back if the attempt with startID was recorded after all. It is for
-// the worker that made the attempt and launched nothing, since nobody else can know that.
-func (w *Worker) UndoStart(ctx context.Context, id, startID string) error {
-	_, err := w.step(ctx, id, durable, func(c *Call, _ storage.Tx) error {
-		if c.record.StartID == startID && (c.State == Running || c.Blocks()) {
-			c.undoStart()
-		}
-		return nil
-	})
-	return err
 }
 
 // Finish records the outcome of a started call. This worker's own watches hear
@@ -128,7 +106,6 @@ func (w *Worker) Finish(ctx context.Context, started *Call, o Outcome) error {
 	var late *StateError
 	if err != nil && !errors.As(err, &late) {
 		unrecorded := *started
-		unrecorded.record.Events = slices.Clone(started.record.Events)
 		unrecorded.end(Done, &o)
 		unrecorded.syncRow()
 		w.publish(&unrecorded)

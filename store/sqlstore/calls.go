@@ -37,9 +37,7 @@ func (db *database) selectCalls(q storage.Query) (string, []any) {
 	db.oneOf(&where, "id", q.IDs)
 	db.oneOf(&where, "identity_key", q.Keys)
 	db.oneOf(&where, "state", q.States)
-	if q.IDPrefix != "" {
-		where.add("substr(id, 1, length(CAST(%[1]s AS TEXT))) = %[1]s", text(q.IDPrefix))
-	}
+	where.startsWith("id", q.IDPrefix)
 	if q.Reviewed {
 		where.terms = append(where.terms, "reviewed = 1")
 	}

@@ -140,7 +140,7 @@ func TestTextSurvivesTheDatabasesEncoding(t *testing.T) {
 				asked := approval.Request{ID: rand.Text(), Caller: anyText, Arguments: []byte(`{}`)}
 				proposal := calls.Proposal{Request: asked, Identity: calls.Identity{Arguments: "k"}, Reviewed: true,
 					Inbox: true, Keep: time.Hour}
-				_, err = w.Open(t.Context(), proposal, nil)
+				_, err = w.Open(t.Context(), proposal, calls.Start{})
 				check(t, err)
 				got, err := s.Get(t.Context(), asked.ID)
 				check(t, err)

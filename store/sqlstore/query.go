@@ -35,6 +35,13 @@ func (c *conditions) equal(column, value string) {
 	}
 }
 
+// startsWith selects by the beginning of column, unless prefix is empty.
+func (c *conditions) startsWith(column, prefix string) {
+	if prefix != "" {
+		c.add("substr("+column+", 1, length(CAST(%[1]s AS TEXT))) = %[1]s", text(prefix))
+	}
+}
+
 func (c *conditions) String() string {
 	if len(c.terms) == 0 {
 		return ""

@@ -128,6 +128,8 @@ func (db *database) Prune(ctx context.Context, logAge time.Duration) error {
 	}{
 		{"mcp_tools_calls", "seq", "keep_until <= %[1]s AND lease_until <= %[1]s", 0},
 		{"mcp_tools_meters", "name", "keep_until <= %[1]s", 0},
+		{"mcp_tools_grants", "seq", "keep_until <= %[1]s", 0},
+		{"mcp_tools_spends", "seq", "keep_until <= %[1]s", 0},
 		{"mcp_tools_log", "seq", "logged_at < %[1]s", logAge},
 	} {
 		overdue := fmt.Sprintf(table.overdue, fmt.Sprintf("(SELECT %s - %d)", db.now, table.age.Microseconds()))

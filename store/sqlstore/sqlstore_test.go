@@ -55,7 +55,7 @@ func request(ctx context.Context, s *store.Store) (*calls.Call, error) {
 	return w.Open(ctx, calls.Proposal{
 		Request:  approval.Request{ID: rand.Text(), Arguments: []byte(`{}`)},
 		Identity: calls.Identity{Arguments: rand.Text()}, Reviewed: true, Inbox: true, Keep: time.Hour,
-	}, nil)
+	}, calls.Start{})
 }
 
 func open(t *testing.T, location string) *store.Store {

@@ -20,6 +20,8 @@ type Memory struct {
 	byKey  map[string][]*memoryCall
 	live   map[string]*memoryCall
 	meters map[string]Meter
+	grants []Grant            // oldest first
+	spends map[string][]Spend // oldest first
 	log    []Entry
 	seq    int64
 }
@@ -36,6 +38,7 @@ func NewMemory() *Memory {
 		byKey:  map[string][]*memoryCall{},
 		live:   map[string]*memoryCall{},
 		meters: map[string]Meter{},
+		spends: map[string][]Spend{},
 	}
 }
 
@@ -109,6 +112,11 @@ func (m *Memory) Prune(_ context.Context, logAge time.Duration) error {
 		}
 	}
 	maps.DeleteFunc(m.meters, func(_ string, meter Meter) bool { return !meter.KeepUntil.After(now) })
+	m.grants = slices.DeleteFunc(m.grants, func(g Grant) bool { return !g.KeepUntil.After(now) })
+	for budget, spends := range m.spends {
+		m.spends[budget] = slices.DeleteFunc(spends, func(s Spend) bool { return !s.KeepUntil.After(now) })
+	}
+	maps.DeleteFunc(m.spends, func(_ string, spends []Spend) bool { return len(spends) == 0 })
 	m.log = slices.DeleteFunc(m.log, func(e Entry) bool { return now.Sub(e.Time) > logAge })
 	return nil
 }

@@ -15,7 +15,7 @@ var ErrCommitUnknown = errors.New("the store did not confirm the change, which m
 // ErrFilesChanged means that a SQLite store's files are not the ones that were opened.
 var ErrFilesChanged = errors.New("the store's files were deleted, replaced, renamed or linked while in use")
 
-// A DB holds calls, meters and the log.
+// A DB holds calls, grants, meters, spends and the log.
 type DB interface {
 	// Write runs fn as one transaction. A durable one survives a power cut once
 	// Write returns. fn must decide before it writes: only a failure of the
@@ -26,12 +26,14 @@ type DB interface {
 	Write(ctx context.Context, durable bool, fn func(Tx) error) error
 	// Calls returns the matching calls, newest first.
 	Calls(ctx context.Context, q Query) ([]Call, error)
+	// Grants returns the matching grants, newest first.
+	Grants(ctx context.Context, q GrantQuery) ([]Grant, error)
 	// Renew moves LeaseUntil of the held calls, and WaitingUntil of the awaited
 	// ones, to d from now.
 	Renew(ctx context.Context, held, awaited []string, d time.Duration) error
 	// Log returns the matching entries, oldest first.
 	Log(ctx context.Context, q LogQuery) ([]Entry, error)
-	// Prune deletes calls and meters past their KeepUntil, and entries older than logAge.
+	// Prune deletes the rows that are past their KeepUntil, and entries older than logAge.
 	Prune(ctx context.Context, logAge time.Duration) error
 	// Ping reports whether the database can be read and written.
 	Ping(ctx context.Context) error
@@ -39,7 +41,7 @@ type DB interface {
 }
 
 // A Tx is a transaction. To rule out deadlock, its users lock in this order:
-// a caller, calls from the newest to the oldest, meters by name, the log.
+// a caller, calls from the newest to the oldest, a caller's grants, meters by name, budgets by name, the log.
 type Tx interface {
 	// Lock holds name until the transaction ends, and returns the database's time.
 	Lock(name string) (time.Time, error)
@@ -50,6 +52,14 @@ type Tx interface {
 	// Meter returns the named meter, or a zero one.
 	Meter(name string) (Meter, error)
 	PutMeter(name string, m Meter) error
+	Grants(q GrantQuery) ([]Grant, error)
+	PutGrant(g Grant) error
+	// FirstSpend returns the budget's oldest spend after a time, and LastSpend its newest. Each
+	// returns a zero one if there is none.
+	FirstSpend(budget string, after time.Time) (Spend, error)
+	LastSpend(budget string) (Spend, error)
+	// AddSpend writes a spend that is later than the budget's last.
+	AddSpend(budget string, s Spend) error
 	// Append adds entries to the log. Their Seq follows the order of commits.
 	Append(entries []Entry) error
 }
@@ -90,6 +100,32 @@ const (
 	ColumnsOnly
 	WithPayload
 )
+
+// A Grant is a grant's row.
+type Grant struct {
+	ID, Key, Scope string
+	// LiveUntil is zero once the grant is revoked or used up.
+	LiveUntil, KeepUntil time.Time
+	Body                 []byte
+	// ReadAt is the database's time when the row was read.
+	ReadAt time.Time
+}
+
+// A GrantQuery selects grants. A zero field selects all.
+type GrantQuery struct {
+	Keys            []string
+	IDPrefix, Scope string
+	Live            bool
+}
+
+// A Spend is one call's part of a budget, as the budget's running total before and after it. So the
+// sum of any window is a subtraction, however many calls are in it.
+type Spend struct {
+	// Time has a precision of one microsecond.
+	Time, KeepUntil time.Time
+	// Before and After are decimals.
+	Before, After string
+}
 
 // A Meter counts uses, by the name of a limit.
 type Meter struct {

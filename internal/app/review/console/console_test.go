@@ -90,7 +90,7 @@ func (f *fixture) ask(id, caller, arguments string) {
 		Request: approval.Request{
 			ID: id, Tool: "pay", Caller: caller, Arguments: json.RawMessage(arguments), Schema: json.RawMessage(input),
 		},
-	}, nil)
+	}, calls.Start{})
 	f.check(err)
 	f.check(w.Leave(f.t.Context(), id, "", calls.GivesUp))
 }

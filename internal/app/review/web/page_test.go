@@ -95,7 +95,7 @@ func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
 	request := approval.Request{ID: id, Tool: "send_invoice", Arguments: []byte(`{}`)}
 	_, err := w.Open(t.Context(), calls.Proposal{
 		Request: request, Identity: calls.Identity{Name: "billing"}, Reviewed: true, Keep: time.Hour,
-	}, nil)
+	}, calls.Start{})
 	check(t, err)
 	p := f.signIn(browser)
 	p.see("article", "approval port decides")

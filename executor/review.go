@@ -1,0 +1,47 @@
+package executor
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// Review is [store.Store.Review] under the executor's rules. An edit that a guard blocks, or that the
+// tool's Check refuses, gets an [*Error] and leaves the request as it was. Any other edit gains the
+// requirements that it would have had from the model. A grant's condition is read by [Options.Evaluate].
+func (e *Executor) Review(ctx context.Context, id string, d approval.Decision) (*store.Call, error) {
+	catalog, work := e.enter()
+	defer catalog.users.Done()
+	if work == nil {
+		return (*store.Store)(e.store).ReviewWith(ctx, id, d, store.Checks{Evaluate: catalog.Evaluate})
+	}
+	defer work.Done()
+
+	var edited *call
+	checkEdit := func(ctx context.Context, r *store.Call, edit json.RawMessage) ([]approval.Requirement, error) {
+		c := newCall(e, catalog, Request{Tool: r.Tool, Arguments: edit, Caller: r.Caller, RunID: r.RunID}, work)
+		if r.Name != catalog.Name || c.plan.missing {
+			return nil, nil // The executor that starts the call applies its own rules.
+		}
+		c.ID, edited = r.CallID, c
+		refusal := c.prepare(ctx)
+		if refusal == nil {
+			refusal = c.guard(ctx)
+		}
+		if refusal != nil {
+			c.reportCause(refusal)
+			refusal.Message = c.clean(refusal.Message)
+			return nil, refusal
+		}
+		return c.authorize().approvals, nil
+	}
+	checks := store.Checks{Evaluate: catalog.Evaluate, Edit: checkEdit}
+	reviewed, err := (*store.Store)(e.store).ReviewWith(ctx, id, d, checks)
+	if err == nil && edited != nil && reviewed.State == store.Pending && len(reviewed.Votes) == 1 {
+		// Those who had approved must do so again, and the edit may need others.
+		edited.announce(reviewed.Request)
+	}
+	return reviewed, err
+}

@@ -1,0 +1,93 @@
+package calls
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/schema"
+)
+
+// Checks are what a decision must pass beyond what the store knows. Either may be nil.
+type Checks struct {
+	// Evaluate reads the condition of a grant.
+	Evaluate approval.Evaluator
+	// Edit returns what edited arguments would need from reviewers, or why they must not run.
+	Edit func(ctx context.Context, request *Call, edit json.RawMessage) ([]approval.Requirement, error)
+}
+
+// Review records a person's decision, durably, along with the grant that it asks for.
+func (s *Store) Review(ctx context.Context, id string, d approval.Decision, checks Checks) (*Call, error) {
+	// The checks run others' code and may be slow, so they come before the transaction.
+	request, err := first(s.db.Calls(ctx, storage.Query{IDs: []string{id}, Detail: storage.WithPayload}))
+	if err != nil {
+		return nil, err
+	}
+	b, err := request.check(ctx, d, checks)
+	if err != nil {
+		return request, err
+	}
+	reviewed, err := s.update(ctx, id, durable, func(c *Call, tx storage.Tx) error {
+		c.Arguments, c.Schema, c.Description = request.Arguments, request.Schema, request.Description
+		if err := c.vote(b); err != nil || b.Allow == nil {
+			return err
+		}
+		return c.makeGrant(tx, b)
+	})
+	if err == nil && b.Allow != nil {
+		s.wakeCoverable(ctx, reviewed)
+	}
+	return reviewed, err
+}
+
+// check returns the ballot for a decision on the request as it stands.
+func (c *Call) check(ctx context.Context, d approval.Decision, checks Checks) (b ballot, err error) {
+	switch {
+	case c.Damaged:
+		return b, ErrDamaged
+	case !c.Inbox:
+		return b, ErrNotInbox
+	}
+	if err := c.mayVote(d); err != nil {
+		return b, err
+	}
+	b.Decision, b.Grant = d, ""
+	if b.SeenEdits == nil {
+		b.SeenEdits = &c.Edits
+	}
+	b.EditedArguments, err = c.prepareEdit(ctx, d)
+	if err != nil {
+		return b, err
+	}
+	if b.EditedArguments != nil && checks.Edit != nil {
+		b.editNeeds, err = checks.Edit(ctx, c, b.EditedArguments)
+	}
+	if err != nil || b.Allow == nil {
+		return b, err
+	}
+	b.madeGrant = newGrantID()
+	return b, c.checkAllowance(ctx, b, checks.Evaluate)
+}
+
+// prepareEdit returns the decision's edit in the form that the tool will get, or nil if it has none.
+func (c *Call) prepareEdit(ctx context.Context, d approval.Decision) (json.RawMessage, error) {
+	edit := bytes.TrimSpace(d.EditedArguments)
+	if !d.Approved || len(edit) == 0 || string(edit) == "null" {
+		return nil, nil
+	}
+	_, edited, err := c.prepare(ctx, edit)
+	return edited.JSON, err
+}
+
+// prepare validates arguments against the schema that is stored with the request.
+func (c *Call) prepare(ctx context.Context, arguments json.RawMessage) (*schema.Schema, schema.Arguments, error) {
+	input, err := schema.Compile(c.Schema)
+	if err != nil {
+		return nil, schema.Arguments{}, fmt.Errorf("the schema stored with request %s: %w", c.ID, err)
+	}
+	prepared, err := input.PrepareContext(ctx, arguments)
+	return input, prepared, err
+}

@@ -1,0 +1,151 @@
+package calls
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
+)
+
+// This file starts calls. Whatever a start uses up, be it votes, a use of a grant, limits or
+// budgets, is taken in the one transaction that starts it.
+
+// ErrNoGrant means that none of the grants on offer covers the call any more.
+var ErrNoGrant = errors.New("no grant covers the call")
+
+// A Start is one attempt to start a call.
+type Start struct {
+	// ID is new for each attempt.
+	ID string
+	// Invocation is that of the caller who is waiting.
+	Invocation string
+	Meters     []Meter
+	Spends     []Spend
+	// Needs is what the rules ask of the arguments that are to run. It binds an edit and a grant. A
+	// call that people approved as it was made keeps the requirements that it was made with.
+	Needs []approval.Requirement
+	// Grants are those whose conditions hold for the arguments. One of them may stand in for an approval.
+	Grants []Grant
+}
+
+// A bill is what a start would take, as its transaction has read and locked it.
+type bill struct {
+	meters   []Meter
+	readings []reading
+	budgets  budgets
+	// grant is the one that would approve the call, if any does.
+	grant *Grant
+}
+
+// readBill fails if a limit or a budget refuses the call. A grant must meet all of required.
+func readBill(tx storage.Tx, start Start, required []approval.Requirement) (b bill, err error) {
+	b.grant, err = lockUsableGrant(tx, start.Grants, slices.Concat(required, start.Needs))
+	if err != nil {
+		return b, err
+	}
+	b.meters = start.Meters
+	b.readings, err = check(tx, start.Meters)
+	if err != nil {
+		return b, err
+	}
+	b.budgets, err = readBudgets(tx, start.Spends)
+	if len(b.budgets.needs) > 0 {
+		b.grant = nil
+	}
+	return b, err
+}
+
+func (b bill) pay(tx storage.Tx) error {
+	if b.grant != nil {
+		b.grant.Used++
+		if err := putGrant(tx, *b.grant); err != nil {
+			return err
+		}
+	}
+	if _, err := takeUpTo(tx, b.meters, b.readings, 1); err != nil {
+		return err
+	}
+	return b.budgets.spend(tx)
+}
+
+// Start spends an approved call's approval, or a use of a grant for a pending one, takes its limits and
+// budgets, and takes the lease: all of it durably, or none of it. The tool may run only if Start returns
+// a [Running] call. A [Pending] one needs more than it was given, and is with the reviewers again.
+// After [storage.ErrCommitUnknown], call [Worker.UndoStart].
+func (w *Worker) Start(ctx context.Context, id string, start Start) (*Call, error) {
+	return w.step(ctx, id, durable, func(c *Call, tx storage.Tx) error {
+		byGrant := c.OpenToGrants() && len(start.Grants) > 0
+		if !c.BelongsTo(start.Invocation) || c.State != Approved && !byGrant {
+			return &StateError{c}
+		}
+		if c.record.StartID != "" { // An attempt that was undone has paid already.
+			c.start(w.id, start.ID)
+			return nil
+		}
+		if !byGrant {
+			start.Grants = nil
+		}
+		bill, err := readBill(tx, start, c.Requirements)
+		switch {
+		case err != nil:
+			return err
+		case byGrant && bill.grant == nil:
+			return ErrNoGrant
+		}
+		return w.startWith(tx, c, start, bill)
+	})
+}
+
+// startWith starts a call that is approved, or that the bill has a grant for.
+func (w *Worker) startWith(tx storage.Tx, c *Call, start Start, bill bill) error {
+	if bill.grant != nil {
+		if err := c.vote(bill.grant.ballot()); err != nil {
+			return err
+		}
+	}
+	if c.Edits > 0 {
+		c.require(start.Needs)
+	}
+	c.require(bill.budgets.needs)
+	if c.askAgain() {
+		c.Budgets = bill.budgets.uses
+		return nil
+	}
+	c.start(w.id, start.ID)
+	return bill.pay(tx)
+}
+
+// OpenToGrants reports whether a grant could approve the call: people are to decide it, and none of
+// them has edited it.
+func (c *Call) OpenToGrants() bool {
+	return c.State == Pending && c.Inbox && c.Edits == 0 && !c.Damaged
+}
+
+// Spend is [Worker.Take] for a call without approval that has budgets too. It fails with an
+// [*OverBudgetError] if the call needs approval after all.
+func (w *Worker) Spend(ctx context.Context, meters []Meter, spends []Spend) error {
+	return w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
+		bill, err := readBill(tx, Start{Meters: meters, Spends: spends}, nil)
+		switch {
+		case err != nil:
+			return err
+		case len(bill.budgets.needs) > 0:
+			return &OverBudgetError{bill.budgets.needs}
+		}
+		return bill.pay(tx)
+	})
+}
+
+// UndoStart gives the approval back if the attempt with startID was recorded after all. It is for
+// the worker that made the attempt and launched nothing, since nobody else can know that.
+func (w *Worker) UndoStart(ctx context.Context, id, startID string) error {
+	_, err := w.step(ctx, id, durable, func(c *Call, _ storage.Tx) error {
+		if c.record.StartID == startID && (c.State == Running || c.Blocks()) {
+			c.undoStart()
+		}
+		return nil
+	})
+	return err
+}

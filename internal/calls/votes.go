@@ -1,0 +1,180 @@
+package calls
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcptools/mcp-tools/approval"
+)
+
+// This file counts a request's votes against its requirements.
+
+var (
+	// ErrNotAllowed means that a reviewer meets none of a request's requirements.
+	ErrNotAllowed = errors.New("you may not decide this request")
+	// ErrAlreadyVoted means that a reviewer has approved these very arguments before.
+	ErrAlreadyVoted = errors.New("you have already approved this request")
+	// ErrEditedSince means that an approval is for arguments that somebody has since replaced.
+	ErrEditedSince = errors.New("a reviewer has edited this request since you saw it; look at it again")
+)
+
+// anybody is the requirement of a request that has no other.
+var anybody = approval.Requirement{Reason: approval.Reason{Rule: "confirm"}, Quorum: 1}
+
+// showVotes sets the call's Votes, Reasons and Requirements.
+func (c *Call) showVotes() {
+	if !c.Reviewed() {
+		return
+	}
+	c.Votes = make([]approval.Vote, len(c.votes))
+	for i, v := range c.votes {
+		c.Votes[i] = approval.Vote{By: v.By, Approved: v.approves(), Reason: v.Reason, Time: v.Time, Grant: v.Grant}
+	}
+	c.Requirements = slices.Clone(c.record.Requirements)
+	if len(c.Requirements) == 0 {
+		c.Requirements = []approval.Requirement{anybody}
+	}
+	c.Reasons = make([]approval.Reason, len(c.Requirements))
+	for i, r := range c.Requirements {
+		c.Reasons[i], c.Requirements[i] = r.Reason, counted(r, c.votes)
+	}
+}
+
+// counted returns r with the approvals among votes that count towards it, one for each person.
+func counted(r approval.Requirement, votes []event) approval.Requirement {
+	var people []approval.Reviewer
+	r.ApprovedBy = nil
+	for _, v := range votes {
+		accepted := r.Accepts(v.Voter) && (v.Grant == "" || !r.NoGrants)
+		if v.approves() && accepted && !slices.ContainsFunc(people, v.Voter.Is) {
+			people = append(people, v.Voter)
+			r.ApprovedBy = append(r.ApprovedBy, v.By)
+		}
+	}
+	r.Met = len(people) >= max(1, r.Quorum)
+	return r
+}
+
+// unmet returns the requirements that votes leave open.
+func unmet(requirements []approval.Requirement, votes []event) []approval.Requirement {
+	return slices.DeleteFunc(slices.Clone(requirements), func(r approval.Requirement) bool {
+		return counted(r, votes).Met
+	})
+}
+
+// needs words requirements, as in "finance, and 2 people from legal".
+func needs(requirements []approval.Requirement) string {
+	var words []string
+	for _, r := range requirements {
+		if !slices.Contains(words, r.String()) {
+			words = append(words, r.String())
+		}
+	}
+	return strings.Join(words, ", and ")
+}
+
+// require adds the requirements that the call does not have yet.
+func (c *Call) require(more []approval.Requirement) {
+	for _, r := range more {
+		same := func(other approval.Requirement) bool {
+			return r.Reason == other.Reason && r.Quorum == other.Quorum && r.NoGrants == other.NoGrants &&
+				slices.Equal(r.Reviewers, other.Reviewers)
+		}
+		if !slices.ContainsFunc(c.record.Requirements, same) {
+			c.record.Requirements = append(slices.Clip(c.record.Requirements), r)
+		}
+	}
+	c.showVotes()
+}
+
+// A ballot is a decision whose edit has been checked, and which is ready to be counted.
+type ballot struct {
+	approval.Decision
+	// editNeeds is what the edit would have needed had it come from the model, as far as that is known.
+	editNeeds []approval.Requirement
+	// madeGrant is the id of the grant that is made along with it.
+	madeGrant string
+}
+
+// mayVote returns why the decision cannot be taken, if it cannot.
+func (c *Call) mayVote(d approval.Decision) error {
+	switch {
+	case c.State != Pending:
+		return &StateError{c}
+	case !c.MayDecide(d.Reviewer()):
+		return fmt.Errorf("%w: it needs %s", ErrNotAllowed, needs(c.Requirements))
+	case d.Approved && d.SeenEdits != nil && *d.SeenEdits != c.Edits:
+		return ErrEditedSince
+	}
+	return nil
+}
+
+// vote counts a ballot. One denial ends the request. It is approved once every requirement is met.
+func (c *Call) vote(b ballot) error {
+	if err := c.mayVote(b.Decision); err != nil {
+		return err
+	}
+	vote := newEvent(approval.Voted, b.DecidedBy)
+	vote.Voter, vote.Reason, vote.Grant, vote.MadeGrant = b.Reviewer(), b.Reason, b.Grant, b.madeGrant
+	if !b.Approved {
+		vote.Outcome, vote.Decides = string(Denied), true
+		c.addEvent(vote)
+		c.end(Denied, nil)
+		return nil
+	}
+
+	// Any difference counts, since the tool would see it: even the order of a free-form object's keys.
+	isEdit := b.EditedArguments != nil && !bytes.Equal(b.EditedArguments, c.currentArguments())
+	if isEdit {
+		c.record.Edit = b.EditedArguments
+		c.addEvent(newEvent(approval.Edited, b.DecidedBy))
+		c.require(b.editNeeds)
+	}
+	vote.Outcome = string(Approved)
+	open := unmet(c.Requirements, append(slices.Clip(c.votes), vote))
+	votedBefore := slices.ContainsFunc(c.votes, func(earlier event) bool { return earlier.Voter.Is(vote.Voter) })
+	if votedBefore && len(open) > 0 {
+		return fmt.Errorf("%w; it still needs %s", ErrAlreadyVoted, needs(open))
+	}
+	vote.Decides = len(open) == 0
+	c.addEvent(vote)
+	c.release()
+	if vote.Decides {
+		c.enter(Approved)
+	} else {
+		c.pendingEntries = append(c.pendingEntries, c.voteEntry(vote))
+	}
+	return nil
+}
+
+// currentArguments are those that a vote is for. The call must have its payload.
+func (c *Call) currentArguments() json.RawMessage {
+	if c.EditedArguments != nil {
+		return c.EditedArguments
+	}
+	return c.Arguments
+}
+
+// askAgain returns an approved call to the reviewers, if it has gained requirements that its votes do
+// not meet. It reports whether it did.
+func (c *Call) askAgain() bool {
+	open := unmet(c.Requirements, c.votes)
+	if len(open) == 0 {
+		return false
+	}
+	asked := newEvent(approval.Asked, c.Caller)
+	asked.Reason = "The call as it would run also needs " + needs(open) + "."
+	c.addEvent(asked)
+	c.leaveToPeople()
+	c.enter(Pending)
+	return true
+}
+
+func (c *Call) leaveToPeople() {
+	c.Inbox, c.record.Inbox = true, true
+	c.release()
+}
