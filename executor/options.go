@@ -18,6 +18,9 @@ const (
 	DefaultMaxResultBytes = 64 << 10
 )
 
+// MaxLoggedBytes is where a message, arguments or a result is cut for the call log.
+const MaxLoggedBytes = 8 << 10
+
 // HoldOpen is the [Options.AnswerWithin] that makes every call wait for its outcome.
 const HoldOpen time.Duration = -1
 
@@ -60,11 +63,24 @@ type Options struct {
 	// Store keeps open calls, limits and the call log. The default is in
 	// memory, and logs only reviewed calls. The executor does not close it.
 	Store *store.Store
+	// Log says what the call log holds, and for how long.
+	Log LogOptions
 	// Observe, if set, is told of every answer, the call-again ones included. It
 	// must not block.
 	Observe func(store.Entry)
 	// Logger gets the cause of each failure. The default is [slog.Default].
 	Logger *slog.Logger
+}
+
+// LogOptions configure the call log.
+type LogOptions struct {
+	// Arguments and Results enter those of every call, redacted, and cut at [MaxLoggedBytes]. The
+	// arguments of a reviewed call are always entered, and whole.
+	Arguments, Results bool
+	// Keep is how long entries are kept. The default is 30 days.
+	Keep time.Duration
+	// Strict starts a tool that is not read-only only once the store has durably entered that it does.
+	Strict bool
 }
 
 // A Guard inspects calls. Each of its functions is optional. Guards fail

@@ -29,10 +29,19 @@ type Entry struct {
 	Callers int `json:"callers,omitempty"`
 	// Damaged says that the stored entry cannot be read, so that only the fields above Cause are known.
 	Damaged bool `json:"damaged,omitempty"`
+	// Message says why a call failed, as its caller was told.
+	Message string `json:"message,omitempty"`
+	// Arguments are redacted. They are there for a reviewed call, and for any other if its executor
+	// logs arguments. Result is there if it logs results; a text result is a JSON string.
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	Result    json.RawMessage `json:"result,omitempty"`
+	// Cut names those of "message", "arguments" and "result" that were too long to be logged whole.
+	Cut []string `json:"cut,omitempty"`
+	// Lost is how many entries never reached the log, in an entry whose outcome is "lost".
+	Lost int `json:"lost,omitempty"`
 
 	// The rest is set for reviewed calls alone.
-	RequestID string          `json:"request_id,omitempty"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
+	RequestID string `json:"request_id,omitempty"`
 	// Decision is "approved", "denied" or "revoked".
 	Decision        State           `json:"decision,omitempty"`
 	DecidedBy       string          `json:"decided_by,omitempty"`
@@ -54,6 +63,7 @@ func publicEntry(e calls.Entry) Entry {
 		RequestID: e.RequestID, Arguments: e.Arguments, Decision: State(e.Decision), DecidedBy: e.DecidedBy,
 		DecidedAfterMS: e.DecidedAfterMS, Reason: e.Reason, EditedArguments: e.EditedArguments,
 		ApprovedBy: e.ApprovedBy, Grant: e.Grant, Condition: e.Condition,
+		Message: e.Message, Result: e.Result, Cut: e.Cut, Lost: e.Lost,
 	}
 }
 

@@ -10,6 +10,11 @@ import (
 const (
 	OK        = "ok"
 	Cancelled = "cancelled"
+	// Started is written before a tool is launched, under a strict log. StartUndone takes it back.
+	Started     = "started"
+	StartUndone = "start-undone"
+	// Cleared is a reviewer's word that an unknown outcome has been looked into.
+	Cleared = "cleared"
 )
 
 // An Entry is the stored form of store.Entry. Its JSON names are part of the store's format.
@@ -36,6 +41,10 @@ type Entry struct {
 	ApprovedBy      []string        `json:"approved_by,omitempty"`
 	Grant           string          `json:"grant,omitempty"`
 	Condition       string          `json:"condition,omitempty"`
+	Message         string          `json:"message,omitempty"`
+	Result          json.RawMessage `json:"result,omitempty"`
+	Cut             []string        `json:"cut,omitempty"`
+	Lost            int             `json:"lost,omitempty"`
 }
 
 // Entry describes the call as the log does.
