@@ -1,6 +1,9 @@
 package manifest
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Auth says who may use the HTTP server.
 type Auth struct {
@@ -23,6 +26,8 @@ type Agent struct {
 type Reviewer struct {
 	Name   string
 	Tokens []string
+	// Groups are further names by which a rule can ask for this reviewer.
+	Groups []string
 }
 
 // OIDC accepts the tokens of an identity provider.
@@ -30,6 +35,10 @@ type OIDC struct {
 	Issuer, Audience string
 	// RolesClaim is the claim that holds AgentRole or ReviewerRole.
 	RolesClaim, AgentRole, ReviewerRole string
+	// GroupsClaim is the claim that holds a reviewer's groups. The default is "groups".
+	GroupsClaim string
+	// NameClaim, if set, is the claim under whose value a reviewer's decisions are recorded.
+	NameClaim string
 	// Scopes are those that a client is told to ask the provider for.
 	Scopes []string
 	// Tools are as for an [Agent].
@@ -39,6 +48,7 @@ type OIDC struct {
 
 func (p *Parser) auth(n *Node) (a Auth) {
 	agents, reviewers, tokens := Names{}, Names{}, &tokenReader{p: p, seen: map[string]*Node{}}
+	var groups []*Node
 	p.Object(n, "`auth`", Keys{
 		"agents": Into(&a.Agents, Each(p, "`agents`", func(n *Node) Agent {
 			agent := Agent{Tools: []string{"*"}, Node: n}
@@ -56,13 +66,34 @@ func (p *Parser) auth(n *Node) (a Auth) {
 				"name":   func(n *Node) { reviewer.Name = reviewers.Declare(p, n, "the reviewer") },
 				"token":  Into(&reviewer.Tokens, tokens.one),
 				"tokens": Into(&reviewer.Tokens, tokens.many),
+				"groups": func(n *Node) {
+					reviewer.Groups = p.Words(n)
+					for i := range reviewer.Groups {
+						groups = append(groups, n.At(strconv.Itoa(i)))
+					}
+				},
 			}, "name")
 			tokens.require(n, "a reviewer", reviewer.Tokens)
 			return reviewer
 		})),
 		"oidc": Into(&a.OIDC, p.oidc),
 	})
+	p.checkGroups(groups, reviewers)
 	return a
+}
+
+// checkGroups refuses a group that a rule could not tell from a person.
+func (p *Parser) checkGroups(groups []*Node, reviewers Names) {
+	for _, group := range groups {
+		if reviewer := reviewers[group.text]; reviewer != nil {
+			p.Errorf(group, "the group %q has the name of the reviewer on line %d; "+
+				"rename one, so that a rule can tell them apart", group.text, reviewer.line)
+		}
+		if strings.HasPrefix(group.text, "oidc:") {
+			p.Errorf(group, `rename the group %q: names that start with "oidc:" are kept for `+
+				"an identity provider's subjects", group.text)
+		}
+	}
 }
 
 // A tokenReader refuses a token that it has seen.
@@ -109,7 +140,10 @@ func (r *tokenReader) require(n *Node, what string, tokens []string) {
 }
 
 func (p *Parser) oidc(n *Node) *OIDC {
-	o := &OIDC{RolesClaim: "roles", AgentRole: "agent", ReviewerRole: "reviewer", Tools: []string{"*"}, Node: n}
+	o := &OIDC{
+		RolesClaim: "roles", AgentRole: "agent", ReviewerRole: "reviewer", GroupsClaim: "groups",
+		Tools: []string{"*"}, Node: n,
+	}
 	p.Object(n, "`oidc`", Keys{
 		"issuer": func(n *Node) { o.Issuer = p.WebURL(n, InURL).Value },
 		"audience": func(n *Node) {
@@ -120,6 +154,8 @@ func (p *Parser) oidc(n *Node) *OIDC {
 		"roles_claim":   Into(&o.RolesClaim, p.Word),
 		"agent_role":    Into(&o.AgentRole, p.Word),
 		"reviewer_role": Into(&o.ReviewerRole, p.Word),
+		"groups_claim":  Into(&o.GroupsClaim, p.Word),
+		"name_claim":    Into(&o.NameClaim, p.Word),
 		"scopes":        Into(&o.Scopes, p.Words),
 		"tools":         Into(&o.Tools, p.Selection),
 	}, "issuer", "audience")

@@ -71,6 +71,8 @@ func TestEverySection(t *testing.T) {
 	equal(t, m.Rules[len(m.Rules)-1].MaxCalls, 200)
 	equal(t, [][]string{m.Auth.Agents[0].Tools, m.Auth.Agents[1].Tools}, [][]string{{"*"}, {"get_*"}})
 	equal(t, []string{m.Auth.OIDC.RolesClaim, m.Auth.OIDC.AgentRole}, []string{"groups", "agent"})
+	equal(t, []string{m.Auth.OIDC.GroupsClaim, m.Auth.OIDC.NameClaim}, []string{"groups", "email"})
+	equal(t, m.Auth.Reviewers[0].Groups, []string{"payments", "audit"})
 }
 
 func TestScopesDefaultToTheAgentRoleWhereThatIsAScope(t *testing.T) {
@@ -216,6 +218,10 @@ func TestMistakes(t *testing.T) {
 		{"auth: {agents: [{name: a, token: k, tools: []}]}", 1, "at least one tool"},
 		{"auth: {agents: [{name: a, token: k}, {name: a, token: l}]}", 1, "already declared"},
 		{"auth:\n  agents: [{name: a, token: k}]\n  reviewers: [{name: r, token: k}]", 3, "also used on line 2"},
+		{"auth:\n  reviewers:\n  - {name: a, token: k, groups: [x, b]}\n  - {name: b, token: l}", 3, "on line 4"},
+		{"auth: {reviewers: [{name: a, token: k, groups: a}]}", 1, "has the name of the reviewer"},
+		{"auth: {reviewers: [{name: a, token: k, groups: ['oidc:7']}]}", 1, "rename the group"},
+		{"auth: {reviewers: [{name: a, token: k, groups: ['']}]}", 1, "a value is missing"},
 		{"auth: {oidc: {issuer: 'https://example.com', audience: a, agent_role: reviewer}}", 1, "must differ"},
 	} {
 		var got manifest.Errors

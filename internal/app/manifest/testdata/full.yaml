@@ -57,5 +57,5 @@ auth:
   agents:
     - {name: bot, tokens: [bot-token, next-bot-token]}
     - {name: reader, token: reader-token, tools: [get_*]}
-  reviewers: [{name: finance, token: finance-token}]
-  oidc: {issuer: "https://example.com", audience: mcp-tools, roles_claim: groups}
+  reviewers: [{name: finance, token: finance-token, groups: [payments, audit]}]
+  oidc: {issuer: "https://example.com", audience: mcp-tools, roles_claim: groups, name_claim: email}
