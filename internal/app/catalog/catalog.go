@@ -18,6 +18,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/backend/command"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/policy"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -150,6 +151,7 @@ func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets 
 		Expires:        m.Approval.Expires,
 		AnswerWithin:   m.AnswerWithin,
 		MaxResultBytes: m.MaxResultBytes,
+		Evaluate:       policy.Evaluate,
 	}
 	if m.AnswerWithin < 0 {
 		o.AnswerWithin = executor.HoldOpen

@@ -11,8 +11,9 @@ import (
 
 // A Tool is one to which a condition applies.
 type Tool struct {
-	Name  string
-	Shape schema.Shape
+	Name     string
+	Shape    schema.Shape
+	ReadOnly bool
 }
 
 // Check returns one message for each field that the condition reads and the
@@ -20,29 +21,29 @@ type Tool struct {
 //
 // A field that only some of the tools declare is a mistake too, since the
 // condition would fail on every call to the others, unless the condition tells
-// them apart: by has(), or by the tool's name.
-func (c *Condition) Check(tools []Tool) (mistakes []string) {
+// them apart: by has(), by the tool's name or by read_only.
+func (x *expression) Check(tools []Tool) (mistakes []string) {
 	var settled []path
-	for _, field := range c.uses.fields {
+	for _, field := range x.uses.fields {
 		if slices.ContainsFunc(settled, field.within) {
 			continue
 		}
-		lacking, why := c.lacking(field, tools)
+		lacking, why := x.lacking(field, tools)
 		switch {
 		case len(lacking) == 0:
 			continue
 		case len(lacking) == len(tools):
-			mistakes = append(mistakes, fmt.Sprintf("%s is not an argument of %s; %s", field, lacking[0], why))
-		case c.guards(field):
+			mistakes = append(mistakes, fmt.Sprintf("%s is not an argument of %s; %s", field, lacking[0].Name, why))
+		case x.guards(field, lacking):
 			continue
 		default:
 			mistakes = append(mistakes, fmt.Sprintf(
 				"%s is not an argument of %s; leave that tool out of the rule's `tools`, or begin with has(%s) &&",
-				field, lacking[0], field))
+				field, lacking[0].Name, field))
 		}
 		settled = append(settled, field)
 	}
-	for _, e := range c.uses.equated {
+	for _, e := range x.uses.equated {
 		if why := e.neverHolds(tools); why != "" {
 			mistakes = append(mistakes, why)
 		}
@@ -51,15 +52,12 @@ func (c *Condition) Check(tools []Tool) (mistakes []string) {
 }
 
 // ToolNames returns the literals with which the condition compares `tool`.
-func (c *Condition) ToolNames() []string { return c.uses.toolNames }
+func (x *expression) ToolNames() []string { return x.uses.toolNames }
 
 // neverHolds says why no tool's field can equal the literal, or is "" if one can.
 func (e equation) neverHolds(tools []Tool) (why string) {
 	for _, tool := range tools {
-		shape := &tool.Shape
-		for _, step := range e.field.steps() {
-			shape = follow(shape, step)
-		}
+		shape := tool.shapeAt(e.field)
 		if shape == nil {
 			return ""
 		}
@@ -79,6 +77,15 @@ func (e equation) neverHolds(tools []Tool) (why string) {
 	return why
 }
 
+// shapeAt returns nil for a field of which the schema says nothing.
+func (t Tool) shapeAt(field path) *schema.Shape {
+	shape := &t.Shape
+	for _, step := range field.steps() {
+		shape = follow(shape, step)
+	}
+	return shape
+}
+
 func follow(shape *schema.Shape, step string) *schema.Shape {
 	if step == element {
 		return itemsOf(shape)
@@ -90,37 +97,39 @@ func (p path) within(parent path) bool {
 	return p == parent || strings.HasPrefix(string(p), string(parent)+separator)
 }
 
-func (c *Condition) guards(field path) bool {
-	for tested := range c.uses.tested {
+// guards reports whether the expression avoids reading field for the tools that lack it.
+func (x *expression) guards(field path, lacking []Tool) bool {
+	for tested := range x.uses.tested {
 		if field.within(tested) {
 			return true
 		}
 	}
-	return c.uses.tool
+	dependsOnTheCall := func(tool Tool) bool { return x.fixedValue(tool) == nil }
+	return x.uses.tool || !slices.ContainsFunc(lacking, dependsOnTheCall)
 }
 
-// lacking names the tools without the field, and gives advice for the first.
+// lacking returns the tools without the field, and gives advice for the first.
 // A tool with a similar name goes first.
-func (c *Condition) lacking(field path, tools []Tool) (names []string, advice string) {
+func (x *expression) lacking(field path, tools []Tool) (without []Tool, advice string) {
 	suggested := false
 	for _, tool := range tools {
-		shape, name, missing := c.missing(field, tool.Shape)
+		shape, name, missing := x.missing(field, tool.Shape)
 		if !missing {
 			continue
 		}
-		names = append(names, tool.Name)
+		without = append(without, tool)
 		if suggested {
 			continue
 		}
 		if near := suggest.Nearest(name, shape.Names()); near != "" {
-			last := len(names) - 1
-			names[0], names[last] = names[last], names[0]
+			last := len(without) - 1
+			without[0], without[last] = without[last], without[0]
 			advice, suggested = fmt.Sprintf("did you mean %q?", near), true
 		} else if advice == "" {
 			advice = offer(shape, name)
 		}
 	}
-	return names, advice
+	return without, advice
 }
 
 func offer(shape schema.Shape, name string) string {
@@ -135,13 +144,13 @@ func offer(shape schema.Shape, name string) string {
 }
 
 // missing follows field through shape, and returns the shape that lacks a step.
-func (c *Condition) missing(field path, shape schema.Shape) (_ schema.Shape, step string, missing bool) {
+func (x *expression) missing(field path, shape schema.Shape) (_ schema.Shape, step string, missing bool) {
 	var walked path
 	for _, step := range field.steps() {
 		walked = walked.then(step)
 		next := follow(&shape, step)
 		if next == nil {
-			return shape, step, step != element && !c.mayBeUndeclared(walked, shape)
+			return shape, step, step != element && !x.mayBeUndeclared(walked, shape)
 		}
 		shape = *next
 	}
@@ -150,10 +159,10 @@ func (c *Condition) missing(field path, shape schema.Shape) (_ schema.Shape, ste
 
 // mayBeUndeclared reports whether the condition may read field, which its
 // parent does not declare.
-func (c *Condition) mayBeUndeclared(field path, parent schema.Shape) bool {
-	dotted := c.uses.dotted[field]
+func (x *expression) mayBeUndeclared(field path, parent schema.Shape) bool {
+	dotted := x.uses.dotted[field]
 	if kinds := parent.Types(); kinds != nil && !slices.Contains(kinds, "object") {
-		return !dotted && c.uses.tested[field] // "x" in args.list
+		return !dotted && x.uses.tested[field] // "x" in args.list
 	}
 	return parent.Open() && (!dotted || len(parent.Names()) == 0)
 }

@@ -192,3 +192,54 @@ func TestCheck(t *testing.T) {
 		}
 	}
 }
+
+func TestFixed(t *testing.T) {
+	for source, want := range map[string]string{
+		`!read_only`:                         "false",
+		`tool.startsWith("pa")`:              "true",
+		`!read_only && args.amount > 1`:      "false",
+		`args.amount > 1 || tool == "pay"`:   "true",
+		`read_only && args.amount > 1`:       "depends",
+		`caller == "bot"`:                    "depends",
+		`caller in ["bot"]`:                  "depends",
+		`"a" in [args.note]`:                 "depends",
+		`"note" in args`:                     "depends",
+		`has(args.note)`:                     "depends",
+		`size(args) > 0`:                     "depends",
+		`args.note.matches("a")`:             "depends",
+		`args.note.under("a")`:               "depends",
+		`args.note.split("a") == []`:         "depends",
+		`args.tags.exists(t, true)`:          "depends",
+		`["a"].exists(t, t == args["note"])`: "depends",
+		`{"a": true}[args.note]`:             "depends",
+		`type(args.note) == string`:          "depends",
+		`1 / 0 > 1`:                          "depends",
+	} {
+		condition, err := policy.Compile(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := "depends"
+		if holds, fixed := condition.Fixed(policy.Tool{Name: "pay", ReadOnly: true}); fixed {
+			got = strconv.FormatBool(holds)
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", source, got, want)
+		}
+	}
+}
+
+func TestReadOnlyTellsToolsApart(t *testing.T) {
+	condition, err := policy.Compile(`!read_only && args.amount > 1`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	list := tool(t, "list", "")
+	if mistakes := condition.Check([]policy.Tool{tool(t, "pay", payment), list}); len(mistakes) != 1 {
+		t.Errorf("with a writing tool that lacks the argument: %q", mistakes)
+	}
+	list.ReadOnly = true
+	if mistakes := condition.Check([]policy.Tool{tool(t, "pay", payment), list}); mistakes != nil {
+		t.Errorf("with a read-only one: %q", mistakes)
+	}
+}

@@ -128,9 +128,9 @@ func (t prefixTest) isOnAPath() bool {
 }
 
 // Warnings returns one message for each part of the condition that is valid, but is likely a slip.
-func (c *Condition) Warnings() []string {
+func (x *expression) Warnings() []string {
 	var warnings []string
-	for _, test := range c.uses.prefixTests {
+	for _, test := range x.uses.prefixTests {
 		if test.isOnAPath() {
 			const advice = `startsWith does not see a path leave its folder by ".."; write %s.under(%q)`
 			warnings = append(warnings, fmt.Sprintf(advice, test.field, test.prefix))

@@ -53,6 +53,8 @@ type uses struct {
 	folders []string
 	// prefixTests are its calls of startsWith on an argument.
 	prefixTests []prefixTest
+	// results are where its value may come from, and operands what it subtracts, multiplies or divides.
+	results, operands []origin
 }
 
 // An equation compares a field, by ==, != or `in`, with a literal of a JSON type.
@@ -68,7 +70,7 @@ type scope map[string][]origin
 
 func usesOf(e ast.Expr) *uses {
 	u := &uses{dotted: map[path]bool{}, tested: map[path]bool{}}
-	u.walk(e, scope{"args": {{}}})
+	u.results = u.walk(e, scope{"args": {{}}})
 	return u
 }
 
@@ -134,6 +136,8 @@ func (u *uses) call(c ast.CallExpr, in scope) []origin {
 		return union(args[1], args[2]...)
 	case operators.Add:
 		return union(args[0], args[1]...)
+	case operators.Subtract, operators.Multiply, operators.Divide, operators.Modulo, operators.Negate:
+		u.operands = union(u.operands, slices.Concat(args...)...)
 	}
 	return nil
 }
