@@ -62,7 +62,8 @@ func (r Requirement) Accepts(reviewer Reviewer) bool {
 		return false
 	}
 	isReviewer := func(name string) bool {
-		return name == reviewer.Name || name == reviewer.Subject || slices.Contains(reviewer.Groups, name)
+		isSubject := reviewer.Subject != "" && name == reviewer.Subject
+		return name == reviewer.Name || isSubject || slices.Contains(reviewer.Groups, name)
 	}
 	return len(r.Reviewers) == 0 || slices.ContainsFunc(r.Reviewers, isReviewer)
 }

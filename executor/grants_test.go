@@ -95,6 +95,18 @@ func TestAGrant(t *testing.T) {
 		time.Sleep(time.Minute)
 		equal(t, "told", told, 1)
 	})
+	grantScenario(t, "is not spent while draining, or for a caller who may have left", func(t *testing.T, r *rig) {
+		s := r.start()
+		r.grant(s, approval.Allowance{})
+		gone := make(chan struct{})
+		close(gone)
+		doubtful := pay(amount(200))
+		doubtful.StopWaiting = gone
+		r.pending(s, doubtful)
+		s.Drain()
+		r.pending(s, pay(amount(300)))
+		equal(t, "used", r.latestGrant().Used, 0)
+	})
 	grantScenario(t, "whose start was not confirmed runs once, for one use", func(t *testing.T, r *rig) {
 		s := r.start()
 		r.grant(s, approval.Allowance{})

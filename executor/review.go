@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -20,12 +21,14 @@ func (e *Executor) Review(ctx context.Context, id string, d approval.Decision) (
 	defer work.Done()
 
 	var edited *call
+	var editNeeds needs
+	var editsBefore int
 	checkEdit := func(ctx context.Context, r *store.Call, edit json.RawMessage) ([]approval.Requirement, error) {
 		c := newCall(e, catalog, Request{Tool: r.Tool, Arguments: edit, Caller: r.Caller, RunID: r.RunID}, work)
 		if r.Name != catalog.Name || c.plan.missing {
 			return nil, nil // The executor that starts the call applies its own rules.
 		}
-		c.ID, edited = r.CallID, c
+		c.ID = r.CallID
 		refusal := c.prepare(ctx)
 		if refusal == nil {
 			refusal = c.guard(ctx)
@@ -35,13 +38,30 @@ func (e *Executor) Review(ctx context.Context, id string, d approval.Decision) (
 			refusal.Message = c.clean(refusal.Message)
 			return nil, refusal
 		}
-		return c.authorize().approvals, nil
+		edited, editNeeds, editsBefore = c, c.authorize(), r.Edits
+		return editNeeds.approvals, nil
 	}
 	checks := store.Checks{Evaluate: catalog.Evaluate, Edit: checkEdit}
 	reviewed, err := (*store.Store)(e.store).ReviewWith(ctx, id, d, checks)
-	if err == nil && edited != nil && reviewed.State == store.Pending && len(reviewed.Votes) == 1 {
-		// Those who had approved must do so again, and the edit may need others.
-		edited.announce(reviewed.Request)
+	isNewEdit := err == nil && edited != nil && reviewed.Edits > editsBefore
+	if !isNewEdit || reviewed.State != store.Pending {
+		return reviewed, err
 	}
-	return reviewed, err
+	reviewed = e.withBudgets(ctx, reviewed, editNeeds.spends)
+	// Those who had approved must do so again, and the edit may need others.
+	edited.announce(reviewed.Request)
+	return reviewed, nil
+}
+
+// withBudgets shows reviewers what an edit would spend, and returns the request as it then stands. If
+// that fails the vote still counts, and the budgets still apply at the start.
+func (e *Executor) withBudgets(ctx context.Context, edited *store.Call, spends []calls.Spend) *store.Call {
+	if len(spends) == 0 || e.store.ShowBudgets(ctx, edited.ID, edited.Edits, spends) != nil {
+		return edited
+	}
+	shown, err := (*store.Store)(e.store).Get(ctx, edited.ID)
+	if err != nil {
+		return edited
+	}
+	return shown
 }

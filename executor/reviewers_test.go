@@ -73,7 +73,7 @@ func (r *rig) voteFails(s server, id string, d approval.Decision, want error, sa
 	r.t.Helper()
 	before, err := r.Store.Get(r.t.Context(), id)
 	check(r.t, err)
-	_, err = s.Review(r.t.Context(), id, d)
+	returned, err := s.Review(r.t.Context(), id, d)
 	if !errors.Is(err, want) {
 		r.t.Fatalf("got %v, want %v", err, want)
 	}
@@ -81,6 +81,7 @@ func (r *rig) voteFails(s server, id string, d approval.Decision, want error, sa
 	after, err := r.Store.Get(r.t.Context(), id)
 	check(r.t, err)
 	equal(r.t, "events", after.Events, before.Events)
+	equal(r.t, "events of the request returned", returned.Events, before.Events)
 }
 
 func timeline(request *store.Call) string {

@@ -13,7 +13,7 @@ func amountSchema(amount string) json.RawMessage {
 }
 
 func TestValidity(t *testing.T) {
-	inboxScenario(t, "a parameter's description is no part of it", func(t *testing.T, r *rig) {
+	inboxScenario(t, "a parameter's description is no part of it", func(_ *testing.T, r *rig) {
 		r.Spec.InputSchema = amountSchema(`{"type":"number","description":"In euros."}`)
 		id := r.pending(r.start(), pay(five))
 		r.review(id, yes)
@@ -24,7 +24,7 @@ func TestValidity(t *testing.T) {
 		"a property named description": {`{"properties":{"description":{"type":"string"}}}`, `{"properties":{}}`},
 		"a key of a value":             {`{"enum":[5,{"title":"a"}]}`, `{"enum":[5,{"title":"b"}]}`},
 	} {
-		inboxScenario(t, name+" is part of it", func(t *testing.T, r *rig) {
+		inboxScenario(t, name+" is part of it", func(_ *testing.T, r *rig) {
 			r.Spec.InputSchema = amountSchema(`{"anyOf":[{"type":"number"},` + schemas[0] + `]}`)
 			id := r.pending(r.start(), pay(five))
 			r.review(id, yes)
@@ -33,7 +33,7 @@ func TestValidity(t *testing.T) {
 		})
 	}
 	for name, after := range map[string]time.Duration{"running": 0, "done": time.Minute} {
-		scenario(t, "another schema does not hide a call that is "+name, func(t *testing.T, r *rig) {
+		scenario(t, "another schema does not hide a call that is "+name, func(_ *testing.T, r *rig) {
 			r.Takes = 12 * time.Second
 			r.call(r.start(), pay(five)).fails(executor.ToolRunning)
 			time.Sleep(after)

@@ -88,7 +88,7 @@ func (w *wait) obtain(ctx context.Context, c *call, needs needs) bool {
 		return !w.joinSlowCall(ctx)
 	}
 	// A grant is a person's vote, so it cannot stand in for a port that is asked before people.
-	if c.goesToPeople(needs) {
+	if c.goesToPeople(needs) && c.maySpendApproval() {
 		w.grants = c.covering(ctx, c.liveGrants(ctx))
 	}
 	if len(w.grants) == 0 {

@@ -24,7 +24,7 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 			w.awaitChange(ctx)
 		case !c.plan.validity.Covers(stored):
 			w.refuseStored(ctx, toolChangedError(stored))
-		case c.e.draining.Err() != nil || isClosed(c.req.StopWaiting):
+		case !c.maySpendApproval():
 			w.awaitChange(ctx)
 		case stored.State == calls.Approved:
 			return w.storedTurn(ctx)
@@ -41,6 +41,11 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 		}
 	}
 	return nil
+}
+
+// maySpendApproval is false once the server drains, or the caller may have lost interest.
+func (c *call) maySpendApproval() bool {
+	return c.e.draining.Err() == nil && !isClosed(c.req.StopWaiting)
 }
 
 // followReload moves the request to the catalog in force, so that it starts under no rule, and on
@@ -128,6 +133,7 @@ func (w *wait) startStored(ctx context.Context, c *call, needs needs) bool {
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
 	attempt := c.startAttempt(needs, w.grants)
+	attempt.Edits = w.stored.Edits
 	after, err := e.worker.Start(step, id, attempt)
 	if errors.Is(err, storage.ErrCommitUnknown) {
 		// Nothing is launched, so the approval is still good, whatever the store has made of it.

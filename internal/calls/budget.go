@@ -2,7 +2,9 @@ package calls
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -59,15 +61,16 @@ func readBudgets(tx storage.Tx, spends []Spend) (budgets, error) {
 	slices.SortStableFunc(inLockOrder, func(a, b Spend) int { return cmp.Compare(a.Key, b.Key) })
 	for _, s := range inLockOrder {
 		use, err := b.read(tx, s)
-		switch {
-		case err != nil:
+		if err != nil {
 			return b, err
+		}
+		b.uses = append(b.uses, use)
+		switch {
 		case use.Over && s.Over == nil:
 			return b, &BudgetError{use}
 		case use.Over:
 			b.needs = append(b.needs, *s.Over)
 		}
-		b.uses = append(b.uses, use)
 	}
 	return b, nil
 }
@@ -120,6 +123,25 @@ func (b budgets) spend(tx storage.Tx) error {
 		}
 	}
 	return nil
+}
+
+// ShowBudgets gives a pending request the budgets of its latest edit, and the requirements of those
+// that it is over. It takes nothing from them. edits is the count of edits that spends are for.
+func (s *Store) ShowBudgets(ctx context.Context, id string, edits int, spends []Spend) error {
+	_, err := s.update(ctx, id, relaxed, func(c *Call, tx storage.Tx) error {
+		if c.State != Pending || c.Edits != edits {
+			return &StateError{c}
+		}
+		budgets, err := readBudgets(tx, spends)
+		if _, refuses := errors.AsType[*BudgetError](err); err != nil && !refuses {
+			return err
+		}
+		c.Budgets = budgets.uses
+		c.require(budgets.needs)
+		c.row.Revision++
+		return nil
+	})
+	return err
 }
 
 // roundedUp returns an amount that is not negative with at most maxDecimals decimals.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -37,10 +38,16 @@ func (s *Store) Review(ctx context.Context, id string, d approval.Decision, chec
 		}
 		return c.makeGrant(tx, b)
 	})
-	if err == nil && b.Allow != nil {
+	late, isLate := errors.AsType[*StateError](err)
+	switch {
+	case isLate:
+		return late.Call, err
+	case err != nil:
+		return request, err // The other snapshot may show a vote that was not kept.
+	case b.Allow != nil:
 		s.wakeCoverable(ctx, reviewed)
 	}
-	return reviewed, err
+	return reviewed, nil
 }
 
 // check returns the ballot for a decision on the request as it stands.

@@ -27,7 +27,7 @@ func decisionsAreLogged(t *testing.T, s *site) {
 	edit := json.RawMessage(`{"amount":4}`)
 	must(s.review(ctx, c.ID, approval.Decision{Approved: true, DecidedBy: "finance", Reason: "less",
 		EditedArguments: edit}))
-	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, calls.Start{})),
+	check(t, s.w.Finish(ctx, must(s.w.Start(ctx, c.ID, calls.Start{Edits: 1})),
 		calls.Outcome{Kind: "tool-failed", Cause: "no route"}))
 	s.in(calls.Denied, "denied")
 	s.in(calls.Revoked, "revoked")

@@ -21,8 +21,10 @@ type Start struct {
 	ID string
 	// Invocation is that of the caller who is waiting.
 	Invocation string
-	Meters     []Meter
-	Spends     []Spend
+	// Edits is how many edits the call had when its arguments were read for this attempt.
+	Edits  int
+	Meters []Meter
+	Spends []Spend
 	// Needs is what the rules ask of the arguments that are to run. It binds an edit and a grant. A
 	// call that people approved as it was made keeps the requirements that it was made with.
 	Needs []approval.Requirement
@@ -78,6 +80,9 @@ func (w *Worker) Start(ctx context.Context, id string, start Start) (*Call, erro
 	return w.step(ctx, id, durable, func(c *Call, tx storage.Tx) error {
 		byGrant := c.OpenToGrants() && len(start.Grants) > 0
 		if !c.BelongsTo(start.Invocation) || c.State != Approved && !byGrant {
+			return &StateError{c}
+		}
+		if c.Edits != start.Edits { // The votes are for other arguments than those that would run.
 			return &StateError{c}
 		}
 		if c.record.StartID != "" { // An attempt that was undone has paid already.

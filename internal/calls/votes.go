@@ -131,6 +131,7 @@ func (c *Call) vote(b ballot) error {
 	isEdit := b.EditedArguments != nil && !bytes.Equal(b.EditedArguments, c.currentArguments())
 	if isEdit {
 		c.record.Edit = b.EditedArguments
+		c.Budgets = nil // They show the amounts of the arguments that are replaced.
 		c.addEvent(newEvent(approval.Edited, b.DecidedBy))
 		c.require(b.editNeeds)
 	}
