@@ -12,7 +12,7 @@ import (
 func (x *execution) storedOutcome(running *calls.Call) calls.Outcome {
 	err := x.reply.Err
 	if err == nil {
-		return calls.Outcome{Kind: calls.OK, Result: x.reply.Result}
+		return calls.Outcome{Kind: calls.OK, Result: x.reply.Result, LogResult: x.call.catalog.Log.Results}
 	}
 	o := x.call.storedError(err)
 	if running.Reviewed() && err.Kind != GuardrailBlocked {

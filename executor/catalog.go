@@ -112,8 +112,9 @@ func selects(tools, except []string, name string) bool {
 
 func checkOptions(reg *registry.Registry, opts Options) error {
 	var problems []error
-	if opts.Expires < 0 || opts.MaxResultBytes < 0 || opts.MaxInFlight < 0 {
-		problems = append(problems, errors.New("options Expires, MaxResultBytes and MaxInFlight cannot be negative"))
+	if opts.Expires < 0 || opts.MaxResultBytes < 0 || opts.MaxInFlight < 0 || opts.Log.Keep < 0 {
+		problems = append(problems,
+			errors.New("options Expires, MaxResultBytes, MaxInFlight and Log.Keep cannot be negative"))
 	}
 	var patterns []string
 	for _, g := range opts.Guards {

@@ -81,6 +81,9 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	if err != nil {
 		return nil, err
 	}
+	if opts.Store == nil && opts.Log != (LogOptions{}) {
+		return nil, errors.New("the option Log needs a Store, from which the log can be read")
+	}
 	e := &Executor{catalog: catalog, logger: cmp.Or(opts.Logger, slog.Default()), sharesStore: opts.Store != nil}
 	if !e.sharesStore {
 		opts.Store = store.Memory()

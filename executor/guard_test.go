@@ -130,7 +130,7 @@ func TestRedaction(t *testing.T) {
 		r.call(r.start(), pay(five)).fails(executor.ToolFailed)
 		_, entries := r.log()
 		stored, _ := json.Marshal([]any{entries, r.requests()})
-		equal(t, "masks", strings.Count(string(stored)+r.logs.String(), "bad key ***"), 4)
+		equal(t, "masks", strings.Count(string(stored)+r.logs.String(), "bad key ***"), 5)
 	})
 	redacted("covers a reviewer's edit and reason", func(t *testing.T, r *rig) {
 		d := edit(`{"amount":4,"to":"hunter2"}`)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -19,7 +20,7 @@ const (
 )
 
 // MaxLoggedBytes is where a message, arguments or a result is cut for the call log.
-const MaxLoggedBytes = 8 << 10
+const MaxLoggedBytes = calls.MaxLoggedBytes
 
 // HoldOpen is the [Options.AnswerWithin] that makes every call wait for its outcome.
 const HoldOpen time.Duration = -1
@@ -95,8 +96,8 @@ type Guard struct {
 	Arguments func(ctx context.Context, call registry.Call) error
 	// Result may rewrite or block what the tool returned.
 	Result func(ctx context.Context, call registry.Call, result registry.Result) (registry.Result, error)
-	// Redact rewrites text on its way out: a text result, each key, string and
-	// number of a JSON result, and error messages. field is the key under which
+	// Redact rewrites text on its way out: a text result, each key, string and number of a JSON
+	// result or of logged or announced arguments, and error messages. field is the key under which
 	// a JSON value stands, and otherwise "".
 	Redact func(field, text string) string
 }

@@ -42,6 +42,8 @@ func (p port) kind() string {
 // announce tells people of a request that the store now lets them decide: those of the inbox, and
 // those of each rule that still wants an approval.
 func (c *call) announce(request approval.Request) {
+	request.Arguments = c.plan.redactArguments(request.Arguments)
+	request.EditedArguments = c.plan.redactArguments(request.EditedArguments)
 	var notifiers []func(context.Context, approval.Request)
 	if c.catalog.port.people != nil {
 		notifiers = append(notifiers, c.catalog.port.people.Announce)
@@ -184,7 +186,7 @@ func (c *call) storeAnswer(ctx context.Context, request *calls.Call, answer port
 		cause := fmt.Errorf("approval port: %w", answer.err)
 		refusal = c.failure(InternalError, "did not run: the approval port failed", cause)
 	default:
-		err := worker.Decide(ctx, request.ID, answer.decision)
+		err := worker.Decide(ctx, request.ID, answer.decision, c.plan.redactArguments)
 		invalid, isInvalid := errors.AsType[*schema.ArgumentsError](err)
 		if !isInvalid {
 			return err

@@ -32,6 +32,21 @@ func (c *call) clean(message string) string {
 	return cutMessage(message, max(c.catalog.MaxResultBytes, 4<<10))
 }
 
+// redactArguments makes compact JSON fit to be logged or announced.
+func (p *plan) redactArguments(arguments json.RawMessage) json.RawMessage {
+	if !p.redacts || arguments == nil {
+		return arguments
+	}
+	err := protect(func() (err error) {
+		arguments, err = p.redactJSON(arguments)
+		return err
+	})
+	if err != nil {
+		return json.RawMessage(`{"withheld":"The arguments could not be redacted."}`)
+	}
+	return arguments
+}
+
 func (p *plan) redactResult(r registry.Result) (_ registry.Result, err error) {
 	if !p.redacts {
 		return r, nil

@@ -42,6 +42,7 @@ func (c *call) startAttempt(needs needs, grants []calls.Grant) calls.Start {
 	return calls.Start{
 		ID: newID(), Invocation: c.req.Invocation, Meters: c.meters(),
 		Spends: needs.spends, Needs: needs.approvals, Grants: grants,
+		Strict: c.logsStart(), Redact: c.plan.redactArguments,
 	}
 }
 
@@ -61,13 +62,17 @@ func (c *call) meters() []calls.Meter {
 	return meters
 }
 
-// takeLimits counts a call that needs no approval.
+// takeLimits counts a call that needs no approval and, under a strict log, enters its start.
 func (c *call) takeLimits(ctx context.Context, spends []calls.Spend) error {
 	meters := c.meters()
-	if len(spends) > 0 {
+	var entries []calls.Entry
+	if c.logsStart() {
+		entries = append(entries, c.startEntry())
+	}
+	if len(spends) > 0 || len(entries) > 0 {
 		step, cancel := c.stepContext(ctx)
 		defer cancel()
-		return c.e.worker.Spend(step, meters, spends)
+		return c.e.worker.Spend(step, meters, spends, entries...)
 	}
 	step, cancel := ctx, func() {}
 	hasQuota := len(c.plan.perRun)+len(c.plan.perCaller) > 0

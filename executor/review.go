@@ -15,8 +15,12 @@ import (
 func (e *Executor) Review(ctx context.Context, id string, d approval.Decision) (*store.Call, error) {
 	catalog, work := e.enter()
 	defer catalog.users.Done()
+	redact := func(r *store.Call, value json.RawMessage) json.RawMessage {
+		return catalog.plan(r.Tool).redactArguments(value)
+	}
+	checks := store.Checks{Evaluate: catalog.Evaluate, Redact: redact}
 	if work == nil {
-		return (*store.Store)(e.store).ReviewWith(ctx, id, d, store.Checks{Evaluate: catalog.Evaluate})
+		return (*store.Store)(e.store).ReviewWith(ctx, id, d, checks)
 	}
 	defer work.Done()
 
@@ -41,7 +45,7 @@ func (e *Executor) Review(ctx context.Context, id string, d approval.Decision) (
 		edited, editNeeds, editsBefore = c, c.authorize(), r.Edits
 		return editNeeds.approvals, nil
 	}
-	checks := store.Checks{Evaluate: catalog.Evaluate, Edit: checkEdit}
+	checks.Edit = checkEdit
 	reviewed, err := (*store.Store)(e.store).ReviewWith(ctx, id, d, checks)
 	isNewEdit := err == nil && edited != nil && reviewed.Edits > editsBefore
 	if !isNewEdit || reviewed.State != store.Pending {

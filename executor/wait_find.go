@@ -61,6 +61,7 @@ func (w *wait) request(ctx context.Context, needs needs) (started bool) {
 		return false
 	}
 	proposal, attempt := c.proposal(needs), c.startAttempt(needs, w.grants)
+	proposal.LoggedArguments = c.plan.redactArguments(c.Arguments.JSON)
 	found, err := c.find(ctx, proposal, func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
 		return c.e.worker.Open(ctx, p, attempt)
 	})
@@ -68,7 +69,7 @@ func (w *wait) request(ctx context.Context, needs needs) (started bool) {
 	switch {
 	case created && err == nil:
 		c.reportRequest(found)
-		started = found.State == calls.Running
+		started, c.ApprovedBy = found.State == calls.Running, found.Approvers()
 	case created && errors.Is(err, storage.ErrCommitUnknown):
 		c.work.Go(func() { c.releaseIfSaved(found, attempt.ID) })
 	}

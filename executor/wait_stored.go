@@ -150,6 +150,7 @@ func (w *wait) startStored(ctx context.Context, c *call, needs needs) bool {
 		return false
 	}
 	c.reportRequest(after) // It is pending again if it needs more than it was given.
+	c.ApprovedBy = after.Approvers()
 	return after.State == calls.Running
 }
 

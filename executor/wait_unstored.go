@@ -47,7 +47,9 @@ func (w *wait) storeSlowCall(ctx context.Context) {
 	step, cancel := c.stepContext(context.WithoutCancel(ctx))
 	defer cancel()
 	givenUp := c.outOfTime()
-	running, err := c.e.worker.Adopt(step, c.proposal(needs{}), time.Since(c.received), c.leaving(givenUp))
+	proposal := c.proposal(needs{})
+	proposal.LoggedArguments = c.loggedArguments()
+	running, err := c.e.worker.Adopt(step, proposal, time.Since(c.received), c.leaving(givenUp))
 	switch {
 	case err == nil:
 		x.supervise(c.shutdownDeadline(), running)

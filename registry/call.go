@@ -21,6 +21,8 @@ type Call struct {
 	ReadOnly bool
 	// Arguments have been repaired and validated. They must not be changed.
 	Arguments schema.Arguments
+	// ApprovedBy names those who approved the call, or whose grant did. Only the tool sees it.
+	ApprovedBy []string
 	// CheckBy, unless zero, is when guards and rules must be done with the
 	// arguments for the caller to be answered in time. It does not bound the tool.
 	CheckBy time.Time

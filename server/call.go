@@ -14,26 +14,29 @@ import (
 // arguments and a few keys of _meta; elicitation answers and the like mean nothing here.
 func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	p, params := peerFrom(ctx), req.Params
+	request := p.template
+	request.Tool = params.Name
+	request.Received = p.carrier.frameOf(req.ID).received
+	metaErr := readMeta(params.Meta, &request)
 	if !s.mayCall(p, params) {
 		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools",
 			"tool", redact.HeadForLog(params.Name, 200), "caller", p.template.Caller)
+		s.recordRefusal(ctx, req, request, executor.UnknownTool, "The tool is not among this agent's tools.")
 		return nil, invalidParams("unknown tool %q", params.Name)
+	}
+	if metaErr != nil {
+		s.recordRefusal(ctx, req, request, executor.ToolArgsInvalid, metaErr.Error())
+		return nil, metaErr
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(p.present, cancel)()
 
-	request := p.template
-	request.Tool = params.Name
 	if p.cancellable != nil {
 		name, stopWaiting := p.callName(req.ID), make(chan struct{})
 		p.cancellable.add(name, stopWaiting)
 		defer p.cancellable.remove(name, stopWaiting)
 		request.StopWaiting = stopWaiting
-	}
-	request.Received = p.carrier.frameOf(req.ID).received
-	if err := readMeta(params.Meta, &request); err != nil {
-		return nil, err
 	}
 
 	reply := s.serve(ctx, req, request)
@@ -61,7 +64,9 @@ func (s *Server) serve(ctx context.Context, req *mcp.CallToolRequest, request ex
 	} else {
 		arguments, ok := f.arguments(ctx, req.Params.Arguments)
 		if !ok {
-			return executor.Reply{Err: s.noRoom(ctx, request, f.size)}
+			refusal := s.noRoom(ctx, request, f.size)
+			s.exec.RecordRefusal(ctx, request, refusal)
+			return executor.Reply{Err: refusal}
 		}
 		request.Arguments = arguments
 	}
@@ -71,6 +76,14 @@ func (s *Server) serve(ctx context.Context, req *mcp.CallToolRequest, request ex
 		request.Progress = relay.report
 	}
 	return s.exec.Serve(ctx, request)
+}
+
+// recordRefusal logs a call that the executor is not given.
+func (s *Server) recordRefusal(
+	ctx context.Context, req *mcp.CallToolRequest, request executor.Request, kind executor.Kind, message string,
+) {
+	request.Arguments, _ = peerFrom(ctx).carrier.frameOf(req.ID).arguments(ctx, req.Params.Arguments)
+	s.exec.RecordRefusal(ctx, request, &executor.Error{Kind: kind, Message: message})
 }
 
 // noRoom speaks of this request alone, which may be the retry of a call that is running.

@@ -120,9 +120,16 @@ func publicCall(c *calls.Call) *Call {
 	return &Call{
 		Request: c.Request, Name: c.Name, State: State(c.State), Inbox: c.Inbox, Waiting: c.Waiting,
 		Damaged: c.Damaged, ExpiresAt: c.ExpiresAt, Decision: c.Decision, RevokedBy: c.RevokedBy,
-		Outcome: (*Outcome)(c.Outcome), DecidedAt: c.DecidedAt, StartedAt: c.StartedAt, FinishedAt: c.FinishedAt,
+		Outcome: publicOutcome(c.Outcome), DecidedAt: c.DecidedAt, StartedAt: c.StartedAt, FinishedAt: c.FinishedAt,
 		ReadAt: c.ReadAt, stored: *c,
 	}
+}
+
+func publicOutcome(o *calls.Outcome) *Outcome {
+	if o == nil {
+		return nil
+	}
+	return &Outcome{Kind: o.Kind, Message: o.Message, Result: o.Result, Cause: o.Cause}
 }
 
 func publicResult(c *calls.Call, err error) (*Call, error) {

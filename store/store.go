@@ -113,12 +113,15 @@ func (s *Store) Review(ctx context.Context, id string, d approval.Decision) (*Ca
 	return s.ReviewWith(ctx, id, d, Checks{})
 }
 
-// Checks are what a decision must pass beyond what the store knows. Either may be nil.
+// Checks are what a decision must pass beyond what the store knows. Each may be nil.
 type Checks struct {
 	// Evaluate reads the condition of a grant. Without it, a grant that has one is refused.
 	Evaluate approval.Evaluator
 	// Edit returns what edited arguments would need from reviewers, or why they must not run.
 	Edit func(ctx context.Context, request *Call, edit json.RawMessage) ([]approval.Requirement, error)
+	// Redact masks what must not be logged in an edit, or in a grant's condition as a JSON string.
+	// Without it, only the arguments in which the executor had masked something stay masked.
+	Redact func(request *Call, value json.RawMessage) json.RawMessage
 }
 
 // ReviewWith is [Store.Review] with more checks.
@@ -127,6 +130,11 @@ func (s *Store) ReviewWith(ctx context.Context, id string, d approval.Decision, 
 	if checks.Edit != nil {
 		inner.Edit = func(ctx context.Context, c *calls.Call, edit json.RawMessage) ([]approval.Requirement, error) {
 			return checks.Edit(ctx, publicCall(c), edit)
+		}
+	}
+	if checks.Redact != nil {
+		inner.Redact = func(c *calls.Call, value json.RawMessage) json.RawMessage {
+			return checks.Redact(publicCall(c), value)
 		}
 	}
 	return publicResult(s.inner().Review(ctx, id, d, inner))

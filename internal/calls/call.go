@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -42,6 +43,8 @@ type Call struct {
 
 	row    storage.Call
 	record record
+	// redactedArguments are what the log gets of Arguments, if that is not the same.
+	redactedArguments json.RawMessage
 	// votes are the events of the votes that count.
 	votes []event
 	// recordUnread says that record is a stand-in for a damaged one.
@@ -55,7 +58,9 @@ type Outcome struct {
 	Kind    string          `json:"kind"`
 	Message string          `json:"message,omitempty"`
 	Result  registry.Result `json:"result,omitzero"`
-	Cause   string          `json:"-"`
+	// Cause, and the result if LogResult says so, go to the log.
+	Cause     string `json:"-"`
+	LogResult bool   `json:"-"`
 }
 
 // A StateError means that a step came too late, or too early. Call is the call as it stands.
@@ -140,12 +145,18 @@ func (c *Call) refuse(o Outcome) error {
 }
 
 // start makes an approved call the owner's to run.
-func (c *Call) start(owner, startID string) {
+func (c *Call) start(owner string, start Start) {
 	c.addEvent(newEvent(approval.Started, ""))
-	c.record.StartID = startID
+	c.record.StartID = start.ID
+	if c.EditedArguments != nil && start.Redact != nil { // Whoever stored the edit may have had no redactor.
+		c.record.RedactedEdit = ifDifferent(start.Redact(c.EditedArguments), c.EditedArguments)
+	}
 	c.ExpiresAt = c.ReadAt.Add(c.record.Keep)
 	c.lease(owner, leaseTime)
 	c.enter(Running)
+	if start.Strict {
+		c.pendingEntries = append(c.pendingEntries, c.Entry())
+	}
 }
 
 // undoStart gives back the approval of a call whose tool was never launched.

@@ -12,12 +12,14 @@ import (
 	"github.com/mcptools/mcp-tools/schema"
 )
 
-// Checks are what a decision must pass beyond what the store knows. Either may be nil.
+// Checks are what a decision must pass beyond what the store knows. Each may be nil.
 type Checks struct {
 	// Evaluate reads the condition of a grant.
 	Evaluate approval.Evaluator
 	// Edit returns what edited arguments would need from reviewers, or why they must not run.
 	Edit func(ctx context.Context, request *Call, edit json.RawMessage) ([]approval.Requirement, error)
+	// Redact masks what must not be logged in a JSON value that a reviewer has written.
+	Redact func(request *Call, value json.RawMessage) json.RawMessage
 }
 
 // Review records a person's decision, durably, along with the grant that it asks for.
@@ -32,7 +34,7 @@ func (s *Store) Review(ctx context.Context, id string, d approval.Decision, chec
 		return request, err
 	}
 	reviewed, err := s.update(ctx, id, durable, func(c *Call, tx storage.Tx) error {
-		c.Arguments, c.Schema, c.Description = request.Arguments, request.Schema, request.Description
+		c.usePayload(request.payload())
 		if err := c.vote(b); err != nil || b.Allow == nil {
 			return err
 		}
@@ -62,6 +64,9 @@ func (c *Call) check(ctx context.Context, d approval.Decision, checks Checks) (b
 		return b, err
 	}
 	b.Decision, b.Grant = d, ""
+	if checks.Redact != nil {
+		b.redact = func(value json.RawMessage) json.RawMessage { return checks.Redact(c, value) }
+	}
 	if b.SeenEdits == nil {
 		b.SeenEdits = &c.Edits
 	}

@@ -23,7 +23,7 @@ func deadRunnerLeavesUnknown(t *testing.T, s *site) {
 	check(t, s.Prune(ctx))
 	must(s.Revoke(ctx, cleared.ID, "ops"))
 	equal(t, "previous outcome", s.in(calls.Pending, "cleared").Previous.Outcome, "outcome-unknown")
-	equal(t, "log", s.outcomes(calls.LogFilter{CallID: cleared.CallID}), "approved outcome-unknown revoked")
+	equal(t, "log", s.outcomes(calls.LogFilter{CallID: cleared.CallID}), "approved outcome-unknown cleared")
 
 	check(t, s.w.Finish(ctx, late, paid))
 	s.want(late.ID, calls.Done)

@@ -47,58 +47,6 @@ type Entry struct {
 	Lost            int             `json:"lost,omitempty"`
 }
 
-// Entry describes the call as the log does.
-func (c *Call) Entry() Entry {
-	e := Entry{
-		Time: c.ReadAt, Name: c.Name, CallID: c.CallID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
-		Outcome: string(c.State),
-	}
-	switch {
-	case c.Outcome != nil:
-		e.Outcome, e.Cause = c.Outcome.Kind, c.Outcome.Cause
-	case c.State == Denied:
-		e.Outcome = deniedOutcome
-	case c.State == Unknown:
-		e.Outcome, e.Cause = unknownOutcome, "the server that ran the tool stopped reporting"
-	case c.State == Revoked && !c.Reviewed():
-		e.Outcome = Cancelled
-	}
-	if c.State == Done {
-		e.DurationMS = float64(c.FinishedAt.Sub(c.StartedAt).Microseconds()) / 1000
-	}
-	if !c.State.Open() && c.record.Waiters > 1 {
-		e.Callers = c.record.Waiters
-	}
-	if !c.Reviewed() {
-		return e
-	}
-	e.RequestID, e.Arguments = c.ID, c.Arguments
-	if d := c.Decision; d != nil {
-		e.Decision, e.DecidedBy, e.Reason, e.EditedArguments = Denied, d.DecidedBy, d.Reason, d.EditedArguments
-		e.DecidedAfterMS = float64(c.DecidedAt.Sub(c.CreatedAt).Microseconds()) / 1000
-		if d.Approved {
-			e.Decision, e.Grant = Approved, d.Grant
-		}
-		if d.Approved && len(c.Votes) > 1 {
-			for _, vote := range c.Votes {
-				e.ApprovedBy = append(e.ApprovedBy, vote.By)
-			}
-		}
-	}
-	if c.State == Revoked {
-		e.Decision, e.DecidedBy, e.Reason = Revoked, c.RevokedBy, ""
-	}
-	return e
-}
-
-// voteEntry describes an approval that is not the last that its request needs.
-func (c *Call) voteEntry(vote event) Entry {
-	e := c.Entry()
-	e.Outcome, e.Decision, e.DecidedBy, e.Reason = "voted", Approved, vote.By, vote.Reason
-	e.EditedArguments = c.EditedArguments
-	return e
-}
-
 const (
 	unknownOutcome = "outcome-unknown"
 	deniedOutcome  = "approval-denied"

@@ -85,7 +85,7 @@ func followingTheLogMissesNothing(t *testing.T, s *site) {
 	done := make(chan int)
 	go func() {
 		done <- s.race(decisions, func(i int, w *calls.Worker) bool {
-			return w.Decide(ctx, must(w.Open(ctx, forPort(fmt.Sprint(i)), calls.Start{})).ID, no) == nil
+			return w.Decide(ctx, must(w.Open(ctx, forPort(fmt.Sprint(i)), calls.Start{})).ID, no, nil) == nil
 		})
 	}()
 	for {

@@ -31,6 +31,8 @@ type Proposal struct {
 	// MayNeedApproval says that a budget may yet make the call need approval, or may have on an earlier try.
 	MayNeedApproval bool
 	ReadOnly        bool
+	// LoggedArguments are redacted. They are nil for a call whose arguments are not logged.
+	LoggedArguments json.RawMessage
 	// Keep is how long the request, and later its outcome, stays valid.
 	Keep time.Duration
 	// SameArguments reports whether arguments that were stored under another schema mean the same
@@ -174,7 +176,8 @@ func newRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time.Ti
 	}
 	call := p.newCall(key, Pending, now)
 	call.Arguments, call.Schema, call.Description = p.Arguments, p.Schema, p.Description
-	call.row.Payload, err = plainjson.Marshal(payload{p.Arguments, p.Schema, p.Description})
+	call.redactedArguments = ifDifferent(p.LoggedArguments, p.Arguments)
+	call.row.Payload, err = plainjson.Marshal(call.payload())
 	if err != nil {
 		return nil, err
 	}
@@ -228,6 +231,8 @@ func (c *Call) asPrevious() *approval.Previous {
 // Adopt records a call that needs no approval and has been running for elapsed, so that its caller
 // can find it again. The worker holds its lease.
 func (w *Worker) Adopt(ctx context.Context, p Proposal, elapsed time.Duration, leaving Leaving) (*Call, error) {
+	var logged Entry
+	logged.SetArguments(p.LoggedArguments)
 	var call *Call
 	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
 		now, err := lockCaller(tx, p)
@@ -235,6 +240,7 @@ func (w *Worker) Adopt(ctx context.Context, p Proposal, elapsed time.Duration, l
 			return err
 		}
 		call = p.newCall(p.Identity.directKey(), Running, now.Add(-elapsed))
+		call.record.LoggedArguments, call.record.LoggedCut = logged.Arguments, logged.Cut
 		call.addEvent(newEvent(approval.Started, ""))
 		call.ReadAt, call.row.ReadAt = now.UTC(), now
 		call.ExpiresAt = call.ReadAt.Add(p.Keep)

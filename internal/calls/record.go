@@ -48,7 +48,13 @@ type record struct {
 	Requirements []approval.Requirement `json:"requirements,omitempty"`
 	Events       []event                `json:"events"`
 	// Edit is the latest reviewer's edit. The log has the earlier ones.
-	Edit    json.RawMessage      `json:"edit,omitempty"`
+	Edit json.RawMessage `json:"edit,omitempty"`
+	// RedactedEdit is what the log gets of Edit, if that is not the same.
+	RedactedEdit json.RawMessage `json:"redacted_edit,omitempty"`
+	// LoggedArguments and LoggedCut go into the entries of a call that needed no approval.
+	LoggedArguments json.RawMessage `json:"logged_arguments,omitempty"`
+	LoggedCut       []string        `json:"logged_cut,omitempty"`
+
 	Budgets []approval.BudgetUse `json:"budgets,omitempty"`
 	Outcome *Outcome             `json:"outcome,omitempty"`
 
@@ -68,6 +74,8 @@ type payload struct {
 	Arguments   json.RawMessage `json:"arguments"`
 	Schema      json.RawMessage `json:"schema,omitempty"`
 	Description string          `json:"description,omitempty"`
+	// Redacted is what the log gets of Arguments, if that is not the same.
+	Redacted json.RawMessage `json:"redacted,omitempty"`
 }
 
 // newCall returns the call that a row and its record describe.
@@ -124,7 +132,15 @@ func (c *Call) setPayload(stored []byte) {
 		c.Damaged = true
 		return
 	}
-	c.Arguments, c.Schema, c.Description = p.Arguments, p.Schema, p.Description
+	c.usePayload(p)
+}
+
+func (c *Call) usePayload(p payload) {
+	c.Arguments, c.Schema, c.Description, c.redactedArguments = p.Arguments, p.Schema, p.Description, p.Redacted
+}
+
+func (c *Call) payload() payload {
+	return payload{Arguments: c.Arguments, Schema: c.Schema, Description: c.Description, Redacted: c.redactedArguments}
 }
 
 // A reader is a database or a transaction.
@@ -225,7 +241,11 @@ func (c *Call) takeEntries(tx storage.Tx) ([]storage.Entry, error) {
 		return nil, err
 	}
 	for i := range entries {
-		entries[i].Arguments = c.Arguments
+		entries[i].Arguments = c.loggedArguments()
+		if !c.Reviewed() {
+			entries[i].Arguments = c.record.LoggedArguments
+			entries[i].Cut = append(entries[i].Cut, c.record.LoggedCut...)
+		}
 	}
 	return encodeEntries(entries)
 }

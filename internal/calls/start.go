@@ -30,6 +30,10 @@ type Start struct {
 	Needs []approval.Requirement
 	// Grants are those whose conditions hold for the arguments. One of them may stand in for an approval.
 	Grants []Grant
+	// Strict says that the start itself is to be logged.
+	Strict bool
+	// Redact may be nil.
+	Redact Redactor
 }
 
 // A bill is what a start would take, as its transaction has read and locked it.
@@ -86,7 +90,7 @@ func (w *Worker) Start(ctx context.Context, id string, start Start) (*Call, erro
 			return &StateError{c}
 		}
 		if c.record.StartID != "" { // An attempt that was undone has paid already.
-			c.start(w.id, start.ID)
+			c.start(w.id, start)
 			return nil
 		}
 		if !byGrant {
@@ -118,7 +122,7 @@ func (w *Worker) startWith(tx storage.Tx, c *Call, start Start, bill bill) error
 		c.Budgets = bill.budgets.uses
 		return nil
 	}
-	c.start(w.id, start.ID)
+	c.start(w.id, start)
 	return bill.pay(tx)
 }
 
@@ -128,9 +132,13 @@ func (c *Call) OpenToGrants() bool {
 	return c.State == Pending && c.Inbox && c.Edits == 0 && !c.Damaged
 }
 
-// Spend is [Worker.Take] for a call without approval that has budgets too. It fails with an
-// [*OverBudgetError] if the call needs approval after all.
-func (w *Worker) Spend(ctx context.Context, meters []Meter, spends []Spend) error {
+// Spend is [Worker.Take] for a call without approval that has budgets too, or entries that must be
+// on disk before it starts. It fails with an [*OverBudgetError] if the call needs approval after all.
+func (w *Worker) Spend(ctx context.Context, meters []Meter, spends []Spend, entries ...Entry) error {
+	rows, err := encodeEntries(entries)
+	if err != nil {
+		return err
+	}
 	return w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
 		bill, err := readBill(tx, Start{Meters: meters, Spends: spends}, nil)
 		switch {
@@ -139,7 +147,10 @@ func (w *Worker) Spend(ctx context.Context, meters []Meter, spends []Spend) erro
 		case len(bill.budgets.needs) > 0:
 			return &OverBudgetError{bill.budgets.needs}
 		}
-		return bill.pay(tx)
+		if err := bill.pay(tx); err != nil || len(rows) == 0 {
+			return err
+		}
+		return tx.Append(rows)
 	})
 }
 

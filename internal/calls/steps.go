@@ -45,7 +45,8 @@ func (w *Worker) Release(ctx context.Context, id string) error {
 }
 
 // Decide records the decision of a port, which is nobody in particular and makes no grant.
-func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision) error {
+// redact is for its edit, and may be nil.
+func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision, redact Redactor) error {
 	d = approval.Decision{
 		Approved: d.Approved, Reason: d.Reason, EditedArguments: d.EditedArguments, DecidedBy: d.DecidedBy,
 		Unverified: true,
@@ -62,7 +63,7 @@ func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision) err
 			return err
 		}
 		d.EditedArguments = edit
-		return c.vote(ballot{Decision: d})
+		return c.vote(ballot{Decision: d, redact: redact})
 	})
 	return err
 }

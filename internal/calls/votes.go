@@ -98,6 +98,8 @@ type ballot struct {
 	editNeeds []approval.Requirement
 	// madeGrant is the id of the grant that is made along with it.
 	madeGrant string
+	// redact may be nil.
+	redact Redactor
 }
 
 // mayVote returns why the decision cannot be taken, if it cannot.
@@ -130,6 +132,7 @@ func (c *Call) vote(b ballot) error {
 	// Any difference counts, since the tool would see it: even the order of a free-form object's keys.
 	isEdit := b.EditedArguments != nil && !bytes.Equal(b.EditedArguments, c.currentArguments())
 	if isEdit {
+		c.record.RedactedEdit = ifDifferent(c.redactEdit(b.EditedArguments, b.redact), b.EditedArguments)
 		c.record.Edit = b.EditedArguments
 		c.Budgets = nil // They show the amounts of the arguments that are replaced.
 		c.addEvent(newEvent(approval.Edited, b.DecidedBy))

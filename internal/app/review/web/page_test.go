@@ -101,7 +101,7 @@ func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
 	p.see("article", "approval port decides")
 	p.see("article button:disabled", "Approve")
 
-	check(t, w.Decide(t.Context(), id, approval.Decision{Approved: true}))
+	check(t, w.Decide(t.Context(), id, approval.Decision{Approved: true}, nil))
 	_, err = w.Start(t.Context(), id, calls.Start{})
 	check(t, err)
 	check(t, db.Renew(t.Context(), []string{id}, nil, -time.Second)) // As if its server had died.
