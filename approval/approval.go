@@ -82,9 +82,11 @@ type Decision struct {
 
 	// The rest is for decisions in the inbox. A port that decides by itself is nobody in particular.
 
-	// Subject, Groups and Unverified are those of the [Reviewer].
+	// These five describe the [Reviewer] further; see [Decision.By].
 	Subject    string   `json:"-"`
 	Groups     []string `json:"-"`
+	Issuer     string   `json:"-"`
+	Nickname   bool     `json:"-"`
 	Unverified bool     `json:"-"`
 	// SeenEdits, if set, is [Request.Edits] as the reviewer saw it. An approval is refused if somebody
 	// has edited the arguments since.
@@ -95,7 +97,17 @@ type Decision struct {
 
 // Reviewer returns who decided.
 func (d Decision) Reviewer() Reviewer {
-	return Reviewer{Name: d.DecidedBy, Subject: d.Subject, Groups: d.Groups, Unverified: d.Unverified}
+	return Reviewer{
+		Name: d.DecidedBy, Subject: d.Subject, Groups: d.Groups,
+		Issuer: d.Issuer, Nickname: d.Nickname, Unverified: d.Unverified,
+	}
+}
+
+// By returns the decision as made by r.
+func (d Decision) By(r Reviewer) Decision {
+	d.DecidedBy, d.Subject, d.Groups = r.Name, r.Subject, r.Groups
+	d.Issuer, d.Nickname, d.Unverified = r.Issuer, r.Nickname, r.Unverified
+	return d
 }
 
 // Func is a port that decides by calling a function.

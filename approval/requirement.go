@@ -15,6 +15,10 @@ type Reviewer struct {
 	// Subject, if set, identifies the person for good, where the name might change.
 	Subject string   `json:"subject,omitempty"`
 	Groups  []string `json:"groups,omitempty"`
+	// Issuer, if set, is the identity provider that vouches for the person.
+	Issuer string `json:"issuer,omitempty"`
+	// Nickname says that the person may have chosen Name, so that it is only shown, and meets no requirement.
+	Nickname bool `json:"nickname,omitempty"`
 	// Unverified says that the name is only a claim, as that of whoever holds a printed link. Such a
 	// reviewer, like one with no name, meets no requirement that names or counts people.
 	Unverified bool `json:"unverified,omitempty"`
@@ -22,10 +26,21 @@ type Reviewer struct {
 
 // Is reports whether two reviewers may be the same person, and so count once.
 func (r Reviewer) Is(other Reviewer) bool {
-	if r.Unverified != other.Unverified {
+	switch {
+	case r.Unverified != other.Unverified:
 		return false
+	case r.Subject != "" && other.Subject != "":
+		return r.Subject == other.Subject
 	}
-	return r.Name == other.Name || r.Subject != "" && r.Subject == other.Subject
+	return r.Name == other.Name
+}
+
+// answersTo reports whether a requirement that has name among its reviewers means r.
+func (r Reviewer) answersTo(name string) bool {
+	if name == r.Name && !r.Nickname {
+		return true
+	}
+	return name != "" && name == r.Subject || slices.Contains(r.Groups, name)
 }
 
 // A Reason is a rule that asked for approval.
@@ -61,11 +76,7 @@ func (r Requirement) Accepts(reviewer Reviewer) bool {
 	if reviewer.Unverified || reviewer.Name == "" {
 		return false
 	}
-	isReviewer := func(name string) bool {
-		isSubject := reviewer.Subject != "" && name == reviewer.Subject
-		return name == reviewer.Name || isSubject || slices.Contains(reviewer.Groups, name)
-	}
-	return len(r.Reviewers) == 0 || slices.ContainsFunc(r.Reviewers, isReviewer)
+	return len(r.Reviewers) == 0 || slices.ContainsFunc(r.Reviewers, reviewer.answersTo)
 }
 
 // AcceptsGrant reports whether a grant from the reviewer could meet the requirement.

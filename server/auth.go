@@ -1,12 +1,15 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/mcptools/mcp-tools/approval"
 )
 
 // A Role is what a token is good for. The roles are separate, so that an agent
@@ -21,12 +24,30 @@ const (
 
 // An Identity is whom a token stands for.
 type Identity struct {
-	// Name is the caller in requests and the log, or who decided.
+	// Name is the caller in requests and the log. It also tells one reviewer from another.
 	Name  string
 	Roles []Role
 	// Tools are the names of the tools that an agent may list and call, as
 	// [path.Match] patterns. "*" is all of them, and none is none.
 	Tools []string
+
+	// The rest is for reviewers alone.
+
+	// ReviewerName, if set, takes the place of Name as who decided.
+	ReviewerName string
+	// These four are as in [approval.Reviewer].
+	Groups     []string
+	Issuer     string
+	Nickname   bool
+	Unverified bool
+}
+
+// AsReviewer returns the person who decides with this identity.
+func (id Identity) AsReviewer() approval.Reviewer {
+	return approval.Reviewer{
+		Name: cmp.Or(id.ReviewerName, id.Name), Subject: id.Name, Groups: id.Groups,
+		Issuer: id.Issuer, Nickname: id.Nickname, Unverified: id.Unverified,
+	}
 }
 
 // Has reports whether the identity has the role.

@@ -110,6 +110,9 @@ func (c *Call) Leased() bool { return c.stored.Leased() }
 // Edited reports whether the reviewer replaced the arguments.
 func (c *Call) Edited() bool { return c.Decision != nil && c.Decision.EditedArguments != nil }
 
+// HasVoted reports whether one of the request's Votes is the reviewer's, under whichever name.
+func (c *Call) HasVoted(reviewer approval.Reviewer) bool { return c.stored.HasVoted(reviewer) }
+
 // Entry describes the call as the log does.
 func (c *Call) Entry() Entry { return publicEntry(c.stored.Entry()) }
 

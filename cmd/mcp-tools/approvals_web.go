@@ -18,7 +18,8 @@ func (a *app) webCommand() *cobra.Command {
 		Use:   "web",
 		Short: "Serve the review page by itself",
 		Long: `Serve the review page and its API by themselves, for servers that run on stdio.
-It prints a link with a fresh token. Whoever has the link decides in your name.`,
+It prints a link with a fresh token. Whoever has the link decides in your name, and so
+meets no rule that has "reviewers" or "quorum".`,
 		Example: `  mcp-tools approvals web
   mcp-tools approvals web --http 127.0.0.1:0   on any free port`,
 		Args: cobra.NoArgs,
@@ -43,7 +44,7 @@ func (a *app) serveReviewAlone(ctx context.Context, c *console.Console, addr, na
 		return fmt.Errorf("%w; choose another address with --http", err)
 	}
 	token := web.NewToken()
-	you := server.Identity{Name: c.Reviewer, Roles: []server.Role{server.Reviewer}}
+	you := server.Identity{Name: c.Reviewer, Roles: []server.Role{server.Reviewer}, Unverified: true}
 	page := web.New(c.Store, web.Options{
 		Name: name, Authenticate: server.StaticTokens(map[string]server.Identity{token: you}), Logger: a.logger,
 	})

@@ -35,11 +35,7 @@ func (g Grant) key() string { return grantKey(g.Name, g.Tool, g.Caller, g.RunID,
 
 // ballot is the vote that the grant casts.
 func (g Grant) ballot() ballot {
-	who := g.Granter
-	return ballot{Decision: approval.Decision{
-		Approved: true, Grant: g.ID,
-		DecidedBy: who.Name, Subject: who.Subject, Groups: who.Groups, Unverified: who.Unverified,
-	}}
+	return ballot{Decision: approval.Decision{Approved: true, Grant: g.ID}.By(g.Granter)}
 }
 
 // CoversGrant reports whether g was made for a tool of this validity.

@@ -140,8 +140,7 @@ func (c *Call) vote(b ballot) error {
 	}
 	vote.Outcome = string(Approved)
 	open := unmet(c.Requirements, append(slices.Clip(c.votes), vote))
-	votedBefore := slices.ContainsFunc(c.votes, func(earlier event) bool { return earlier.Voter.Is(vote.Voter) })
-	if votedBefore && len(open) > 0 {
+	if c.HasVoted(vote.Voter) && len(open) > 0 {
 		return fmt.Errorf("%w; it still needs %s", ErrAlreadyVoted, needs(open))
 	}
 	vote.Decides = len(open) == 0
@@ -153,6 +152,11 @@ func (c *Call) vote(b ballot) error {
 		c.pendingEntries = append(c.pendingEntries, c.voteEntry(vote))
 	}
 	return nil
+}
+
+// HasVoted reports whether one of the votes that count is the reviewer's.
+func (c *Call) HasVoted(reviewer approval.Reviewer) bool {
+	return slices.ContainsFunc(c.votes, func(vote event) bool { return vote.Voter.Is(reviewer) })
 }
 
 // currentArguments are those that a vote is for. The call must have its payload.

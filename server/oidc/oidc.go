@@ -35,6 +35,11 @@ type Options struct {
 	// AgentRole and ReviewerRole are the provider's names for the roles. The
 	// defaults are "agent" and "reviewer".
 	AgentRole, ReviewerRole string
+	// GroupsClaim holds a list of a reviewer's groups, or a string that is one group. The default is "groups".
+	GroupsClaim string
+	// NameClaim, if set, holds a reviewer's [server.Identity.ReviewerName]. That is a nickname, unless the
+	// claim is "email". An address that the provider calls unverified is ignored.
+	NameClaim string
 	// Tools become each agent's [server.Identity.Tools].
 	Tools []string
 	// Resources, if set, returns the server's own addresses, each of which is accepted as an
@@ -50,6 +55,7 @@ type Options struct {
 // is [server.ErrUnknownToken].
 func New(issuer, audience string, opts Options) server.Authenticator {
 	opts.RolesClaim = cmp.Or(opts.RolesClaim, "roles")
+	opts.GroupsClaim = cmp.Or(opts.GroupsClaim, "groups")
 	opts.AgentRole = cmp.Or(opts.AgentRole, string(server.Agent))
 	opts.ReviewerRole = cmp.Or(opts.ReviewerRole, string(server.Reviewer))
 	keys := &keyring{issuer: issuer, client: cmp.Or(opts.Client, http.DefaultClient)}
@@ -114,6 +120,8 @@ func (o Options) identity(token *oidc.IDToken) (server.Identity, error) {
 	}
 	if holds(roles, o.ReviewerRole) {
 		id.Roles = append(id.Roles, server.Reviewer)
+		id.Groups = groups(claim(claims, o.GroupsClaim))
+		id.ReviewerName, id.Nickname = o.reviewerName(claims)
 	}
 	return id, nil
 }

@@ -141,7 +141,7 @@ func withoutExtensions(n *Node, known Keys) *Node {
 const camelPatience = 10 * time.Second
 
 func (p *Parser) answerWithin(n *Node) time.Duration {
-	if d, ok := parseDuration(n.text); ok && d == 0 {
+	if d, ok := ParseDuration(n.text); ok && d == 0 {
 		p.Warnf(n, "answer_within: 0 holds calls open, and stock CAMEL gives up after %s; raise its timeout",
 			camelPatience)
 		return -1

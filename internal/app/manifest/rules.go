@@ -101,7 +101,7 @@ func (p *Parser) rate(n *Node) (calls int, per time.Duration) {
 		period = unit
 	}
 	calls, err := strconv.Atoi(count)
-	per, ok := parseDuration(period)
+	per, ok := ParseDuration(period)
 	if err != nil || !ok || calls < 1 || per <= 0 {
 		p.Errorf(n, "expected a rate such as 5/s, 10/m, 100/h, 1000/d or 3/15m%s", instead(n))
 		return 0, 0

@@ -197,7 +197,8 @@ func (p *Parser) AtLeast(least int) func(*Node) int {
 
 var inDays = regexp.MustCompile(`^(\d{1,5})d$`)
 
-func parseDuration(text string) (time.Duration, bool) {
+// ParseDuration reads a length of time as a manifest writes it: in Go's units, or in whole days.
+func ParseDuration(text string) (time.Duration, bool) {
 	if m := inDays.FindStringSubmatch(text); m != nil {
 		days, _ := strconv.Atoi(m[1])
 		return time.Duration(days) * 24 * time.Hour, true
@@ -208,11 +209,11 @@ func parseDuration(text string) (time.Duration, bool) {
 
 // Duration reads a length of time above zero.
 func (p *Parser) Duration(n *Node) time.Duration {
-	d, ok := parseDuration(n.text)
+	d, ok := ParseDuration(n.text)
 	if ok && d > 0 {
 		return d
 	}
-	if d, ok := parseDuration(n.text + "s"); ok && d > 0 && !strings.HasSuffix(n.text, "m") {
+	if d, ok := ParseDuration(n.text + "s"); ok && d > 0 && !strings.HasSuffix(n.text, "m") {
 		p.Errorf(n, "%s needs a unit; write %[1]ss for seconds", n.text)
 	}
 	p.Errorf(n, "expected a length of time above zero, such as 500ms, 30s, 10m, 24h or 7d%s", instead(n))

@@ -2,9 +2,11 @@ package serve
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
@@ -44,12 +46,14 @@ func (s *Service) newIdentities(auth manifest.Auth, previous identities) (identi
 	}
 	if len(auth.Reviewers) == 0 && auth.OIDC == nil {
 		ids.linkToken = cmp.Or(previous.linkToken, web.NewToken())
-		tokens[ids.linkToken] = server.Identity{Name: linkHolder, Roles: []server.Role{server.Reviewer}}
+		tokens[ids.linkToken] = server.Identity{
+			Name: linkHolder, Roles: []server.Role{server.Reviewer}, Unverified: true,
+		}
 	}
 	ids.authenticate = server.StaticTokens(tokens)
 	if auth.OIDC != nil {
 		ids.provider = s.newProvider(*auth.OIDC, previous.provider)
-		ids.authenticate = server.FirstOf(ids.authenticate, ids.provider.verify)
+		ids.authenticate = server.FirstOf(ids.authenticate, apartFromStatic(auth, ids.provider.verify))
 	}
 	return ids, nil
 }
@@ -63,7 +67,9 @@ func staticTokens(auth manifest.Auth) (map[string]server.Identity, error) {
 	}
 	for _, reviewer := range auth.Reviewers {
 		for _, token := range reviewer.Tokens {
-			tokens[token] = server.Identity{Name: reviewer.Name, Roles: []server.Role{server.Reviewer}}
+			tokens[token] = server.Identity{
+				Name: reviewer.Name, Roles: []server.Role{server.Reviewer}, Groups: reviewer.Groups,
+			}
 		}
 	}
 	for _, id := range tokens {
@@ -75,6 +81,32 @@ func staticTokens(auth manifest.Auth) (map[string]server.Identity, error) {
 	return tokens, nil
 }
 
+// apartFromStatic marks the people whom verify knows as the provider's, and keeps them from passing
+// for anybody whom the manifest names. They do share its groups.
+func apartFromStatic(auth manifest.Auth, verify server.Authenticator) server.Authenticator {
+	var reviewers, taken []string
+	for _, agent := range auth.Agents {
+		taken = append(taken, agent.Name)
+	}
+	for _, reviewer := range auth.Reviewers {
+		reviewers = append(reviewers, reviewer.Name)
+		taken = append(taken, reviewer.Name)
+		taken = append(taken, reviewer.Groups...)
+	}
+	return func(ctx context.Context, token string) (server.Identity, error) {
+		id, err := verify(ctx, token)
+		if err != nil {
+			return id, err
+		}
+		id.Issuer = auth.OIDC.Issuer
+		id.Groups = slices.DeleteFunc(id.Groups, func(group string) bool { return slices.Contains(reviewers, group) })
+		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, id.ReviewerName) }) {
+			id.ReviewerName, id.Nickname = "", false
+		}
+		return id, nil
+	}
+}
+
 // newProvider returns previous if its settings are the same, so that a reload while
 // the provider is down locks nobody out.
 func (s *Service) newProvider(o manifest.OIDC, previous *provider) *provider {
@@ -84,7 +116,7 @@ func (s *Service) newProvider(o manifest.OIDC, previous *provider) *provider {
 	}
 	return &provider{settings: o, verify: oidc.New(o.Issuer, o.Audience, oidc.Options{
 		RolesClaim: o.RolesClaim, AgentRole: o.AgentRole, ReviewerRole: o.ReviewerRole, Tools: o.Tools,
-		Resources: s.resources,
+		GroupsClaim: o.GroupsClaim, NameClaim: o.NameClaim, Resources: s.resources,
 	})}
 }
 

@@ -25,7 +25,9 @@ const (
 func (s *Service) routes(parts Parts, ids identities) http.Handler {
 	access := s.httpOptions(ids)
 	mcp := parts.MCP.Handler(access)
-	page := web.New(parts.Store, web.Options{Name: parts.Name, Authenticate: ids.authenticate, Logger: s.logger})
+	page := web.New(parts.Store, web.Options{
+		Name: parts.Name, Authenticate: ids.authenticate, Review: parts.Executor.Review, Logger: s.logger,
+	})
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp)

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -22,9 +23,14 @@ type api struct {
 // An apiRequest is one HTTP request from an authenticated reviewer.
 type apiRequest struct {
 	*http.Request
-	reviewer string
-	reply    http.ResponseWriter
+	who   server.Identity
+	reply http.ResponseWriter
 }
+
+func (x apiRequest) reviewer() approval.Reviewer { return x.who.AsReviewer() }
+
+// made reports whether the reviewer is the caller that made a request.
+func (x apiRequest) made(c *store.Call) bool { return c.Caller == x.who.Name }
 
 // An endpoint returns the value to send as JSON.
 type endpoint func(context.Context, apiRequest) (any, error)
@@ -45,6 +51,9 @@ func newAPI(st *store.Store, opts Options) http.Handler {
 	route(http.MethodPost, "requests/{id}/approve", a.approve)
 	route(http.MethodPost, "requests/{id}/deny", a.deny)
 	route(http.MethodPost, "requests/{id}/revoke", a.revoke)
+	route(http.MethodGet, "grants", a.listGrants)
+	route(http.MethodGet, "grants/{id}", a.showGrant)
+	route(http.MethodPost, "grants/{id}/revoke", a.revokeGrant)
 	route(http.MethodGet, "log", a.log)
 	mux.Handle("/", a.handler(func(context.Context, apiRequest) (any, error) {
 		return nil, refuse(http.StatusNotFound, "not-found", "the API has no such address")
@@ -56,12 +65,12 @@ func (a *api) handler(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 		defer cancel()
-		reviewer, err := a.identifyReviewer(ctx, r)
+		who, err := a.identifyReviewer(ctx, r)
 		if err != nil {
 			a.fail(w, r, err)
 			return
 		}
-		value, err := e(ctx, apiRequest{r, reviewer, w})
+		value, err := e(ctx, apiRequest{r, who, w})
 		if err == nil {
 			err = a.send(w, r, value)
 		}
@@ -71,28 +80,29 @@ func (a *api) handler(e endpoint) http.Handler {
 	})
 }
 
-// identifyReviewer returns the name of the reviewer who sent r.
-func (a *api) identifyReviewer(ctx context.Context, r *http.Request) (string, error) {
+// identifyReviewer returns the reviewer who sent r.
+func (a *api) identifyReviewer(ctx context.Context, r *http.Request) (server.Identity, error) {
 	token := server.BearerToken(r)
 	if token == "" {
-		return "", refuse(http.StatusUnauthorized, "unauthenticated",
+		return server.Identity{}, refuse(http.StatusUnauthorized, "unauthenticated",
 			"send a reviewer's token as Authorization: Bearer")
 	}
 	who, err := a.Authenticate(ctx, token)
 	switch {
 	case errors.Is(err, server.ErrAuthUnavailable): // A 401 would sign the reviewer out.
-		return "", refuse(http.StatusServiceUnavailable, "auth-unavailable",
+		return server.Identity{}, refuse(http.StatusServiceUnavailable, "auth-unavailable",
 			"the token cannot be checked now; try again").because(err)
 	case err != nil:
-		return "", refuse(http.StatusUnauthorized, "unauthenticated", "the token is not valid").because(err)
+		return server.Identity{}, refuse(http.StatusUnauthorized, "unauthenticated",
+			"the token is not valid").because(err)
 	case !who.Has(server.Reviewer):
-		return "", refuse(http.StatusForbidden, "not-a-reviewer",
+		return server.Identity{}, refuse(http.StatusForbidden, "not-a-reviewer",
 			"the token is that of %q, who is not a reviewer", who.Name)
 	case crossOrigin(r):
-		return "", refuse(http.StatusForbidden, "cross-origin",
+		return server.Identity{}, refuse(http.StatusForbidden, "cross-origin",
 			"a page of another origin may not decide; a proxy must pass on Host, or set X-Forwarded-Host")
 	}
-	return who.Name, nil
+	return who, nil
 }
 
 // crossOrigin reports whether another site's page sent r to change something.
@@ -108,5 +118,7 @@ func crossOrigin(r *http.Request) bool {
 }
 
 func (a *api) me(_ context.Context, x apiRequest) (any, error) {
-	return map[string]string{"reviewer": x.reviewer, "manifest": a.Name}, nil
+	you := x.reviewer()
+	groups := append([]string{}, you.Groups...) // Never null.
+	return map[string]any{"reviewer": you.Name, "groups": groups, "verified": !you.Unverified, "manifest": a.Name}, nil
 }

@@ -34,10 +34,12 @@ func readQuery(u *url.URL, known parameters) error {
 	return nil
 }
 
-// text refuses what PostgreSQL would, so that bad input is not taken for an outage.
+// isText is false for what PostgreSQL would refuse, so that bad input is not taken for an outage.
+func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
+
 func text(into *string) func(string) error {
 	return func(s string) error {
-		if !utf8.ValidString(s) || strings.ContainsRune(s, 0) {
+		if !isText(s) {
 			return errors.New("UTF-8 text without NUL")
 		}
 		*into = s

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/schema"
 	"github.com/mcptools/mcp-tools/store"
@@ -59,19 +60,38 @@ func refusalFor(err error) *refusal {
 		}
 		return r
 	}
+	if refused, ok := errors.AsType[*executor.Error](err); ok {
+		return refusalOfEdit(refused)
+	}
 	switch {
+	case errors.Is(err, store.ErrNotAllowed):
+		return refuse(http.StatusForbidden, "not-allowed", "%v", err)
+	case errors.Is(err, store.ErrAlreadyVoted):
+		return refuse(http.StatusConflict, "already-voted", "%v", err)
+	case errors.Is(err, store.ErrEditedSince):
+		return refuse(http.StatusConflict, "edited-since", "%v", err)
+	case errors.Is(err, store.ErrBadGrant):
+		return refuse(http.StatusUnprocessableEntity, "bad-grant", "%v", err)
 	case errors.As(err, new(*store.StateError)):
 		return refuse(http.StatusConflict, "too-late", "%v", err)
 	case errors.Is(err, store.ErrNotInbox):
 		return refuse(http.StatusConflict, "not-inbox", "%v", err)
 	case errors.Is(err, store.ErrDamaged):
 		return refuse(http.StatusConflict, "damaged", "%v", err)
-	case errors.Is(err, store.ErrNotFound):
+	case errors.Is(err, store.ErrNotFound), errors.Is(err, store.ErrNoSuchGrant):
 		return refuse(http.StatusNotFound, "not-found", "%v", err)
 	case errors.Is(err, store.ErrAmbiguous):
 		return badRequest("%v", err)
 	}
 	return refuse(http.StatusServiceUnavailable, "store-unavailable", "the store failed: %v", err)
+}
+
+// refusalOfEdit words an executor's refusal of edited arguments. Its message was written for a model.
+func refusalOfEdit(refused *executor.Error) *refusal {
+	if refused.Kind == executor.GuardrailBlocked {
+		return refuse(http.StatusUnprocessableEntity, "blocked", "a rule blocks the edit: %s", refused.Message)
+	}
+	return refuse(http.StatusUnprocessableEntity, "invalid-edit", "the edit is refused: %s", refused.Message)
 }
 
 func (a *api) fail(w http.ResponseWriter, r *http.Request, err error) {

@@ -15,6 +15,27 @@ import (
 
 const maxBodyBytes = 4 << 20
 
+// A requestView is a request, with what the reviewer who reads it can do about it now.
+type requestView struct {
+	*store.Call
+	// MayDecide says that they may deny or edit it, and also approve it as it is unless they have Voted.
+	MayDecide bool `json:"may_decide"`
+	Voted     bool `json:"voted"`
+	MayGrant  bool `json:"may_grant"`
+	MayRevoke bool `json:"may_revoke"`
+}
+
+func (x apiRequest) view(c *store.Call) requestView {
+	you := x.reviewer()
+	awaitsPeople := c.State == store.Pending && c.Inbox && !c.Damaged
+	mayDecide := awaitsPeople && !x.made(c) && c.MayDecide(you)
+	revocable := c.State == store.Pending || c.State == store.Approved || c.State == store.Unknown && c.Live()
+	return requestView{
+		Call: c, MayDecide: mayDecide, Voted: c.HasVoted(you),
+		MayGrant: mayDecide && c.MayGrant(you), MayRevoke: revocable && !x.made(c),
+	}
+}
+
 func (a *api) list(ctx context.Context, x apiRequest) (any, error) {
 	f := store.Filter{Name: a.Name, Brief: true}
 	var brief bool
@@ -27,10 +48,14 @@ func (a *api) list(ctx context.Context, x apiRequest) (any, error) {
 		return []*store.Call{}, err
 	}
 	x.sendStoreTime(calls[0])
-	if brief {
-		return calls, nil
+	views := make([]requestView, len(calls))
+	for i, c := range calls {
+		views[i] = x.view(c)
 	}
-	return longList{outline: calls, items: func(ctx context.Context, send func(any) error) error {
+	if brief {
+		return views, nil
+	}
+	return longList{outline: views, items: func(ctx context.Context, send func(any) error) error {
 		for _, c := range calls {
 			whole, err := a.withArguments(ctx, *c)
 			if errors.Is(err, store.ErrNotFound) {
@@ -39,7 +64,7 @@ func (a *api) list(ctx context.Context, x apiRequest) (any, error) {
 			if err != nil {
 				return err
 			}
-			if err := send(whole); err != nil {
+			if err := send(x.view(whole)); err != nil {
 				return err
 			}
 		}
@@ -53,20 +78,25 @@ func (a *api) withArguments(ctx context.Context, listed store.Call) (*store.Call
 	if err != nil {
 		return nil, err
 	}
-	listed.Arguments, listed.Schema, listed.Damaged = stored.Arguments, stored.Schema, stored.Damaged
+	listed.Arguments, listed.Schema, listed.Description = stored.Arguments, stored.Schema, stored.Description
+	listed.Damaged = stored.Damaged
 	return &listed, nil
 }
 
 func (a *api) show(ctx context.Context, x apiRequest) (any, error) {
 	c, err := a.get(ctx, x.PathValue("id"))
-	if err == nil {
-		x.sendStoreTime(c)
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	x.sendStoreTime(c)
+	return x.view(c), nil
 }
 
 // get returns the request whose id starts with prefix, if it is in the reviewer's scope.
 func (a *api) get(ctx context.Context, prefix string) (*store.Call, error) {
+	if !isText(prefix) {
+		return nil, store.ErrNotFound
+	}
 	c, err := a.store.Get(ctx, prefix)
 	if err == nil && a.Name != "" && c.Name != a.Name {
 		return nil, store.ErrNotFound
@@ -83,26 +113,40 @@ func (a *api) approve(ctx context.Context, x apiRequest) (any, error) {
 	var body struct {
 		Reason          string          `json:"reason"`
 		EditedArguments json.RawMessage `json:"edited_arguments"`
+		Edits           *int            `json:"edits"`
+		Grant           json.RawMessage `json:"grant"`
 	}
 	return a.decide(ctx, x, &body, func(id string) (*store.Call, error) {
-		return a.store.Review(ctx, id, approval.Decision{
-			Approved: true, Reason: body.Reason, EditedArguments: body.EditedArguments, DecidedBy: x.reviewer,
-		})
+		allow, err := readAllowance(body.Grant)
+		if err != nil {
+			return nil, err
+		}
+		d := approval.Decision{
+			Approved: true, Reason: body.Reason, EditedArguments: body.EditedArguments, SeenEdits: body.Edits,
+			Allow: allow,
+		}
+		return a.Review(ctx, id, d.By(x.reviewer()))
 	})
 }
 
 func (a *api) deny(ctx context.Context, x apiRequest) (any, error) {
 	var body struct {
 		Reason string `json:"reason"`
+		// Grant is read so that the store can say why a denial makes none.
+		Grant json.RawMessage `json:"grant"`
 	}
 	return a.decide(ctx, x, &body, func(id string) (*store.Call, error) {
-		return a.store.Review(ctx, id, approval.Decision{Reason: body.Reason, DecidedBy: x.reviewer})
+		allow, err := readAllowance(body.Grant)
+		if err != nil {
+			return nil, err
+		}
+		return a.Review(ctx, id, approval.Decision{Reason: body.Reason, Allow: allow}.By(x.reviewer()))
 	})
 }
 
 func (a *api) revoke(ctx context.Context, x apiRequest) (any, error) {
 	return a.decide(ctx, x, &struct{}{}, func(id string) (*store.Call, error) {
-		return a.store.Revoke(ctx, id, x.reviewer)
+		return a.store.Revoke(ctx, id, x.reviewer().Name)
 	})
 }
 
@@ -115,9 +159,9 @@ func (a *api) decide(ctx context.Context, x apiRequest, body any, apply change) 
 	if err != nil {
 		return nil, err
 	}
-	if c.Caller == x.reviewer {
+	if x.made(c) {
 		return nil, refuse(http.StatusForbidden, "own-request",
-			"%q made this request, so another reviewer must decide it", x.reviewer)
+			"%q made this request, so another reviewer must decide it", c.Caller)
 	}
 	if err := x.readBody(body); err != nil {
 		return nil, err
@@ -127,8 +171,8 @@ func (a *api) decide(ctx context.Context, x apiRequest, body any, apply change) 
 		return nil, err
 	}
 	a.Logger.InfoContext(ctx, "request decided",
-		"request", c.ID, "tool", c.Tool, "state", c.State, "edited", c.Edited(), "by", x.reviewer)
-	return c, nil
+		"request", c.ID, "tool", c.Tool, "state", c.State, "edited", c.Edited(), "by", x.reviewer().Name)
+	return x.view(c), nil
 }
 
 // readBody refuses unknown fields, or a misspelt edit would approve the model's own arguments.

@@ -7,12 +7,15 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"strings"
 
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/policy"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -23,6 +26,9 @@ type Options struct {
 	Name string
 	// Authenticate says whose a token is. Without it, every token is refused.
 	Authenticate server.Authenticator
+	// Review records a decision. An executor's knows the rules, and so refuses a blocked edit at once. The
+	// default goes to the store, and leaves the rules to the executor that starts the call.
+	Review func(ctx context.Context, id string, d approval.Decision) (*store.Call, error)
 	// Logger gets each decision and refusal. The default is [slog.Default].
 	Logger *slog.Logger
 }
@@ -33,6 +39,11 @@ func New(st *store.Store, opts Options) http.Handler {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	if opts.Authenticate == nil {
 		opts.Authenticate = server.StaticTokens(nil)
+	}
+	if opts.Review == nil {
+		opts.Review = func(ctx context.Context, id string, d approval.Decision) (*store.Call, error) {
+			return st.ReviewWith(ctx, id, d, store.Checks{Evaluate: policy.Evaluate})
+		}
 	}
 	mux := http.NewServeMux()
 	mountPage(mux)
