@@ -37,7 +37,7 @@ A mistake exits with 2; a warning does not.`,
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "TOOL\tBACKEND\tCONFIRM\tSTRICT")
 			for _, t := range tools {
-				confirm, strict := describeConfirm(set.Confirms[t.Name]), "yes"
+				confirm, strict := describeConfirm(set.Asks(t.Name)), "yes"
 				if reasons := exported.NotStrict[t.Name]; len(reasons) > 0 {
 					strict = "no: " + strings.Join(reasons, "; ")
 				}
@@ -56,12 +56,12 @@ A mistake exits with 2; a warning does not.`,
 	}
 }
 
-func describeConfirm(conditions []string) string {
+func describeConfirm(always bool, conditions []string) string {
 	switch {
+	case always:
+		return "yes"
 	case len(conditions) == 0:
 		return "no"
-	case slices.Contains(conditions, "true"):
-		return "yes"
 	}
 	return "if " + strings.Join(strings.Fields(strings.Join(conditions, " || ")), " ")
 }

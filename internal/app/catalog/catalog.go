@@ -6,14 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"log/slog"
-	"maps"
 	"os"
-	"slices"
 	"sync"
 
-	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/backend/command"
@@ -47,14 +43,15 @@ type Set struct {
 	Manifest *manifest.Manifest
 	Registry *registry.Registry
 	// Options hold what the manifest says. The caller adds the store, the
-	// target, the logger and the inbox's Notify.
+	// target and the logger, and calls [Set.Announce].
 	Options executor.Options
 	// Backends gives each tool's backend, by its key in the manifest.
 	Backends map[string]string
-	// Confirms gives the conditions under any of which a tool needs approval.
-	Confirms map[string][]string
 	// Warnings name what works, but perhaps not as was meant.
 	Warnings []string
+
+	// confirmNotices and budgetNotices say where each of Options.Confirms and Options.Budgets is announced.
+	confirmNotices, budgetNotices []manifest.Notify
 
 	host   *backend.Host
 	byName map[string]*draft
@@ -69,9 +66,11 @@ type builder struct {
 	*Set
 	drafts []*draft
 	// relisted are the tools of the Set that is being relisted. It is nil in [Open].
-	relisted   map[string]*draft
-	imports    []backend.Import
-	conditions map[string]condition
+	relisted map[string]*draft
+	imports  []backend.Import
+	// conditions are compiled once, however many tools have them.
+	conditions  map[string]*policy.Condition
+	expressions []writtenExpression
 	// advised counts the searches for a similar name.
 	advised int
 }
@@ -85,6 +84,10 @@ type draft struct {
 	node  *manifest.Node
 	// changed says that a server added the tool, or altered its schema, after [Open].
 	changed bool
+
+	// These say what the rules make of the tool.
+	alwaysAsks, alwaysBlocked, neverRetried bool
+	asksIf                                  []string
 }
 
 // Open loads the manifest at path and readies its tools. It starts upstream
@@ -100,7 +103,6 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 		Manifest: m,
 		Registry: registry.New(),
 		Backends: map[string]string{},
-		Confirms: map[string][]string{},
 		byName:   map[string]*draft{},
 		shared:   newShared(opts.Secrets),
 	}
@@ -121,7 +123,7 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 		Relisting:    relisted != nil,
 	}
 
-	b := &builder{Set: set, relisted: relisted, conditions: map[string]condition{}}
+	b := &builder{Set: set, relisted: relisted, conditions: map[string]*policy.Condition{}}
 	for _, t := range m.Tools {
 		b.declareTool(t)
 	}
@@ -131,7 +133,9 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	if m.Approval.Command != nil {
 		command.AddProbe(b.host, m.Approval.Command, "the approval port")
 	}
-	b.applyRules()
+	for _, r := range m.Rules {
+		b.applyRule(r)
+	}
 	b.checkWhole()
 	if m.Err() == nil {
 		b.register()
@@ -161,22 +165,6 @@ func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets 
 		o.Guards = []executor.Guard{{Redact: func(_, text string) string { return hide(text) }}}
 	}
 	return o
-}
-
-func port(a manifest.Approval, stderr io.Writer) approval.Port {
-	switch {
-	case a.Inbox:
-		return &approval.Inbox{}
-	case a.Webhook != nil:
-		return &approval.Webhook{URL: a.Webhook.URL, Secret: a.Webhook.Secret}
-	case a.Command != nil:
-		c := &approval.Command{Argv: a.Command.Argv, Dir: a.Command.Dir, Stderr: stderr}
-		for _, name := range slices.Sorted(maps.Keys(a.Command.Env)) {
-			c.Env = append(c.Env, name+"="+a.Command.Env[name])
-		}
-		return c
-	}
-	return nil
 }
 
 func (b *builder) add(d *draft) {

@@ -8,9 +8,27 @@ import (
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/glob"
 )
 
 const wildcards = `*?[\`
+
+// toolsOf returns the tools to which a rule applies.
+func (b *builder) toolsOf(r manifest.Rule) []*draft {
+	tools := b.drafts
+	if len(r.Tools) > 0 {
+		tools = b.match(r.Tools, r.Node.At("tools"), b.mismatchf)
+	}
+	if len(r.Except) == 0 {
+		return tools
+	}
+	b.match(r.Except, r.Node.At("except"), b.mismatchf)
+	left := slices.DeleteFunc(slices.Clone(tools), func(d *draft) bool { return glob.Any(r.Except, d.spec.Name) })
+	if len(left) == 0 && len(tools) > 0 && !b.mayBeUnlisted("*") {
+		b.mismatchf(r.Node.At("except"), "`except` leaves this rule no tool; narrow it, or remove the rule")
+	}
+	return left
+}
 
 // match returns the tools that the patterns at n name, and complains of each
 // pattern that names none.

@@ -3,7 +3,9 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"errors"
+	"math/big"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcptools/mcp-tools/executor"
@@ -11,58 +13,88 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/policy"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
-	"github.com/mcptools/mcp-tools/schema"
 )
 
-func (b *builder) applyRules() {
+func (b *builder) applyRule(r manifest.Rule) {
 	o := &b.Options
-	for _, r := range b.Manifest.Rules {
-		tools := b.drafts
-		if len(r.Tools) > 0 {
-			tools = b.match(r.Tools, r.Node.At("tools"), b.mismatchf)
-		}
-		b.confirm(r.Confirm, tools)
-		if blocks := b.compile(r.Block, tools); blocks != nil {
-			o.Guards = append(o.Guards, executor.Guard{Tools: r.Tools, Arguments: block(blocks, r.Message)})
-		}
-		for _, kind := range r.Redact {
-			o.Guards = append(o.Guards, executor.Guard{Tools: r.Tools, Redact: redact.Kinds[kind]})
-		}
-		if r.MaxCalls > 0 || r.Rate > 0 {
-			o.Limits = append(o.Limits, executor.Limit{Tools: r.Tools, MaxCalls: r.MaxCalls, Rate: r.Rate, Per: r.Per})
-		}
+	tools := b.toolsOf(r)
+	b.confirm(r, tools)
+	b.block(r, tools)
+	b.budget(r, tools)
+	for _, kind := range r.Redact {
+		o.Guards = append(o.Guards, executor.Guard{Tools: r.Tools, Except: r.Except, Redact: redact.Kinds[kind]})
+	}
+	if r.MaxCalls > 0 || r.Rate > 0 {
+		o.Limits = append(o.Limits, executor.Limit{
+			Tools: r.Tools, Except: r.Except, MaxCalls: r.MaxCalls, Rate: r.Rate, Per: r.Per,
+		})
 	}
 }
 
-// A condition is compiled once, however many tools have it. node is its first use.
-type condition struct {
-	*policy.Condition
-	node *manifest.Node
+// confirm adds a reason for the tools to need approval. One that cannot be evaluated is a reason too.
+func (b *builder) confirm(r manifest.Rule, tools []*draft) {
+	holds := b.compile(r.Confirm, tools)
+	if holds == nil {
+		return
+	}
+	rule := executor.Confirm{Name: ruleName(r.Confirm), Approvers: approvers(r), NoGrants: r.NoGrants}
+	rule.When = func(call registry.Call) bool {
+		yes, err := holds(call)
+		return yes || err != nil
+	}
+	for _, d := range tools {
+		if !r.Confirm.Concerns(d.spec.ReadOnly) {
+			continue
+		}
+		rule.Tools = append(rule.Tools, d.spec.Name)
+		d.neverRetried = true
+		switch yes, fixed := b.fixed(r.Confirm, d); {
+		case !fixed:
+			d.asksIf = append(d.asksIf, rule.Name)
+		case yes:
+			d.alwaysAsks = true
+		}
+	}
+	if len(rule.Tools) > 0 { // None would mean all.
+		b.Options.Confirms = append(b.Options.Confirms, rule)
+		b.confirmNotices = append(b.confirmNotices, r.Notify)
+	}
 }
 
-// A test is a condition, ready for the calls of its tools.
-type test func(registry.Call) (bool, error)
+// ruleName is what reviewers are shown as the reason for a request.
+func ruleName(c manifest.Condition) string {
+	switch {
+	case c.Always:
+		return "confirm: true"
+	case c.Writes:
+		return "confirm: writes"
+	}
+	return strings.TrimSpace(c.CEL)
+}
 
-// confirm adds a reason for the tools to need approval. One that cannot be evaluated is a reason too.
-func (b *builder) confirm(c manifest.Condition, tools []*draft) {
-	holds := b.compile(c, tools)
+func approvers(r manifest.Rule) executor.Approvers {
+	a := executor.Approvers{Reviewers: r.Reviewers, Quorum: r.Quorum}
+	if r.Block.Node == nil { // Otherwise the message is the block's.
+		a.Message = r.Message
+	}
+	return a
+}
+
+func (b *builder) block(r manifest.Rule, tools []*draft) {
+	holds := b.compile(r.Block, tools)
 	if holds == nil {
 		return
 	}
 	for _, d := range tools {
-		b.Confirms[d.spec.Name] = append(b.Confirms[d.spec.Name], cmp.Or(c.CEL, "true"))
-		earlier := d.spec.Confirm
-		d.spec.Confirm = func(call registry.Call) bool {
-			if earlier != nil && earlier(call) {
-				return true
-			}
-			yes, err := holds(call)
-			return yes || err != nil
+		if yes, _ := b.fixed(r.Block, d); yes {
+			d.alwaysBlocked = true
 		}
 	}
+	b.Options.Guards = append(b.Options.Guards,
+		executor.Guard{Tools: r.Tools, Except: r.Except, Arguments: blockIf(holds, r.Message)})
 }
 
-func block(holds test, message string) func(context.Context, registry.Call) error {
+func blockIf(holds test, message string) func(context.Context, registry.Call) error {
 	message = cmp.Or(message, "A rule forbids this call. Do not repeat it with the same arguments.")
 	return func(_ context.Context, call registry.Call) error {
 		switch yes, err := holds(call); {
@@ -77,64 +109,47 @@ func block(holds test, message string) func(context.Context, registry.Call) erro
 	}
 }
 
-// compile returns nil for a condition that never holds, or has a mistake.
-func (b *builder) compile(c manifest.Condition, tools []*draft) test {
-	switch {
-	case c.Always:
-		return func(registry.Call) (bool, error) { return true, nil }
-	case c.CEL == "":
-		return nil
+func (b *builder) budget(r manifest.Rule, tools []*draft) {
+	if r.Budget == nil || r.Budget.Sum == "" {
+		return
 	}
-	compiled, seen := b.conditions[c.CEL]
-	if !seen {
-		parsed, err := policy.Compile(c.CEL)
-		if err != nil {
-			b.Manifest.Errorf(c.Node, "invalid condition: %v", err)
-			return nil
-		}
-		for _, warning := range parsed.Warnings() {
-			b.Manifest.Warnf(c.Node, "%s", warning)
-		}
-		compiled = condition{parsed, c.Node}
-		b.conditions[c.CEL] = compiled
+	budget := executor.Budget{
+		Tools: r.Tools, Except: r.Except, Name: r.Budget.Sum, Amount: b.compileSum(r.Budget, tools),
+		Max: r.Budget.Max, Per: r.Budget.Per, Shared: r.Budget.Shared,
 	}
-	shapes, unfit := b.checkFields(compiled.Condition, c.Node, tools)
-	logger, line := b.host.Logger, c.Node.Line()
-	return func(call registry.Call) (bool, error) {
-		if unfit[call.Tool] {
-			return false, errors.New("the condition does not fit the tool")
-		}
-		holds, err := compiled.Eval(call, shapes[call.Tool])
-		if err != nil {
-			logger.Warn("a condition failed to evaluate, and counts as true",
-				"line", line, "tool", call.Tool, "call_id", call.ID, "error", err)
-		}
-		return holds, err
+	if r.Budget.Confirm {
+		budget.Over = new(approvers(r))
 	}
+	for _, d := range tools {
+		d.neverRetried = true
+		if r.Budget.Confirm && !slices.Contains(d.asksIf, overBudget) {
+			d.asksIf = append(d.asksIf, overBudget)
+		}
+	}
+	b.Options.Budgets = append(b.Options.Budgets, budget)
+	b.budgetNotices = append(b.budgetNotices, r.Notify)
 }
 
-// checkFields reports the fields that the tools lack. It returns the tools' shapes
-// by name, and the changed tools for which the condition cannot be trusted.
-func (b *builder) checkFields(
-	c *policy.Condition, at *manifest.Node, tools []*draft,
-) (shapes map[string]schema.Shape, unfit map[string]bool) {
-	shapes, unfit = map[string]schema.Shape{}, map[string]bool{}
-	var known []policy.Tool
-	for _, d := range tools {
-		if d.input != nil {
-			shapes[d.spec.Name] = d.input.Shape()
-			known = append(known, policy.Tool{Name: d.spec.Name, Shape: d.input.Shape()})
+// overBudget stands among a tool's conditions for its budgets that ask.
+const overBudget = "over budget"
+
+// compileSum returns nil for a sum that has a mistake.
+func (b *builder) compileSum(budget *manifest.Budget, tools []*draft) func(registry.Call) (*big.Rat, error) {
+	at := budget.Node.At("sum")
+	sum, err := policy.CompileAmount(budget.Sum)
+	if err != nil {
+		b.Manifest.Errorf(at, "invalid sum: %v", err)
+		return nil
+	}
+	b.addExpression(sum, at)
+	shapes, unfit := b.checkFields(sum, at, tools)
+	for name := range unfit {
+		b.Manifest.Warnf(at, "this sum does not fit %s as it is now, so its calls are over the budget", name)
+	}
+	return func(call registry.Call) (*big.Rat, error) {
+		if unfit[call.Tool] {
+			return nil, errUnfit
 		}
+		return sum.Eval(call, shapes[call.Tool])
 	}
-	mistakes := c.Check(known)
-	for _, mistake := range mistakes {
-		b.mismatchf(at, "%s", mistake)
-	}
-	for _, tool := range known {
-		if len(mistakes) > 0 && b.byName[tool.Name].changed && len(c.Check([]policy.Tool{tool})) > 0 {
-			unfit[tool.Name] = true
-			b.Manifest.Warnf(at, "this condition does not fit %s as it is now, so it counts as true for it", tool.Name)
-		}
-	}
-	return shapes, unfit
 }

@@ -18,7 +18,7 @@ func (b *builder) declareTool(t manifest.Tool) {
 		d.spec.Handler, d.spec.Check, d.spec.Destination = runner.Handler, runner.Check, runner.Destination
 	}
 	b.add(d)
-	b.confirm(t.Condition, []*draft{d})
+	b.confirm(manifest.Rule{Confirm: t.Condition}, []*draft{d})
 }
 
 // openSection adds the tools that the manifest has under a top-level key, if it has that key.
@@ -29,9 +29,11 @@ func (b *builder) openSection(ctx context.Context, key string) {
 	}
 	for _, from := range section.Open(ctx, b.host) {
 		b.imports = append(b.imports, from)
+		before := len(b.drafts)
 		for _, spec := range from.Specs {
 			b.importTool(spec, from, key)
 		}
+		b.confirm(manifest.Rule{Confirm: from.Confirm}, b.drafts[before:])
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/signature"
 )
 
-// Approval configures the approval port. At most one is set.
+// Approval configures the approval port. Command or Webhook may stand beside Inbox, and is then asked first.
 type Approval struct {
 	Expires time.Duration
 	Inbox   bool
@@ -18,7 +18,7 @@ type Approval struct {
 	Webhook *Webhook
 }
 
-// Notify says where the inbox announces requests. An empty URL means nowhere.
+// Notify says where requests are announced. An empty URL means nowhere.
 type Notify struct {
 	Webhook Webhook
 	// Slack is the URL of an incoming webhook.
@@ -38,10 +38,10 @@ func (p *Parser) approval(n *Node) (a Approval) {
 	if n.kind == null {
 		return a
 	}
-	port := p.OneOf("approval has one port")
+	port := p.OneOf("approval has one port besides the inbox")
 	p.Object(n, "`approval`", Keys{
 		"expires": Into(&a.Expires, p.Duration),
-		"inbox":   port("inbox", func(n *Node) { a.Inbox, a.Notify = true, p.inbox(n) }),
+		"inbox":   func(n *Node) { a.Inbox, a.Notify = true, p.inbox(n) },
 		"command": port("command", Into(&a.Command, p.Command)),
 		"webhook": port("webhook", func(n *Node) { a.Webhook = new(p.webhook(n)) }),
 	})
@@ -52,12 +52,15 @@ func (p *Parser) inbox(n *Node) (notify Notify) {
 	if on, _ := n.boolean(); on || n.kind == null {
 		return notify
 	}
-	p.Object(n, "`inbox`", Keys{"notify": func(n *Node) {
-		p.Object(n, "`notify`", Keys{
-			"webhook": Into(&notify.Webhook, p.webhook),
-			"slack":   Into(&notify.Slack, p.slack),
-		})
-	}})
+	p.Object(n, "`inbox`", Keys{"notify": Into(&notify, p.notify)})
+	return notify
+}
+
+func (p *Parser) notify(n *Node) (notify Notify) {
+	p.Object(n, "`notify`", Keys{
+		"webhook": Into(&notify.Webhook, p.webhook),
+		"slack":   Into(&notify.Slack, p.slack),
+	})
 	return notify
 }
 

@@ -62,7 +62,7 @@ func TestEditorSchemaHasTheLoadersKeys(t *testing.T) {
 		}
 	}
 	visit(editorSchema(t), func(v any) any { return v })
-	equal(t, compared, 21)
+	equal(t, compared, 25)
 }
 
 func compareKeys(t *testing.T, s *jsonschema.Schema, place func(any) any) {

@@ -116,6 +116,9 @@ func (p *Parser) manifest(n *Node) {
 		known[key] = func(n *Node) { m.Sections[key] = read(p, n) }
 	}
 	p.Object(withoutExtensions(n, known), "the manifest", known)
+	for _, r := range m.Rules {
+		p.checkApprovers(r)
+	}
 	m.Rules = append(m.Rules, limits...)
 }
 

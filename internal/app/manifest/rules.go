@@ -9,37 +9,58 @@ import (
 
 	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/internal/redact"
+	"github.com/mcptools/mcp-tools/internal/suggest"
 )
 
-// A Rule adds confirmation, a block, limits or redaction to tools.
+// A Rule adds confirmation, a block, limits, a budget or redaction to tools.
 type Rule struct {
-	// Tools are patterns of names. None means all.
-	Tools          []string
+	// Tools are patterns of names, less those of Except. None means all.
+	Tools, Except  []string
 	Confirm, Block Condition
-	// Message is what the model is told of a block.
+	// Message is what the model is told of a block or, in a rule without one, why reviewers are asked.
 	Message string
+	Approvers
 	// MaxCalls, and Rate in each Per, count over all the tools.
 	MaxCalls, Rate int
 	Per            time.Duration
+	Budget         *Budget
 	// Redact holds keys of [redact.Kinds].
 	Redact []string
 	Node   *Node
 }
 
-// A Condition is always true, or is an expression. Its zero value never holds.
+// A Condition is always true, is true for the tools that write, or is an expression. Its zero value never holds.
 type Condition struct {
-	Always bool
-	CEL    string
-	Node   *Node
+	Always, Writes bool
+	CEL            string
+	Node           *Node
 }
 
-func (c Condition) mayHold() bool { return c.Always || c.CEL != "" }
+// Concerns reports whether the condition is to be tested on the calls of a tool that is, or is not, read-only.
+func (c Condition) Concerns(readOnly bool) bool {
+	return c.Always || c.CEL != "" || c.Writes && !readOnly
+}
 
 // MayConfirm reports whether t, or a rule for it, can ask for approval.
 func (m *Manifest) MayConfirm(t Tool) bool {
-	return t.Condition.mayHold() || slices.ContainsFunc(m.Rules, func(r Rule) bool {
-		return r.Confirm.mayHold() && (len(r.Tools) == 0 || glob.Any(r.Tools, t.Name))
+	return t.Condition.Concerns(t.ReadOnly) || slices.ContainsFunc(m.Rules, func(r Rule) bool {
+		selected := (len(r.Tools) == 0 || glob.Any(r.Tools, t.Name)) && !glob.Any(r.Except, t.Name)
+		return selected && (r.Confirm.Concerns(t.ReadOnly) || r.asksOverBudget())
 	})
+}
+
+func (r Rule) asksOverBudget() bool { return r.Budget != nil && r.Budget.Confirm }
+
+// Confirm reads when calls need approval.
+func (p *Parser) Confirm(n *Node) Condition {
+	if n.text == "writes" {
+		return Condition{Writes: true, Node: n}
+	}
+	if suggest.Nearest(n.text, []string{"writes"}) != "" {
+		p.Errorf(n, `unknown value %q; did you mean "writes"?`, n.text)
+		return Condition{}
+	}
+	return p.condition(n)
 }
 
 func (p *Parser) condition(n *Node) Condition {
@@ -58,24 +79,49 @@ func (p *Parser) rule(n *Node) Rule {
 	r := Rule{Node: n}
 	mistakes := len(p.mistakes)
 	p.Object(n, "a rule", Keys{
-		"tools":     Into(&r.Tools, p.globs),
-		"confirm":   Into(&r.Confirm, p.condition),
+		"tools":     Into(&r.Tools, p.Globs),
+		"except":    Into(&r.Except, p.Globs),
+		"confirm":   Into(&r.Confirm, p.Confirm),
+		"reviewers": Into(&r.Reviewers, p.reviewers),
+		"quorum":    Into(&r.Quorum, p.AtLeast(1)),
+		"notify":    Into(&r.Notify, p.notify),
+		"grants":    func(n *Node) { r.NoGrants = !p.boolean(n) },
 		"block":     Into(&r.Block, p.condition),
 		"message":   Into(&r.Message, p.Word),
 		"max_calls": Into(&r.MaxCalls, p.AtLeast(1)),
 		"rate":      func(n *Node) { r.Rate, r.Per = p.rate(n) },
+		"budget":    Into(&r.Budget, p.budget),
 		"redact":    Into(&r.Redact, p.redactions),
 	})
-	switch {
-	case len(p.mistakes) > mistakes:
-	case r.Message != "" && r.Block.Node == nil:
-		p.Errorf(n.At("message"), "`message` explains a block; add `block`, or remove it")
-	case r.Confirm.Node == nil && r.Block.Node == nil && r.MaxCalls+r.Rate+len(r.Redact) == 0:
-		p.Errorf(n, "this rule does nothing; add confirm, block, max_calls, rate or redact")
-	case r.Confirm.Node != nil && !r.Confirm.mayHold():
-		p.Warnf(r.Confirm.Node, "rules only add, so `confirm: false` removes no confirmation")
+	if len(p.mistakes) == mistakes {
+		p.checkPurpose(r)
 	}
 	return r
+}
+
+// checkPurpose reports the keys of a rule that could have no effect.
+func (p *Parser) checkPurpose(r Rule) {
+	asks := r.Confirm.Concerns(false) || r.asksOverBudget()
+	addAsking := "add `confirm`"
+	if r.Budget != nil {
+		addAsking = "add `over: confirm` to its budget"
+	}
+	for _, key := range []string{"reviewers", "quorum", "notify", "grants"} {
+		if value := r.Node.Get(key); value != nil && !asks {
+			p.Errorf(value, "`%s` applies to the calls that its own rule asks about, and this rule never asks; %s",
+				key, addAsking)
+			return
+		}
+	}
+	switch {
+	case r.Message != "" && r.Block.Node == nil && !asks:
+		p.Errorf(r.Node.At("message"), "`message` explains a block or a request; add `block`, %s, or remove it",
+			addAsking)
+	case r.Confirm.Node == nil && r.Block.Node == nil && r.Budget == nil && r.MaxCalls+r.Rate+len(r.Redact) == 0:
+		p.Errorf(r.Node, "this rule does nothing; add confirm, block, max_calls, rate, budget or redact")
+	case r.Confirm.Node != nil && !r.Confirm.Concerns(false):
+		p.Warnf(r.Confirm.Node, "rules only add, so `confirm: false` removes no confirmation")
+	}
 }
 
 func (p *Parser) limits(n *Node) []Rule {

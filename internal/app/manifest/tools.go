@@ -48,7 +48,7 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 		"params":        input("params", Into(&declared, p.params)),
 		"input_schema":  input("input_schema", Into(&declared, p.inputSchema)),
 		"output_schema": Into(&t.OutputSchema, p.outputSchema),
-		"confirm":       Into(&t.Condition, p.condition),
+		"confirm":       Into(&t.Condition, p.Confirm),
 		"read_only":     Into(&t.ReadOnly, p.boolean),
 		"idempotent":    Into(&t.Idempotent, p.boolean),
 		"retries":       Into(&t.Retries, p.AtLeast(0)),

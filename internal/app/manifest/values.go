@@ -147,8 +147,8 @@ func (p *Parser) Words(n *Node) []string {
 	return Each(p, "this", p.Word)(n)
 }
 
-// globs reads patterns of tool names.
-func (p *Parser) globs(n *Node) []string {
+// Globs reads patterns of tool names.
+func (p *Parser) Globs(n *Node) []string {
 	patterns := p.Words(n)
 	for i, pattern := range patterns {
 		if _, err := path.Match(pattern, ""); err != nil {
@@ -164,7 +164,7 @@ func (p *Parser) Selection(n *Node) []string {
 	if n.kind == list && len(n.items) == 0 {
 		p.Errorf(n, `name at least one tool, or write ["*"] for all`)
 	}
-	return p.globs(n)
+	return p.Globs(n)
 }
 
 func (p *Parser) choice(n *Node, valid ...string) string {

@@ -26,6 +26,7 @@ type servers []serverEntry
 type serverEntry struct {
 	settings    Settings
 	selection   Selection
+	confirm     manifest.Condition
 	timeout     time.Duration
 	targets     []string
 	destination string
@@ -51,6 +52,8 @@ func readServer(p *manifest.Parser, entry *manifest.Node, names manifest.Names) 
 		"headers": manifest.Keep(&headers),
 		"prefix":  manifest.Into(&s.selection.Prefix, p.Prefix),
 		"include": manifest.Into(&s.selection.Include, p.Selection),
+		"exclude": manifest.Into(&s.selection.Exclude, p.Globs),
+		"confirm": manifest.Into(&s.confirm, p.Confirm),
 		"timeout": manifest.Into(&s.timeout, p.Duration),
 		"targets": manifest.Into(&s.targets, p.Words),
 	}, "name")
@@ -118,6 +121,7 @@ func (all servers) Open(ctx context.Context, host *backend.Host) (imports []back
 			Label:    fmt.Sprintf("the server %q", s.settings.Name),
 			Node:     s.node,
 			Prefix:   s.selection.Prefix,
+			Confirm:  s.confirm,
 			Unlisted: connected[i] == nil,
 		}
 		if errs[i] != nil {
@@ -151,6 +155,14 @@ func (s serverEntry) specs(host *backend.Host, server *Server) []registry.Spec {
 	specs, warnings := server.Tools(s.selection)
 	for _, warning := range warnings {
 		host.Warnf(s.node, "%s", warning)
+	}
+	// A misspelt exclusion would offer the very tool that it was to hide.
+	complain := host.IndependentErrorf
+	if host.Relisting {
+		complain = host.Warnf
+	}
+	for _, complaint := range s.selection.unmatched("exclude", s.selection.Exclude, server.names()) {
+		complain(s.node.At("exclude"), "%s", complaint)
 	}
 	for i := range specs {
 		specs[i].Timeout, specs[i].Targets = s.timeout, s.targets

@@ -63,8 +63,8 @@ func (s *session) list(ctx context.Context) (*listing, error) {
 type Selection struct {
 	// Prefix goes before each tool's name.
 	Prefix string
-	// Include holds globs of the server's own tool names. Empty means all.
-	Include []string
+	// Include holds globs of the server's own tool names, less those of Exclude. Empty means all.
+	Include, Exclude []string
 }
 
 // Tools returns the selected tools as they were last listed, in the server's
@@ -75,7 +75,6 @@ func (s *Server) Tools(selection Selection) (specs []registry.Spec, warnings []s
 	if listed.endless {
 		warnf("the list of tools never ends; only its first %d entries were read", len(listed.entries))
 	}
-	var names []string
 	var tools []listedTool
 	seen := map[string]bool{}
 	for i, entry := range listed.entries {
@@ -85,7 +84,6 @@ func (s *Server) Tools(selection Selection) (specs []registry.Spec, warnings []s
 		switch {
 		case tool.Name == "":
 			warnf("tool number %d is left out: it has no name", i+1)
-			continue
 		case !selection.includes(tool.Name):
 		case seen[tool.Name]:
 			warnf("tool %q is listed twice; the second is left out", tool.Name)
@@ -95,12 +93,24 @@ func (s *Server) Tools(selection Selection) (specs []registry.Spec, warnings []s
 			seen[tool.Name] = true
 			tools = append(tools, tool)
 		}
-		names = append(names, tool.Name)
 	}
 	for i, name := range publicNames(selection.Prefix, tools) {
 		specs = append(specs, s.spec(name, tools[i]))
 	}
-	return specs, append(warnings, selection.unmatched(names)...)
+	return specs, append(warnings, selection.unmatched("include", selection.Include, s.names())...)
+}
+
+// names returns the server's own names of all its tools.
+func (s *Server) names() (names []string) {
+	for _, entry := range s.listing.Load().entries {
+		var tool struct {
+			Name string `json:"name"`
+		}
+		if json.Unmarshal(entry, &tool) == nil && tool.Name != "" {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
 }
 
 func (s *Server) spec(name string, tool listedTool) registry.Spec {
@@ -122,8 +132,9 @@ func (s *Server) spec(name string, tool listedTool) registry.Spec {
 func present(value json.RawMessage) bool { return len(value) > 0 && string(value) != "null" }
 
 func (s Selection) includes(name string) bool {
-	return len(s.Include) == 0 ||
-		slices.ContainsFunc(s.Include, func(pattern string) bool { return matches(pattern, name) })
+	matchesName := func(pattern string) bool { return matches(pattern, name) }
+	included := len(s.Include) == 0 || slices.ContainsFunc(s.Include, matchesName)
+	return included && !slices.ContainsFunc(s.Exclude, matchesName)
 }
 
 // matches takes the name as listed or as mapped, because a glob's * stops at a slash.
@@ -133,9 +144,9 @@ func matches(pattern, name string) bool {
 	return listed || mapped
 }
 
-// unmatched returns a warning for each pattern that matches none of names.
-func (s Selection) unmatched(names []string) (warnings []string) {
-	for _, pattern := range s.Include {
+// unmatched returns a complaint for each of a key's patterns that matches none of names.
+func (s Selection) unmatched(key string, patterns, names []string) (complaints []string) {
+	for _, pattern := range patterns {
 		if slices.ContainsFunc(names, func(name string) bool { return matches(pattern, name) }) {
 			continue
 		}
@@ -143,9 +154,9 @@ func (s Selection) unmatched(names []string) (warnings []string) {
 		if nearest := suggest.Nearest(strings.TrimPrefix(pattern, s.Prefix), names); nearest != "" {
 			advice = fmt.Sprintf("did you mean %q?", nearest)
 		}
-		warnings = append(warnings, fmt.Sprintf("include %q matches no tool; %s", pattern, advice))
+		complaints = append(complaints, fmt.Sprintf("%s %q matches no tool; %s", key, pattern, advice))
 	}
-	return warnings
+	return complaints
 }
 
 // refused matches a character that OpenAI does not allow in a name.
