@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/console"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -14,15 +15,19 @@ func (a *app) approvalsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "approvals",
 		Short: "See and decide the calls that wait for a person",
-		Long: `See and decide the calls that wait for a person. These commands need only the
-store, not the manifest or a running server. An ID is any unique prefix of one.`,
+		Long: `See and decide the calls that wait for a person. An ID is any unique prefix of one.
+
+These commands need no manifest. They use the store itself, where nothing proves who
+you are, or with --server a server's API, as the reviewer whose token is in
+MCP_TOOLS_TOKEN. A rule that names reviewers or has a quorum needs --server.`,
 		Example: `  mcp-tools approvals list
   mcp-tools approvals approve 3f9a
-  mcp-tools approvals watch`,
+  mcp-tools approvals watch --server https://tools.example.com`,
 		// Cobra checks the arguments only of a command that runs.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
+	serverFlag(cmd)
 	cmd.AddCommand(
 		a.listCommand(), a.showCommand(),
 		a.approveCommand(), a.denyCommand(), a.revokeCommand(),
@@ -72,7 +77,7 @@ func (a *app) showCommand() *cobra.Command {
 				return c.Show(ctx, args[0])
 			})
 		},
-	}, func(*store.Call) bool { return true })
+	}, func(*access.Request) bool { return true })
 }
 
 func (a *app) watchCommand() *cobra.Command {
@@ -102,7 +107,7 @@ func nameFlag(cmd *cobra.Command, name *string) {
 
 // requestCommand finishes a command that takes one id and prints the request.
 // The shell offers the ids that suit.
-func (a *app) requestCommand(cmd *cobra.Command, suit func(*store.Call) bool) *cobra.Command {
+func (a *app) requestCommand(cmd *cobra.Command, suit func(*access.Request) bool) *cobra.Command {
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.Flags().Bool("json", false, "print the request as JSON")
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
@@ -116,17 +121,4 @@ func (a *app) requestCommand(cmd *cobra.Command, suit func(*store.Call) bool) *c
 		return ids, cobra.ShellCompDirectiveNoFileComp
 	}
 	return cmd
-}
-
-// withConsole opens the store for as long as use runs.
-func (a *app) withConsole(cmd *cobra.Command, use func(context.Context, *console.Console) error) error {
-	st, err := a.openStore(cmd.Context())
-	if err != nil {
-		return err
-	}
-	defer st.Close()
-	asJSON, _ := cmd.Flags().GetBool("json") // False for a command without the flag.
-	return use(cmd.Context(), &console.Console{
-		Store: st, Out: cmd.OutOrStdout(), Reviewer: console.UserName(), JSON: asJSON, Logger: a.logger,
-	})
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/console"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -34,8 +35,10 @@ approval is held for the agent's next identical call, until it expires.`,
 	cmd.Flags().StringVar(&edit, "args", "",
 		"replace the arguments, whole, with this `JSON` object; - reads it from stdin")
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why, for the log and, after an edit, the model")
-	return a.requestCommand(cmd, console.Decidable)
+	return a.requestCommand(cmd, mayDecide)
 }
+
+func mayDecide(r *access.Request) bool { return r.MayDecide }
 
 func readEdit(flag string, stdin io.Reader) (edit []byte, err error) {
 	if edit = []byte(flag); flag == "-" {
@@ -55,7 +58,7 @@ func (a *app) denyCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.decide(cmd, args[0], decision) },
 	}
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why, for the model and the log")
-	return a.requestCommand(cmd, console.Decidable)
+	return a.requestCommand(cmd, mayDecide)
 }
 
 func (a *app) decide(cmd *cobra.Command, id string, d approval.Decision) error {
@@ -74,5 +77,5 @@ outcome once you have checked the effect. The next identical call asks afresh.`,
 				return c.Revoke(ctx, args[0])
 			})
 		},
-	}, func(c *store.Call) bool { return c.State != store.Running })
+	}, func(c *access.Request) bool { return c.State != store.Running })
 }

@@ -1,13 +1,13 @@
 package main
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"net"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mcptools/mcp-tools/internal/app/review/console"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/web"
 	"github.com/mcptools/mcp-tools/server"
 )
@@ -28,9 +28,10 @@ meets no rule that has "reviewers" or "quorum".`,
 			if err != nil {
 				return usageError(fmt.Errorf("--http: %w", err))
 			}
-			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
-				return a.serveReviewAlone(ctx, c, addr, name)
-			})
+			if cmd.Flags().Changed("server") {
+				return usageError(errors.New("--server: a server has the page itself; open /approvals there"))
+			}
+			return a.serveReviewAlone(cmd, addr, name)
 		},
 	}
 	cmd.Flags().StringVar(&addr, "http", defaultWebAddr, "the loopback `address` to listen on")
@@ -38,16 +39,21 @@ meets no rule that has "reviewers" or "quorum".`,
 	return cmd
 }
 
-func (a *app) serveReviewAlone(ctx context.Context, c *console.Console, addr, name string) error {
+func (a *app) serveReviewAlone(cmd *cobra.Command, addr, name string) error {
+	st, err := a.openStore(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer st.Close()
 	listener, err := net.Listen("tcp", addr)
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --http", err)
 	}
 	token := web.NewToken()
-	you := server.Identity{Name: c.Reviewer, Roles: []server.Role{server.Reviewer}, Unverified: true}
-	page := web.New(c.Store, web.Options{
+	you := server.Identity{Name: access.UserName(), Roles: []server.Role{server.Reviewer}, Unverified: true}
+	page := web.New(st, web.Options{
 		Name: name, Authenticate: server.StaticTokens(map[string]server.Identity{token: you}), Logger: a.logger,
 	})
-	fmt.Fprintln(c.Out, "Review at", web.Link("http://"+listener.Addr().String(), token))
-	return web.ServeAlone(ctx, listener, page, a.logger)
+	fmt.Fprintln(cmd.OutOrStdout(), "Review at", web.Link("http://"+listener.Addr().String(), token))
+	return web.ServeAlone(cmd.Context(), listener, page, a.logger)
 }

@@ -24,7 +24,7 @@ func (a *app) logCommand() *cobra.Command {
 		Use:   "log",
 		Short: "Read the call log",
 		Long: `Read the call log, oldest first: how each call ended, and each decision.
-Arguments are kept only for reviewed calls. It needs only the store.`,
+Arguments are kept only for reviewed calls. It needs only the store, or --server.`,
 		Example: `  mcp-tools log -n 20
   mcp-tools log --tool send_invoice --since 7d
   mcp-tools log --call-id 5c0e7b1d9a44f2c8e613   why did this call fail?
@@ -46,6 +46,7 @@ Arguments are kept only for reviewed calls. It needs only the store.`,
 			})
 		},
 	}
+	serverFlag(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&filter.Name, "name", "", "only the calls of the manifest with this name")
 	flags.StringVar(&filter.Tool, "tool", "", "only calls of this tool")

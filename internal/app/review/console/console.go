@@ -9,9 +9,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"os/user"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -19,12 +19,10 @@ import (
 // pollInterval is how often a watcher or a follower reads the store.
 const pollInterval = 250 * time.Millisecond
 
-// A Console is one person's view of a store.
+// A Console is one person's view of a store, or of a server.
 type Console struct {
-	Store *store.Store
-	Out   io.Writer
-	// Reviewer is recorded with each decision.
-	Reviewer string
+	Source access.Source
+	Out    io.Writer
 	// JSON prints for programs instead of people.
 	JSON bool
 	// Logger is told when the store stops and starts answering a watcher or a follower.
@@ -33,25 +31,20 @@ type Console struct {
 	unreachable bool
 }
 
-// UserName returns the name of the system's user, or "unknown".
-func UserName() string {
-	if u, err := user.Current(); err == nil {
-		return u.Username
-	}
-	return "unknown"
-}
-
 // find returns the request that prefix names.
-func (c *Console) find(ctx context.Context, prefix string) (*store.Call, error) {
-	call, err := c.Store.Get(ctx, prefix)
+func (c *Console) find(ctx context.Context, prefix string) (*access.Request, error) {
+	call, err := c.Source.Get(ctx, prefix)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
-		return nil, fmt.Errorf("%w: %q; `mcp-tools approvals list` shows those in this store", err, prefix)
+		return nil, fmt.Errorf("%w: %q; `mcp-tools approvals list` shows the open ones", err, prefix)
 	case errors.Is(err, store.ErrAmbiguous):
 		return nil, fmt.Errorf("%q: %w", prefix, err)
 	}
 	return call, err
 }
+
+// lasting reports whether a poll failed in a way that waiting will not mend.
+func lasting(err error) bool { return errors.Is(err, access.ErrSignedOut) }
 
 // polled reports whether a poll worked, and logs each outage once.
 func (c *Console) polled(ctx context.Context, err error) bool {

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/console"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
@@ -26,8 +27,9 @@ import (
 // A fixture is a console on a store that can be made to fail. Its output has the logger's too.
 type fixture struct {
 	*console.Console
-	t  *testing.T
-	db *flakyDB
+	Store *store.Store
+	t     *testing.T
+	db    *flakyDB
 
 	mu  sync.Mutex
 	out strings.Builder
@@ -48,7 +50,8 @@ func (db *flakyDB) Log(ctx context.Context, q storage.LogQuery) ([]storage.Entry
 func setup(t *testing.T) *fixture {
 	f := &fixture{t: t, db: &flakyDB{DB: storage.NewMemory()}}
 	logger := slog.New(slog.NewTextHandler(f, nil))
-	f.Console = &console.Console{Store: (*store.Store)(calls.New(f.db)), Out: f, Reviewer: "finance", Logger: logger}
+	f.Store = (*store.Store)(calls.New(f.db))
+	f.Console = &console.Console{Source: access.Direct{Store: f.Store, Reviewer: "finance"}, Out: f, Logger: logger}
 	return f
 }
 
@@ -116,10 +119,10 @@ func TestNothingFromTheStoreControlsTheTerminal(t *testing.T) {
 	const hostile = "\x1b[2J\u009b\u202e\r"
 	for _, asJSON := range []bool{false, true} {
 		f, ctx := setup(t), t.Context()
-		f.JSON, f.Reviewer = asJSON, hostile
+		f.JSON, f.Source = asJSON, access.Direct{Store: f.Store, Reviewer: hostile}
 		f.ask("a1", hostile, `{"note":"\u001b[2J`+"\u009b\u202e"+`"}`)
 		f.check(f.Watch(ctx, strings.NewReader("q\n"), ""))
-		fmt.Fprintln(f, f.Complete(ctx, "a", console.Decidable))
+		fmt.Fprintln(f, f.Complete(ctx, "a", (*access.Request).AwaitsPeople))
 		f.check(f.Decide(ctx, "a", approval.Decision{Reason: hostile}))
 		fmt.Fprintln(f, f.Revoke(ctx, "a"))
 		f.check(f.List(ctx, store.Filter{All: true}))

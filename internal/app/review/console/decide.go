@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/schema"
 	"github.com/mcptools/mcp-tools/store"
@@ -28,16 +29,15 @@ func CheckEdit(text []byte) error {
 
 // Decide records the reviewer's decision on the request that prefix names.
 func (c *Console) Decide(ctx context.Context, prefix string, d approval.Decision) error {
-	d.DecidedBy = c.Reviewer
-	return c.step(ctx, prefix, func(id string) (*store.Call, error) { return c.Store.Review(ctx, id, d) })
+	return c.step(ctx, prefix, func(id string) (*access.Request, error) { return c.Source.Review(ctx, id, d) })
 }
 
 // Revoke withdraws the request that prefix names, or clears its unknown outcome.
 func (c *Console) Revoke(ctx context.Context, prefix string) error {
-	return c.step(ctx, prefix, func(id string) (*store.Call, error) { return c.Store.Revoke(ctx, id, c.Reviewer) })
+	return c.step(ctx, prefix, func(id string) (*access.Request, error) { return c.Source.Revoke(ctx, id) })
 }
 
-func (c *Console) step(ctx context.Context, prefix string, take func(id string) (*store.Call, error)) error {
+func (c *Console) step(ctx context.Context, prefix string, take func(id string) (*access.Request, error)) error {
 	call, err := c.find(ctx, prefix)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (c *Console) step(ctx context.Context, prefix string, take func(id string) 
 }
 
 // describeDecision says what a step did, and what happens next.
-func describeDecision(call *store.Call) string {
+func describeDecision(call *access.Request) string {
 	what := fmt.Sprintf("%s (%s)", call.ID, call.Tool)
 	switch call.State {
 	case store.Denied:

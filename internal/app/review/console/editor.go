@@ -11,14 +11,14 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/schema"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 // edit opens draft, or else the request's arguments, in the user's editor, and
 // returns the new draft. One with mistakes is kept, so that they can be corrected.
-func (w *watcher) edit(ctx context.Context, call *store.Call, draft []byte) []byte {
+func (w *watcher) edit(ctx context.Context, call *access.Request, draft []byte) []byte {
 	asked := []byte(visible.IndentedJSON(call.Arguments) + "\n")
 	text := draft
 	if text == nil {
@@ -43,7 +43,7 @@ func (w *watcher) edit(ctx context.Context, call *store.Call, draft []byte) []by
 }
 
 // problems returns what the store would refuse in an edit.
-func problems(call *store.Call, text []byte) []string {
+func problems(call *access.Request, text []byte) []string {
 	if err := CheckEdit(text); err != nil {
 		return []string{err.Error()}
 	}

@@ -36,7 +36,7 @@ func (c *Console) Log(ctx context.Context, f store.LogFilter, follow bool) error
 	for round := 0; ; round++ {
 		var readErr error
 		inBatch := 0
-		for entry, err := range c.Store.Entries(ctx, f) {
+		for entry, err := range c.Source.Entries(ctx, f) {
 			if err != nil {
 				readErr = err
 				break
@@ -48,7 +48,7 @@ func (c *Console) Log(ctx context.Context, f store.LogFilter, follow bool) error
 			inBatch++
 			f.After = entry.Seq
 		}
-		if readErr != nil && (!follow || round == 0) {
+		if readErr != nil && (!follow || round == 0 || lasting(readErr)) {
 			return readErr
 		}
 		c.polled(ctx, readErr)

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -14,25 +15,21 @@ const argumentsColumn = 60
 
 // List prints requests, newest first.
 func (c *Console) List(ctx context.Context, f store.Filter) error {
-	f.Brief = !c.JSON // The table holds one request's arguments at a time.
-	calls, err := c.Store.List(ctx, f)
-	switch {
-	case err != nil:
-		return err
-	case c.JSON:
-		return c.printJSON(append([]*store.Call{}, calls...), visible.IndentedJSON)
-	case len(calls) == 0 && f.All:
-		return c.print("No requests.\n")
-	case len(calls) == 0:
-		return c.print("No open requests.\n")
-	}
-	table := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSTATE\tTOOL\tCALLER\tAGE\tLEFT\tNOTES\tARGUMENTS")
-	for _, listed := range calls {
-		call, err := c.Store.Get(ctx, listed.ID)
+	if c.JSON {
+		calls, err := access.Collect(c.Source.Requests(ctx, f))
 		if err != nil {
 			return err
 		}
+		return c.printJSON(calls, visible.IndentedJSON)
+	}
+	table := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSTATE\tTOOL\tCALLER\tAGE\tLEFT\tNOTES\tARGUMENTS")
+	rows := 0
+	for call, err := range c.Source.Requests(ctx, f) {
+		if err != nil {
+			return err
+		}
+		rows++
 		left, arguments := "-", call.Arguments
 		if canExpire(call) {
 			left = formatDuration(call.ExpiresAt.Sub(call.ReadAt))
@@ -45,14 +42,20 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 			formatDuration(call.ReadAt.Sub(call.CreatedAt)),
 			left, notes(call), visible.Cut(visible.JSON(arguments), argumentsColumn))
 	}
-	return table.Flush()
+	switch {
+	case rows > 0:
+		return table.Flush()
+	case f.All:
+		return c.print("No requests.\n")
+	}
+	return c.print("No open requests.\n")
 }
 
-func canExpire(call *store.Call) bool {
-	return call.State == store.Pending || call.State == store.Approved || call.State == store.Unknown && call.Live()
+func canExpire(call *access.Request) bool {
+	return call.State == store.Pending || call.State == store.Approved || call.State == store.Unknown && call.MayRevoke
 }
 
-func notes(call *store.Call) string {
+func notes(call *access.Request) string {
 	var all []string
 	if call.Waiting {
 		all = append(all, "waiting")
@@ -90,7 +93,7 @@ func (c *Console) Show(ctx context.Context, prefix string) error {
 	return c.print(describe(call))
 }
 
-func describe(call *store.Call) string {
+func describe(call *access.Request) string {
 	var f fields
 	f.text("Request", call.ID)
 	f.text("Tool", call.Tool)
@@ -132,7 +135,7 @@ func describe(call *store.Call) string {
 }
 
 // describeState returns a request's state, with what that means for its reviewer.
-func describeState(call *store.Call) string {
+func describeState(call *access.Request) string {
 	switch state := call.State; {
 	case call.Damaged:
 		return string(state) + "; its stored record is damaged, so it cannot run, and can only be revoked"
@@ -144,7 +147,7 @@ func describeState(call *store.Call) string {
 		return "pending; the agent is not waiting, so an approval is held for its next identical call"
 	case state == store.Approved:
 		return "approved; it runs when the agent makes the same call again"
-	case state == store.Unknown && call.Live():
+	case state == store.Unknown && call.MayRevoke:
 		return "unknown; the tool started and its end was never recorded. " +
 			"Check the effect, then revoke the request to allow the call again"
 	case state == store.Revoked:
@@ -155,8 +158,8 @@ func describeState(call *store.Call) string {
 
 // Complete returns, as "id<tab>description", the requests that start with prefix
 // and that keep accepts.
-func (c *Console) Complete(ctx context.Context, prefix string, keep func(*store.Call) bool) []string {
-	calls, _ := c.Store.List(ctx, store.Filter{}) // A shell has nowhere to show an error.
+func (c *Console) Complete(ctx context.Context, prefix string, keep func(*access.Request) bool) []string {
+	calls, _ := access.Collect(c.Source.Requests(ctx, store.Filter{})) // A shell has nowhere to show an error.
 	var choices []string
 	for _, call := range calls {
 		if strings.HasPrefix(call.ID, prefix) && keep(call) {
@@ -165,9 +168,4 @@ func (c *Console) Complete(ctx context.Context, prefix string, keep func(*store.
 		}
 	}
 	return choices
-}
-
-// Decidable reports whether a person can approve or deny the request.
-func Decidable(call *store.Call) bool {
-	return call.Inbox && call.State == store.Pending && !call.Damaged
 }

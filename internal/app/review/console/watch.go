@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -52,7 +53,7 @@ func (c *Console) Watch(ctx context.Context, in io.Reader, name string) error {
 func (w *watcher) say(format string, args ...any) { fmt.Fprintf(w.Out, format, args...) }
 
 // next waits for a request to ask about.
-func (w *watcher) next(ctx context.Context) (*store.Call, error) {
+func (w *watcher) next(ctx context.Context) (*access.Request, error) {
 	for idle := false; ; idle = true {
 		call, err := w.oldestUndecided(ctx)
 		if w.polled(ctx, err) && call != nil {
@@ -68,14 +69,14 @@ func (w *watcher) next(ctx context.Context) (*store.Call, error) {
 }
 
 // oldestUndecided returns nil if there is no request to ask about.
-func (w *watcher) oldestUndecided(ctx context.Context) (*store.Call, error) {
-	calls, err := w.Store.List(ctx, store.Filter{Name: w.name, Brief: true})
+func (w *watcher) oldestUndecided(ctx context.Context) (*access.Request, error) {
+	calls, err := access.Collect(w.Source.Requests(ctx, store.Filter{Name: w.name, Brief: true}))
 	for _, listed := range slices.Backward(calls) {
-		if !Decidable(listed) || w.skipped[listed.ID] {
+		if !listed.MayDecide || w.skipped[listed.ID] {
 			continue
 		}
-		call, err := w.Store.Get(ctx, listed.ID)
-		if err != nil || Decidable(call) {
+		call, err := w.Source.Get(ctx, listed.ID)
+		if err != nil || call.MayDecide {
 			return call, err
 		}
 	}
@@ -94,7 +95,7 @@ func (w *watcher) idle(ctx context.Context) error {
 }
 
 // review prompts until the request is decided or skipped.
-func (w *watcher) review(ctx context.Context, call *store.Call) error {
+func (w *watcher) review(ctx context.Context, call *access.Request) error {
 	if w.promptWithdrawn && w.input.terminal != nil {
 		if _, err := w.ask(ctx, call, "\nAnother request is waiting. Press Enter to see it. "); err != nil {
 			return err
@@ -149,7 +150,7 @@ func (w *watcher) mayRetry(err error) bool {
 }
 
 // decide is [Console.Decide], with errNoLongerPending for a lost race.
-func (w *watcher) decide(ctx context.Context, call *store.Call, d approval.Decision) error {
+func (w *watcher) decide(ctx context.Context, call *access.Request, d approval.Decision) error {
 	err := w.Decide(ctx, call.ID, d)
 	if late, ok := errors.AsType[*store.StateError](err); ok {
 		return w.tooLate(late.Call)
@@ -157,7 +158,7 @@ func (w *watcher) decide(ctx context.Context, call *store.Call, d approval.Decis
 	return err
 }
 
-func (w *watcher) approve(ctx context.Context, call *store.Call, draft []byte) error {
+func (w *watcher) approve(ctx context.Context, call *access.Request, draft []byte) error {
 	if draft != nil {
 		if err := CheckEdit(draft); err != nil {
 			return err
@@ -166,7 +167,7 @@ func (w *watcher) approve(ctx context.Context, call *store.Call, draft []byte) e
 	return w.decide(ctx, call, approval.Decision{Approved: true, EditedArguments: draft})
 }
 
-func (w *watcher) deny(ctx context.Context, call *store.Call) error {
+func (w *watcher) deny(ctx context.Context, call *access.Request) error {
 	reason, err := w.ask(ctx, call, "Reason, for the model (optional): ")
 	if err != nil {
 		return err
@@ -175,18 +176,18 @@ func (w *watcher) deny(ctx context.Context, call *store.Call) error {
 }
 
 // ask returns the answer to prompt, or errNoLongerPending once call is no longer pending.
-func (w *watcher) ask(ctx context.Context, call *store.Call, prompt string) (string, error) {
+func (w *watcher) ask(ctx context.Context, call *access.Request, prompt string) (string, error) {
 	w.say("%s", prompt)
 	for {
 		answer, typed, err := w.input.line(ctx, pollInterval)
 		if typed || err != nil {
 			return answer, err
 		}
-		now, err := w.Store.Get(ctx, call.ID)
+		now, err := w.Source.Get(ctx, call.ID)
 		if w.polled(ctx, err) && now.State != store.Pending {
 			w.say("\n")
 			w.promptWithdrawn = true
-			return "", w.tooLate(now)
+			return "", w.tooLate(now.Call)
 		}
 	}
 }
