@@ -41,7 +41,7 @@ type Request struct {
 
 // SeenBy returns a stored call as a reviewer sees it.
 func SeenBy(you approval.Reviewer, c *store.Call) *Request {
-	r := &Request{Call: c}
+	r := &Request{Call: c, Voted: c.HasVoted(you)}
 	r.MayDecide = r.AwaitsPeople() && c.MayDecide(you)
 	r.MayGrant = r.MayDecide && c.MayGrant(you)
 	r.MayRevoke = c.State == store.Pending || c.State == store.Approved || c.State == store.Unknown && c.Live()

@@ -32,11 +32,13 @@ func UserName() string {
 	return "unknown"
 }
 
+func (s Direct) you() approval.Reviewer { return approval.Reviewer{Name: s.Reviewer, Unverified: true} }
+
 func (s Direct) seen(c *store.Call, err error) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	return SeenBy(approval.Reviewer{Name: s.Reviewer, Unverified: true}, c), nil
+	return SeenBy(s.you(), c), nil
 }
 
 // Requests implements [Source].
@@ -70,8 +72,7 @@ func (s Direct) Get(ctx context.Context, prefix string) (*Request, error) {
 
 // Review implements [Source].
 func (s Direct) Review(ctx context.Context, id string, d approval.Decision) (*Request, error) {
-	d.DecidedBy, d.Unverified = s.Reviewer, true
-	c, err := s.ReviewWith(ctx, id, d, store.Checks{Evaluate: policy.Evaluate})
+	c, err := s.ReviewWith(ctx, id, d.By(s.you()), store.Checks{Evaluate: policy.Evaluate})
 	if errors.Is(err, store.ErrNotAllowed) {
 		return nil, fmt.Errorf("%w; %s", err, SignInAdvice)
 	}

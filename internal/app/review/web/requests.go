@@ -10,30 +10,18 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/store"
 )
 
 const maxBodyBytes = 4 << 20
 
-// A requestView is a request, with what the reviewer who reads it can do about it now.
-type requestView struct {
-	*store.Call
-	// MayDecide says that they may deny or edit it, and also approve it as it is unless they have Voted.
-	MayDecide bool `json:"may_decide"`
-	Voted     bool `json:"voted"`
-	MayGrant  bool `json:"may_grant"`
-	MayRevoke bool `json:"may_revoke"`
-}
-
-func (x apiRequest) view(c *store.Call) requestView {
-	you := x.reviewer()
-	awaitsPeople := c.State == store.Pending && c.Inbox && !c.Damaged
-	mayDecide := awaitsPeople && !x.made(c) && c.MayDecide(you)
-	revocable := c.State == store.Pending || c.State == store.Approved || c.State == store.Unknown && c.Live()
-	return requestView{
-		Call: c, MayDecide: mayDecide, Voted: c.HasVoted(you),
-		MayGrant: mayDecide && c.MayGrant(you), MayRevoke: revocable && !x.made(c),
+// view returns a request as the reviewer sees it, who can do nothing about one of their own.
+func (x apiRequest) view(c *store.Call) *access.Request {
+	if x.made(c) {
+		return &access.Request{Call: c}
 	}
+	return access.SeenBy(x.reviewer(), c)
 }
 
 func (a *api) list(ctx context.Context, x apiRequest) (any, error) {
@@ -48,7 +36,7 @@ func (a *api) list(ctx context.Context, x apiRequest) (any, error) {
 		return []*store.Call{}, err
 	}
 	x.sendStoreTime(calls[0])
-	views := make([]requestView, len(calls))
+	views := make([]*access.Request, len(calls))
 	for i, c := range calls {
 		views[i] = x.view(c)
 	}
@@ -172,6 +160,7 @@ func (a *api) decide(ctx context.Context, x apiRequest, body any, apply change) 
 	}
 	a.Logger.InfoContext(ctx, "request decided",
 		"request", c.ID, "tool", c.Tool, "state", c.State, "edited", c.Edited(), "by", x.reviewer().Name)
+	x.sendStoreTime(c)
 	return x.view(c), nil
 }
 
