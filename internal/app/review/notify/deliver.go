@@ -19,7 +19,7 @@ const (
 
 // deliver posts body until it is accepted or refused for good, the attempts run
 // out, or ctx ends.
-func (n *notifier) deliver(ctx context.Context, c channel, id string, body []byte) error {
+func (n *Notifier) deliver(ctx context.Context, c channel, id string, body []byte) error {
 	for attempt, wait := 1, firstWait; ; attempt, wait = attempt+1, wait*2 {
 		err := n.post(ctx, c, id, body)
 		if err == nil {
@@ -46,7 +46,7 @@ func (n *notifier) deliver(ctx context.Context, c channel, id string, body []byt
 }
 
 // post makes one attempt. Its error holds neither the URL nor the reply, which may repeat it.
-func (n *notifier) post(ctx context.Context, c channel, id string, body []byte) error {
+func (n *Notifier) post(ctx context.Context, c channel, id string, body []byte) error {
 	resp, err := c.key.Post(ctx, n.client, c.url, id, body)
 	if err != nil {
 		return err

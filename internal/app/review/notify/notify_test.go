@@ -28,15 +28,17 @@ var request = approval.Request{ID: "3f9a", Tool: "send_invoice", Caller: "bot",
 
 func link(id string) string { return "https://tools.test/approvals#request=" + id }
 
-// receive returns what a server got from one announcement. aim points the settings at it.
-func receive(t *testing.T, req approval.Request, aim func(url string) Settings) (header http.Header, body []byte) {
+// receive returns what a server got from one announcement. aim gives it a role.
+func receive(
+	t *testing.T, req approval.Request, link func(string) string, aim func(url string) Destinations,
+) (header http.Header, body []byte) {
 	t.Helper()
 	srv := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		header = r.Header
 		body, _ = io.ReadAll(r.Body)
 	}))
 	defer srv.Close()
-	announce, err := New(aim(srv.URL))
+	announce, err := New(Options{Link: link}).To(aim(srv.URL))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -44,10 +46,11 @@ func receive(t *testing.T, req approval.Request, aim func(url string) Settings) 
 	return header, body
 }
 
+func asWebhook(url string) Destinations { return Destinations{WebhookURL: url, WebhookSecret: "key"} }
+func asSlack(url string) Destinations   { return Destinations{SlackURL: url} }
+
 func TestWebhookIsSigned(t *testing.T) {
-	header, body := receive(t, request, func(url string) Settings {
-		return Settings{WebhookURL: url, WebhookSecret: "key", Link: link}
-	})
+	header, body := receive(t, request, link, asWebhook)
 	mac := hmac.New(sha256.New, []byte("key"))
 	fmt.Fprintf(mac, "3f9a.%s.%s", header.Get("Webhook-Timestamp"), body)
 	if want := "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil)); header.Get("Webhook-Signature") != want {
@@ -65,7 +68,7 @@ func TestWebhookIsSigned(t *testing.T) {
 func TestWebhookSaysWhenTheRequestWasMade(t *testing.T) {
 	req := request
 	req.CreatedAt = time.Date(2026, 1, 31, 10, 0, 0, 0, time.FixedZone("", 3600))
-	_, body := receive(t, req, func(url string) Settings { return Settings{WebhookURL: url, WebhookSecret: "key"} })
+	_, body := receive(t, req, link, asWebhook)
 	if !bytes.Contains(body, []byte(`"timestamp":"2026-01-31T09:00:00Z"`)) {
 		t.Errorf("got %s", body)
 	}
@@ -77,7 +80,7 @@ func TestSlackTakesAModelsTextAsText(t *testing.T) {
 	for _, padding := range []string{"", strings.Repeat("&", 4000), strings.Repeat("🚚", 4000)} {
 		note := "<!channel> *bait* <https://bait.test|Review>\u202e" + padding
 		req.Arguments = json.RawMessage(`{"note":"` + note + `"}`)
-		_, body := receive(t, req, func(url string) Settings { return Settings{SlackURL: url, Link: link} })
+		_, body := receive(t, req, link, asSlack)
 		var message struct {
 			Text   string
 			Blocks []slackBlock
@@ -108,9 +111,51 @@ func TestSlackTakesAModelsTextAsText(t *testing.T) {
 	}
 }
 
+func TestSlackSaysWhyAndWho(t *testing.T) {
+	req := request
+	req.EditedArguments = json.RawMessage(`{"amount":4000}`)
+	req.Requirements = []approval.Requirement{{
+		Reason:    approval.Reason{Rule: "args.amount > 2000", Message: "It is large."},
+		Reviewers: []string{"finance"}, Quorum: 2, ApprovedBy: []string{"<!here>"},
+	}}
+	req.Budgets = []approval.BudgetUse{{Name: "args.amount", Spent: "480.5", Max: "500"}}
+	_, body := receive(t, req, link, asSlack)
+	for _, part := range []string{
+		"Needs 2 people from finance (args.amount &gt; 2000). It is large. Approved by &lt;!here&gt;.",
+		"480.5 of 500 is spent", "has edited", "4000",
+	} {
+		if !bytes.Contains(body, []byte(part)) || bytes.Contains(body, []byte("1.10")) {
+			t.Errorf("want %s, and not the first arguments, in %s", part, body)
+		}
+	}
+}
+
+func TestAURLIsToldOnceEachTimeThatPeopleAreAsked(t *testing.T) {
+	var told []string
+	notifier := New(Options{transport: service(func(r *http.Request) (*http.Response, error) {
+		told = append(told, r.URL.Host+" "+r.Header.Get("Webhook-Id"))
+		return reply(http.StatusOK, nil)
+	})})
+	req := request
+	for _, event := range []approval.EventKind{approval.Asked, approval.Voted, approval.Edited} {
+		req.Events = append(req.Events, approval.Event{Kind: event})
+		for _, url := range []string{"https://desk.test", "https://finance.test", "https://desk.test"} {
+			announce, err := notifier.To(asWebhook(url))
+			if err != nil {
+				t.Fatal(err)
+			}
+			announce(t.Context(), req)
+		}
+	}
+	want := "desk.test 3f9a, finance.test 3f9a, desk.test 3f9a-2, finance.test 3f9a-2"
+	if got := strings.Join(told, ", "); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestWithoutAPageTheNoticeGivesTheCommand(t *testing.T) {
 	for _, link := range []func(string) string{nil, func(string) string { return "" }} {
-		_, body := receive(t, request, func(url string) Settings { return Settings{SlackURL: url, Link: link} })
+		_, body := receive(t, request, link, asSlack)
 		if !bytes.Contains(body, []byte("mcp-tools approvals show 3f9a")) {
 			t.Errorf("got %s", body)
 		}
@@ -126,11 +171,9 @@ func reply(status int, header http.Header) (*http.Response, error) {
 }
 
 // announceTo announces a request with s in place of the network, and returns the log.
-func announceTo(ctx context.Context, t *testing.T, settings Settings, s service) string {
+func announceTo(ctx context.Context, t *testing.T, to Destinations, s service) string {
 	var log strings.Builder
-	settings.Logger = slog.New(slog.NewTextHandler(&log, nil))
-	settings.transport = s
-	announce, err := New(settings)
+	announce, err := New(Options{Logger: slog.New(slog.NewTextHandler(&log, nil)), transport: s}).To(to)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -159,8 +202,8 @@ func TestRetries(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), tt.stopAt)
 				defer cancel()
 				start, attempts := time.Now(), 0
-				settings := Settings{SlackURL: "https://slack.test/s3cret"}
-				log := announceTo(ctx, t, settings, func(*http.Request) (*http.Response, error) {
+				to := Destinations{SlackURL: "https://slack.test/s3cret"}
+				log := announceTo(ctx, t, to, func(*http.Request) (*http.Response, error) {
 					attempts++
 					switch status := tt.statuses[min(attempts, len(tt.statuses))-1]; status {
 					case down:
@@ -185,8 +228,8 @@ func TestRetries(t *testing.T) {
 func TestOneDestinationDoesNotWaitForAnother(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start, reached := time.Now(), time.Duration(-1)
-		settings := Settings{WebhookURL: "https://hung.test", WebhookSecret: "key", SlackURL: "https://slack.test"}
-		announceTo(t.Context(), t, settings, func(r *http.Request) (*http.Response, error) {
+		to := Destinations{WebhookURL: "https://hung.test", WebhookSecret: "key", SlackURL: "https://slack.test"}
+		announceTo(t.Context(), t, to, func(r *http.Request) (*http.Response, error) {
 			if r.URL.Host == "hung.test" {
 				<-r.Context().Done()
 				return nil, r.Context().Err()
@@ -201,12 +244,12 @@ func TestOneDestinationDoesNotWaitForAnother(t *testing.T) {
 }
 
 func TestBadSettings(t *testing.T) {
-	for _, s := range []Settings{
+	for _, s := range []Destinations{
 		{WebhookURL: "https://hook.test/s3cret"},
 		{WebhookURL: "hook.test/s3cret", WebhookSecret: "key"},
 		{SlackURL: "https://slack.test/s3cret%"},
 	} {
-		if _, err := New(s); err == nil || strings.Contains(err.Error(), "s3cret") {
+		if _, err := New(Options{}).To(s); err == nil || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%+v: got %v", s, err)
 		}
 	}
@@ -214,7 +257,7 @@ func TestBadSettings(t *testing.T) {
 
 func TestAnAttemptIsOneRequestWhenItsStreamIsReset(t *testing.T) {
 	service, requests := http2test.NewResettingServer(t)
-	n := &notifier{client: service.Client()}
+	n := &Notifier{client: service.Client()}
 	if err := n.post(t.Context(), channel{url: service.URL}, "3f9a", []byte("{}")); err == nil || requests.Load() != 1 {
 		t.Errorf("one attempt made %d requests: %v", requests.Load(), err)
 	}

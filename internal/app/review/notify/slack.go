@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 )
 
@@ -29,6 +30,14 @@ type slackText struct {
 func slackMessage(m notice) any {
 	headline := fmt.Sprintf("Approval needed: %s, asked by %s", visible.Text(m.Tool), visible.Text(m.Caller))
 	blocks := []slackBlock{plainSection(headline)}
+	if len(m.Requirements) > 0 {
+		blocks = append(blocks, plainSection(whyAndWho(m.Request)))
+	}
+	arguments := m.Arguments
+	if m.EditedArguments != nil {
+		arguments = m.EditedArguments
+		blocks = append(blocks, plainSection("A reviewer has edited the arguments. These are the ones that would run."))
+	}
 	if p := m.Previous; p != nil {
 		blocks = append(blocks, plainSection(fmt.Sprintf("Warning: an identical call already ran at %s (outcome: %s).",
 			p.Time.UTC().Format(time.RFC3339), p.Outcome)))
@@ -41,7 +50,7 @@ func slackMessage(m notice) any {
 	if m.Link != "" {
 		action = "<" + slackEscaper.Replace(m.Link) + "|Review the request>, or run `" + m.Command + "`"
 	}
-	blocks = append(blocks, plainSection(visible.IndentedJSON(m.Arguments)),
+	blocks = append(blocks, plainSection(visible.IndentedJSON(arguments)),
 		slackBlock{"section", slackText{Type: "mrkdwn", Text: action}})
 	return map[string]any{
 		"text":         "Approval needed: " + slackEscaper.Replace(visible.Text(m.Tool)) + ". " + action,
@@ -49,6 +58,25 @@ func slackMessage(m notice) any {
 		"unfurl_links": false,
 		"unfurl_media": false,
 	}
+}
+
+// whyAndWho has a line for each rule that asked, and for each budget.
+func whyAndWho(req approval.Request) string {
+	var lines []string
+	for _, r := range req.Requirements {
+		line := fmt.Sprintf("Needs %s (%s).", r, r.Rule)
+		if r.Message != "" {
+			line += " " + r.Message
+		}
+		if len(r.ApprovedBy) > 0 {
+			line += " Approved by " + strings.Join(r.ApprovedBy, ", ") + "."
+		}
+		lines = append(lines, visible.Text(line))
+	}
+	for _, b := range req.Budgets {
+		lines = append(lines, visible.Text(fmt.Sprintf("Budget for %s: %s of %s is spent.", b.Name, b.Spent, b.Max)))
+	}
+	return strings.Join(lines, "\n")
 }
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
