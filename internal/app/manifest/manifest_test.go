@@ -131,6 +131,12 @@ func TestSpellingsOfOneManifest(t *testing.T) {
 }
 
 // Each manifest has one mistake, which must give one line.
+func TestJSONMayEscapeACharacterInTwoHalves(t *testing.T) {
+	m := mustParse(t, `{"tools": [{"name": "t", "command": ["du"],
+	"description": "\ud83d\udce6 \uD83D\uDE9A \\ud83d\\udce6 \\\ud83d\udce6"}]}`)
+	equal(t, m.Tools[0].Description, `📦 🚚 \ud83d\udce6 \📦`)
+}
+
 func TestMistakes(t *testing.T) {
 	const tool = head + "    command: [x]\n"
 	t.Setenv("DESK_URL", "https://example.com")
@@ -152,7 +158,7 @@ func TestMistakes(t *testing.T) {
 		{"name: \"a\ntools: []\n", 1, "close each quote"},
 		{"name: a: b", 1, `if it has ": "`},
 		{`name: "C:\Users"`, 1, "backslash"},
-		{"{\n\"name\": \"\\ud83d\\udce6\"}", 2, "an emoji as itself"},
+		{"\nname: \"\\ud83d\\udce6\"", 2, "an emoji as itself"},
 		{"name: a\n# \x1b\n", 2, "U+001B"},
 		{"x-a: &a [*a]", 1, "inside the value"},
 		{"rules: [{tools: [*], confirm: true}]", 1, "leading *"},

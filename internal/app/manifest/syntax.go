@@ -1,6 +1,8 @@
 package manifest
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -53,7 +55,7 @@ func readDocument(r *report) *Node {
 		return nil
 	}
 	var documents []yaml.Node
-	if err := yaml.Load(text, &documents, yaml.WithAllDocuments()); err != nil {
+	if err := yaml.Load(joinSurrogates(text), &documents, yaml.WithAllDocuments()); err != nil {
 		reportSyntax(r, string(text), err)
 		return nil
 	}
@@ -72,6 +74,24 @@ func readDocument(r *report) *Node {
 		r.at(0, "the manifest is empty; declare `tools` or `servers` (`mcp-tools init` writes an example)")
 	}
 	return root
+}
+
+// surrogatePair also matches an escaped backslash, so that the u after one begins no escape.
+var surrogatePair = regexp.MustCompile(`\\\\|\\u[dD][89abAB]..\\u[dD]...`)
+
+// joinSurrogates rewrites the one thing in JSON that YAML refuses: a character
+// escaped in two halves, as Python's json.dump writes an emoji.
+func joinSurrogates(text []byte) []byte {
+	if !bytes.Contains(text, []byte(`\u`)) || !json.Valid(text) {
+		return text
+	}
+	return surrogatePair.ReplaceAllFunc(text, func(escape []byte) []byte {
+		var character string
+		if string(escape) == `\\` || json.Unmarshal([]byte(`"`+string(escape)+`"`), &character) != nil {
+			return escape
+		}
+		return []byte(character)
+	})
 }
 
 // invisible matches a control character, or a non-breaking space where YAML needs an ordinary one.
