@@ -22,9 +22,9 @@ func (c *call) liveGrants(ctx context.Context) []calls.Grant {
 func (c *call) covering(ctx context.Context, grants []calls.Grant) []calls.Grant {
 	var covering []calls.Grant
 	for _, g := range grants {
-		granter, known := c.catalog.findReviewer(g.Granter)
-		if !known {
-			c.e.endGrant(ctx, g, granterGone)
+		granter, whyEnd := c.catalog.findGranter(g)
+		if whyEnd != "" {
+			c.e.endGrant(ctx, g, whyEnd)
 			continue
 		}
 		if c.meets(g) {
@@ -51,22 +51,30 @@ func (c *call) meets(g calls.Grant) bool {
 	return holds && err == nil
 }
 
-func (c *catalog) findReviewer(granter approval.Reviewer) (now approval.Reviewer, known bool) {
+// findGranter returns the granter as they are known now, and why their grant must end, if it must.
+func (c *catalog) findGranter(g calls.Grant) (now approval.Reviewer, whyEnd string) {
 	if c.FindReviewer == nil {
-		return granter, true
+		return g.Granter, ""
 	}
-	// After a panic the granter is not known.
+	known := false // So it stays after a panic.
 	_ = protect(func() error {
-		now, known = c.FindReviewer(granter)
+		now, known = c.FindReviewer(g.Granter)
 		return nil
 	})
-	return now, known
+	switch {
+	case !known:
+		return now, granterGone
+	case !g.CouldBeMadeBy(now):
+		return now, granterMoved
+	}
+	return now, ""
 }
 
 // Why a server ends a grant.
 const (
-	granterGone = "its granter is no longer a reviewer"
-	toolChanged = "its tool has changed"
+	granterGone  = "its granter is no longer a reviewer"
+	granterMoved = "its granter has left the group that it needs"
+	toolChanged  = "its tool has changed"
 )
 
 // endOutdatedGrants ends the grants that were made under previous, and can cover nothing under next.
@@ -78,13 +86,13 @@ func (e *Executor) endOutdatedGrants(previous, next *catalog) {
 		e.logger.Warn("cannot look for grants that should end", "error", err)
 	}
 	for _, g := range grants {
-		_, known := next.findReviewer(g.Granter)
+		_, whyEnd := next.findGranter(g)
 		switch {
 		case !previous.plan(g.Tool).validity.CoversGrant(g): // It is another manifest's, of the same name.
 		case !next.plan(g.Tool).validity.CoversGrant(g):
 			e.endGrant(ctx, g, toolChanged)
-		case !known:
-			e.endGrant(ctx, g, granterGone)
+		case whyEnd != "":
+			e.endGrant(ctx, g, whyEnd)
 		}
 	}
 }

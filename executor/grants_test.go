@@ -145,7 +145,7 @@ func TestAGrantStopsCovering(t *testing.T) {
 			r.FindReviewer = func(approval.Reviewer) (approval.Reviewer, bool) {
 				return approvalBy("cfo").Reviewer(), true
 			}
-		}), approval.GrantLive},
+		}), approval.GrantRevoked},
 		"when a rule takes none": {reloading(func(r *rig) { r.Confirms[0].NoGrants = true }), approval.GrantLive},
 		"without an evaluator":   {reloading(func(r *rig) { r.Evaluate = nil }), approval.GrantLive},
 		"when its condition fails": {reloading(func(r *rig) {

@@ -51,7 +51,7 @@ type Options struct {
 	// Evaluate reads the conditions of grants. Without it, a grant that has one covers nothing.
 	Evaluate approval.Evaluator
 	// FindReviewer, if set, returns a granter as they are known now, or false if they are no longer a
-	// reviewer, which ends their grants.
+	// reviewer, which ends their grants. A grant also ends if they could no longer have made it.
 	FindReviewer func(approval.Reviewer) (approval.Reviewer, bool)
 	// AllowUnmatchedPatterns lets a guard or a limit name tools that the registry
 	// lacks, as when another server has withdrawn them. Otherwise that is an error.

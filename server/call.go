@@ -18,7 +18,15 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	request.Tool = params.Name
 	request.Received = p.carrier.frameOf(req.ID).received
 	metaErr := readMeta(params.Meta, &request)
-	if !s.mayCall(p, params) {
+	isAllowed := func() bool { return s.mayStillCall(p, params.Name) }
+	// The call is listed before it is checked, so that no reload can come between the two unnoticed.
+	if p.cancellable != nil {
+		name, listed := p.callName(req.ID), &httpCall{stopWaiting: make(chan struct{}), isAllowed: isAllowed}
+		p.cancellable.add(name, listed)
+		defer p.cancellable.remove(name, listed)
+		request.StopWaiting = listed.stopWaiting
+	}
+	if !s.mayCall(p, params) || !isAllowed() {
 		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools",
 			"tool", redact.HeadForLog(params.Name, 200), "caller", p.template.Caller)
 		s.recordRefusal(ctx, req, request, executor.UnknownTool, "The tool is not among this agent's tools.")
@@ -31,13 +39,6 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(p.present, cancel)()
-
-	if p.cancellable != nil {
-		name, stopWaiting := p.callName(req.ID), make(chan struct{})
-		p.cancellable.add(name, stopWaiting)
-		defer p.cancellable.remove(name, stopWaiting)
-		request.StopWaiting = stopWaiting
-	}
 
 	reply := s.serve(ctx, req, request)
 	traceReply(ctx, request, reply)

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -26,11 +27,18 @@ const (
 	maxDiscard = 16 * maxRequestBytes
 )
 
+// anonymous is every client where there is no authentication.
+var anonymous = Identity{Roles: []Role{Agent}, Tools: []string{"*"}}
+
 // HTTPOptions configure [Server.Handler].
 type HTTPOptions struct {
 	// Authenticate, if set, accepts only bearer tokens with the role [Agent].
 	// Without it every client is the caller "local", and may use every tool.
 	Authenticate Authenticator
+	// Recheck, if set, returns an agent that was let in as it is known now, or false if its token is good no
+	// longer. It is asked as each call begins, and by [Server.RecheckAgents], and must be quick. Without
+	// Authenticate, the agent has no name.
+	Recheck func(token string, agent Identity) (Identity, bool)
 	// AllowedHosts are the names, beside localhost, under which clients or a
 	// proxy reach the server. Ports are ignored, and "*" is any name. See
 	// [HTTPOptions.CheckHost].
@@ -122,6 +130,10 @@ func (h *httpHandler) checkRequest(r *http.Request) (*peer, *httpRefusal) {
 			return nil, refusal
 		}
 		p.identity, p.template.Caller = &id, id.Name
+	}
+	if h.opts.Recheck != nil {
+		token, agent := BearerToken(r), cmp.Or(p.identity, &anonymous)
+		p.recheck = func() (Identity, bool) { return h.opts.Recheck(token, *agent) }
 	}
 	run := r.Header.Get(RunHeader)
 	if len(run) > maxRunID || !utf8.ValidString(run) || strings.ContainsFunc(run, unicode.IsControl) {

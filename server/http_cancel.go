@@ -15,27 +15,34 @@ type callName struct {
 	id          jsonrpc.ID
 }
 
+// An httpCall is a call that can still be told to stop waiting.
+type httpCall struct {
+	// stopWaiting is its [executor.Request.StopWaiting].
+	stopWaiting chan struct{}
+	isAllowed   func() bool
+}
+
 // httpCalls are the HTTP calls that have not been answered. The SDK cannot cancel
 // them, since it serves each POST in a session of its own.
 type httpCalls struct {
 	mu sync.Mutex
-	// byName has each call's [executor.Request.StopWaiting], until it is closed.
-	byName map[callName][]chan struct{}
+	// byName has each call until it is told to stop waiting.
+	byName map[callName][]*httpCall
 }
 
-func (c *httpCalls) add(name callName, call chan struct{}) {
+func (c *httpCalls) add(name callName, call *httpCall) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byName == nil {
-		c.byName = map[callName][]chan struct{}{}
+		c.byName = map[callName][]*httpCall{}
 	}
 	c.byName[name] = append(c.byName[name], call)
 }
 
-func (c *httpCalls) remove(name callName, call chan struct{}) {
+func (c *httpCalls) remove(name callName, call *httpCall) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	others := slices.DeleteFunc(c.byName[name], func(other chan struct{}) bool { return other == call })
+	others := slices.DeleteFunc(c.byName[name], func(other *httpCall) bool { return other == call })
 	if len(others) == 0 {
 		delete(c.byName, name)
 	} else {
@@ -49,9 +56,28 @@ func (c *httpCalls) cancel(name callName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, call := range c.byName[name] {
-		close(call)
+		close(call.stopWaiting)
 	}
 	delete(c.byName, name)
+}
+
+// RecheckAgents stops the waiting of each HTTP call that [HTTPOptions.Recheck] no longer allows. Such a call
+// spends no approval, and is told to call again. A tool that has started runs on.
+func (s *Server) RecheckAgents() {
+	c := &s.httpCalls
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for name, calls := range c.byName {
+		var allowed []*httpCall
+		for _, call := range calls {
+			if call.isAllowed() {
+				allowed = append(allowed, call)
+			} else {
+				close(call.stopWaiting)
+			}
+		}
+		c.byName[name] = allowed // An empty list goes when its last call is answered.
+	}
 }
 
 // cancelledIDs returns the ids that the notifications/cancelled in a body name.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -21,8 +22,22 @@ func (s *Server) mayCall(p *peer, params *mcp.CallToolParamsRaw) bool {
 		return true
 	}
 	isResume := params.Meta[CallMetaKey] != nil
-	isCalled := func(t *registry.Tool) bool { return t.Name == params.Name }
-	return isResume && !slices.ContainsFunc(s.exec.Tools(), isCalled)
+	return isResume && !s.hasTool(params.Name)
+}
+
+// mayStillCall reports whether p has kept its token, and its right to the tool, since its request arrived.
+// The call of a tool that is gone is left to the executor, as in mayCall.
+func (s *Server) mayStillCall(p *peer, tool string) bool {
+	if p.recheck == nil {
+		return true
+	}
+	now, known := p.recheck()
+	isSameAgent := known && now.Has(Agent) && now.Name == p.template.Caller
+	return isSameAgent && (glob.Any(now.Tools, tool) || !s.hasTool(tool))
+}
+
+func (s *Server) hasTool(name string) bool {
+	return slices.ContainsFunc(s.exec.Tools(), func(t *registry.Tool) bool { return t.Name == name })
 }
 
 func (s *Server) list(p *peer) []*mcp.Tool {

@@ -105,6 +105,8 @@ func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
 type peer struct {
 	// identity is nil where there is no authentication.
 	identity *Identity
+	// recheck, unless nil, is [HTTPOptions.Recheck] for this peer.
+	recheck func() (Identity, bool)
 	// template has what the transport says of each of the peer's calls.
 	template executor.Request
 	// present ends when no answer can reach the peer any more.

@@ -19,6 +19,13 @@ type Grant struct {
 	Granter approval.Reviewer `json:"granter"`
 	// Validity is that of the tool when the grant was made.
 	Validity string `json:"validity"`
+	// Named are the requirements that name people, of the request that the grant was made from.
+	Named []approval.Requirement `json:"named,omitempty"`
+}
+
+// CouldBeMadeBy reports whether the granter, as they are known now, could still have made the grant.
+func (g Grant) CouldBeMadeBy(granter approval.Reviewer) bool {
+	return approval.Request{Requirements: g.Named}.MayGrant(granter)
 }
 
 // grantPrefix keeps the id of a grant apart from those of requests, which are hexadecimal.

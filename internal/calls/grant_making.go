@@ -76,6 +76,11 @@ func (c *Call) makeGrant(tx storage.Tx, b ballot) error {
 		GrantedBy: granter.Name, RequestID: c.ID, CreatedAt: c.ReadAt, ExpiresAt: c.ReadAt.Add(lasts),
 		State: approval.GrantLive,
 	}}
+	for _, r := range c.Requirements {
+		if r.NeedsPeople() {
+			g.Named = append(g.Named, approval.Requirement{Reviewers: r.Reviewers, Quorum: r.Quorum})
+		}
+	}
 	if c.record.ExplicitRun {
 		g.RunID = c.RunID
 	}

@@ -115,6 +115,44 @@ func TestRoles(t *testing.T) {
 	}
 }
 
+func TestAReviewersNameAndGroups(t *testing.T) {
+	const ana = "ana@example.com"
+	type claims = oidctest.Claims
+	byEmail, byName := oidc.Options{NameClaim: "email"}, oidc.Options{NameClaim: "name"}
+	type person = server.Identity
+	for name, tc := range map[string]struct {
+		opts   oidc.Options
+		claims claims
+		want   person
+	}{
+		"a list":    {byName, claims{"groups": []any{"a", 1, "", "oidc:7", "b"}}, person{Groups: []string{"a", "b"}}},
+		"one group": {byName, claims{"groups": "not finance"}, person{Groups: []string{"not finance"}}},
+		"nested": {
+			oidc.Options{GroupsClaim: "org.teams"}, claims{"org": claims{"teams": "a"}, "groups": "b"},
+			person{Groups: []string{"a"}},
+		},
+		"no name asked for":   {oidc.Options{}, claims{"email": ana}, person{}},
+		"an address":          {byEmail, claims{"email": ana}, person{ReviewerName: ana}},
+		"verified, as text":   {byEmail, claims{"email": ana, "email_verified": "true"}, person{ReviewerName: ana}},
+		"unverified":          {byEmail, claims{"email": ana, "email_verified": false}, person{}},
+		"unverified, as text": {byEmail, claims{"email": ana, "email_verified": "false"}, person{}},
+		"no address":          {byEmail, claims{"email": "cfo"}, person{ReviewerName: "cfo", Nickname: true}},
+		"a chosen name":       {byName, claims{"name": " Ana "}, person{ReviewerName: "Ana", Nickname: true}},
+		"two lines":           {byName, claims{"name": "Ana\ncfo"}, person{}},
+		"hidden characters":   {byName, claims{"name": "cfo\u200b"}, person{}},
+		"too long":            {byName, claims{"name": strings.Repeat("a", 257)}, person{}},
+		"no text":             {byName, claims{"name": 7}, person{}},
+	} {
+		provider, authenticate := setup(t, tc.opts)
+		tc.claims["roles"] = "reviewer"
+		tc.want.Name, tc.want.Roles = "oidc:sam", []server.Role{server.Reviewer}
+		got, err := authenticate(t.Context(), provider.Token(tc.claims))
+		if err != nil || !reflect.DeepEqual(got, tc.want) {
+			t.Errorf("%s: got %+v, %v; want %+v", name, got, err, tc.want)
+		}
+	}
+}
+
 func TestNewKeyIsAcceptedAtOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		provider, authenticate := setup(t, oidc.Options{})

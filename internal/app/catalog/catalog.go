@@ -156,6 +156,7 @@ func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets 
 		AnswerWithin:   m.AnswerWithin,
 		MaxResultBytes: m.MaxResultBytes,
 		Evaluate:       policy.Evaluate,
+		FindReviewer:   m.Auth.FindReviewer,
 	}
 	if m.AnswerWithin < 0 {
 		o.AnswerWithin = executor.HoldOpen

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
@@ -15,14 +14,12 @@ import (
 	"github.com/mcptools/mcp-tools/server/oidc"
 )
 
-// linkHolder is the reviewer who has the printed link. It is not "local", since
-// nobody may decide their own request.
-const linkHolder = "link-holder"
-
 // identities are everybody that the server knows under one version of the manifest. One
 // authenticator serves both roles, so that the other role's token is told apart from a bad one.
 type identities struct {
 	authenticate server.Authenticator
+	// static is the part of authenticate that needs no provider.
+	static server.Authenticator
 	// agents says that an agent can have a token, and therefore must.
 	agents bool
 	// linkToken is set where the manifest names no reviewer.
@@ -44,16 +41,17 @@ func (s *Service) newIdentities(auth manifest.Auth, previous identities) (identi
 	if err != nil {
 		return ids, err
 	}
-	if len(auth.Reviewers) == 0 && auth.OIDC == nil {
+	if auth.PrintsLink() {
 		ids.linkToken = cmp.Or(previous.linkToken, web.NewToken())
 		tokens[ids.linkToken] = server.Identity{
-			Name: linkHolder, Roles: []server.Role{server.Reviewer}, Unverified: true,
+			Name: manifest.LinkHolder, Roles: []server.Role{server.Reviewer}, Unverified: true,
 		}
 	}
-	ids.authenticate = server.StaticTokens(tokens)
+	ids.static = server.StaticTokens(tokens)
+	ids.authenticate = ids.static
 	if auth.OIDC != nil {
 		ids.provider = s.newProvider(*auth.OIDC, previous.provider)
-		ids.authenticate = server.FirstOf(ids.authenticate, apartFromStatic(auth, ids.provider.verify))
+		ids.authenticate = server.FirstOf(ids.static, fromProvider(auth, ids.provider.verify))
 	}
 	return ids, nil
 }
@@ -81,30 +79,39 @@ func staticTokens(auth manifest.Auth) (map[string]server.Identity, error) {
 	return tokens, nil
 }
 
-// apartFromStatic marks the people whom verify knows as the provider's, and keeps them from passing
-// for anybody whom the manifest names. They do share its groups.
-func apartFromStatic(auth manifest.Auth, verify server.Authenticator) server.Authenticator {
-	var reviewers, taken []string
-	for _, agent := range auth.Agents {
-		taken = append(taken, agent.Name)
-	}
-	for _, reviewer := range auth.Reviewers {
-		reviewers = append(reviewers, reviewer.Name)
-		taken = append(taken, reviewer.Name)
-		taken = append(taken, reviewer.Groups...)
-	}
+// fromProvider marks those whom verify knows as the provider's, and names them as the manifest allows.
+func fromProvider(auth manifest.Auth, verify server.Authenticator) server.Authenticator {
 	return func(ctx context.Context, token string) (server.Identity, error) {
 		id, err := verify(ctx, token)
 		if err != nil {
 			return id, err
 		}
 		id.Issuer = auth.OIDC.Issuer
-		id.Groups = slices.DeleteFunc(id.Groups, func(group string) bool { return slices.Contains(reviewers, group) })
-		if slices.ContainsFunc(taken, func(name string) bool { return strings.EqualFold(name, id.ReviewerName) }) {
-			id.ReviewerName, id.Nickname = "", false
+		if id.Has(server.Reviewer) {
+			person, _ := auth.FindReviewer(id.AsReviewer())
+			id.ReviewerName, id.Nickname, id.Groups = person.Name, person.Nickname, person.Groups
 		}
 		return id, nil
 	}
+}
+
+// recheck returns an agent that admitted let in as ids know it, or false if they do not. It verifies no JWT
+// again, so that one which expires while its call waits is no reason to stop.
+func (ids identities) recheck(admitted identities, token string, agent server.Identity) (server.Identity, bool) {
+	if !ids.agents {
+		return agent, true
+	}
+	if agent.Issuer == "" {
+		now, err := ids.static(context.Background(), token)
+		return now, err == nil
+	}
+	if ids.provider == nil {
+		return agent, false
+	}
+	was, now := admitted.provider.settings, ids.provider.settings
+	agent.Tools = now.Tools
+	sameTokens := now.Issuer == was.Issuer && now.Audience == was.Audience
+	return agent, sameTokens && now.RolesClaim == was.RolesClaim && now.AgentRole == was.AgentRole
 }
 
 // newProvider returns previous if its settings are the same, so that a reload while
@@ -125,6 +132,9 @@ func (s *Service) httpOptions(ids identities) server.HTTPOptions {
 	opts := server.HTTPOptions{AllowedHosts: s.hosts}
 	if ids.agents {
 		opts.Authenticate = ids.authenticate
+	}
+	opts.Recheck = func(token string, agent server.Identity) (server.Identity, bool) {
+		return s.currentIdentities().recheck(ids, token, agent)
 	}
 	if ids.provider != nil {
 		opts.MetadataURL = func(r *http.Request) string { return s.urlFor(r) + metadataPath + "/mcp" }

@@ -10,7 +10,19 @@ import (
 // Reload replaces who may use the service, together with whatever swapTools replaces: a
 // request that arrives meanwhile waits for both. After an error, nothing has changed.
 // newLink says that the last reviewer is gone, so [Service.Announce] has a link to print.
+// A call whose agent may no longer make it has stopped waiting by the time that Reload returns.
 func (s *Service) Reload(auth manifest.Auth, swapTools func() error) (newLink bool, err error) {
+	newLink, err = s.swap(auth, swapTools)
+	s.mu.RLock()
+	parts := s.parts
+	s.mu.RUnlock()
+	if err == nil && parts != nil {
+		parts.MCP.RecheckAgents()
+	}
+	return newLink, err
+}
+
+func (s *Service) swap(auth manifest.Auth, swapTools func() error) (newLink bool, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ids, err := s.newIdentities(auth, s.ids)
@@ -31,6 +43,12 @@ func (s *Service) Reload(auth manifest.Auth, swapTools func() error) (newLink bo
 		s.handler = s.routes(*s.parts, ids)
 	}
 	return newLink, nil
+}
+
+func (s *Service) currentIdentities() identities {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.ids
 }
 
 // route serves a request under the identities that hold when it arrives.

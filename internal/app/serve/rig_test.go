@@ -99,7 +99,9 @@ func (r *rig) tools() *registry.Registry {
 		Handler: func(context.Context, schema.Arguments) (registry.Result, error) {
 			return registry.Text("seen"), nil
 		}}))
-	must(r.t, reg.Add(registry.Spec{Name: "pay", Description: "Pay.", Confirm: registry.Always,
+	unlessRulesAsk := func(registry.Call) bool { return len(r.exec.Confirms) == 0 }
+	must(r.t, reg.Add(registry.Spec{Name: "pay", Description: "Pay.", Confirm: unlessRulesAsk,
+		InputSchema: json.RawMessage(`{"type":"object","properties":{"amount":{"type":"number"}}}`),
 		Handler: func(ctx context.Context, _ schema.Arguments) (registry.Result, error) {
 			r.payments.Add(1)
 			if r.finish != nil {
