@@ -35,6 +35,15 @@ var cases = []func(*testing.T, *site){
 	quotasHoldUnderRaces, racingCallsCountOnceEach, leavingFailsNoOtherCall, refusalCountsNothing,
 	startTakesQuotaOrLeavesApproval, rateWindowSlides,
 
+	everyRequirementMustBeMet, racingVotesMakeOneQuorum, onePersonRacingCountsOnce, oneDenialEndsAQuorum,
+	anEditVoidsTheVotes, racingEditsLeaveOne, anEditIsAskedAgainAtItsStart, aPortIsNobody, eventsOnlyGrow,
+
+	racingCallsTakeExactlyAGrantsUses, racingStartsOfOneCallTakeOneUse, aGrantIsBoundToItsCalls,
+	aGrantIsOneVote, anEndedGrantCoversNothing, revokingLosesNoUse, aRefusedCallTakesNoUse, aBadGrantIsNotStored,
+
+	budgetsHoldUnderRaces, aBudgetIsExact, aBudgetsWindowSlides, aRefusedCallSpendsNothing,
+	aBudgetIsTakenAtTheStart, anUndoneStartPaysOnce, budgetsAreShownInTheirOrder,
+
 	decisionsAreLogged, logFilters, followingTheLogMissesNothing, largeLogsAreReadInParts, pruning,
 }
 

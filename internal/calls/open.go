@@ -104,7 +104,11 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 		if !errors.Is(err, ErrNotFound) {
 			return err
 		}
-		bill, err := readBill(tx, start, nil)
+		grant, err := lockUsableGrant(tx, start.Grants, start.Needs)
+		if err != nil {
+			return err
+		}
+		bill, err := readBill(tx, start, grant)
 		if err != nil {
 			return err
 		}

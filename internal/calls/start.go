@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -45,13 +46,9 @@ type bill struct {
 	grant *Grant
 }
 
-// readBill fails if a limit or a budget refuses the call. A grant must meet all of required.
-func readBill(tx storage.Tx, start Start, required []approval.Requirement) (b bill, err error) {
-	b.grant, err = lockUsableGrant(tx, start.Grants, slices.Concat(required, start.Needs))
-	if err != nil {
-		return b, err
-	}
-	b.meters = start.Meters
+// readBill fails if a limit or a budget refuses the call. It drops grant if the call is over a budget.
+func readBill(tx storage.Tx, start Start, grant *Grant) (b bill, err error) {
+	b.grant, b.meters = grant, start.Meters
 	b.readings, err = check(tx, start.Meters)
 	if err != nil {
 		return b, err
@@ -93,18 +90,28 @@ func (w *Worker) Start(ctx context.Context, id string, start Start) (*Call, erro
 			c.start(w.id, start)
 			return nil
 		}
-		if !byGrant {
-			start.Grants = nil
+		if byGrant {
+			return w.startByGrant(tx, c, start)
 		}
-		bill, err := readBill(tx, start, c.Requirements)
-		switch {
-		case err != nil:
+		bill, err := readBill(tx, start, nil)
+		if err != nil {
 			return err
-		case byGrant && bill.grant == nil:
-			return ErrNoGrant
 		}
 		return w.startWith(tx, c, start, bill)
 	})
+}
+
+// startByGrant starts a pending call. With no grant for it, limits and budgets have no say yet.
+func (w *Worker) startByGrant(tx storage.Tx, c *Call, start Start) error {
+	grant, err := lockUsableGrant(tx, start.Grants, slices.Concat(c.Requirements, start.Needs))
+	if grant == nil {
+		return cmp.Or(err, ErrNoGrant)
+	}
+	bill, err := readBill(tx, start, grant)
+	if err != nil || bill.grant == nil {
+		return cmp.Or(err, ErrNoGrant)
+	}
+	return w.startWith(tx, c, start, bill)
 }
 
 // startWith starts a call that is approved, or that the bill has a grant for.
