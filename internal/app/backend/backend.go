@@ -51,7 +51,8 @@ type Diagnostics struct {
 
 	mistakes SettingErrors
 	warnings []*SettingError
-	used     []string
+	// used are the parameters, and facts the facts about the call, to which the settings refer.
+	used, facts []string
 }
 
 // Addf records a mistake at path.
@@ -82,14 +83,27 @@ func (d *Diagnostics) Template(path []string, t placeholder.Template) {
 	}
 }
 
-// Parameter records a mistake unless the tool has the named parameter.
+// Parameter records a mistake unless the name is that of a parameter, or of a fact about the call.
 // spelling is the format in which the setting refers to one.
 func (d *Diagnostics) Parameter(path []string, name, spelling string) {
-	if _, declared := d.Params.Property(name); declared || d.Params.Open() {
+	_, declared := d.Params.Property(name)
+	if IsFact(name) && !declared {
+		d.facts = append(d.facts, name)
+		return
+	}
+	meansFact := strings.HasPrefix(name, factPrefix)
+	if declared || d.Params.Open() {
+		if meansFact && !declared {
+			d.Warnf(path, spelling+" is an argument that the model chooses; the facts about a call are %s",
+				name, strings.Join(factNames(), ", "))
+		}
 		d.used = append(d.used, name)
 		return
 	}
 	names := d.Params.Names()
+	if meansFact {
+		names = factNames()
+	}
 	advice := "declare it under params"
 	if nearest := suggest.Nearest(name, names); nearest != "" {
 		advice = "did you mean " + fmt.Sprintf(spelling, nearest) + "?"
@@ -112,18 +126,22 @@ func (d *Diagnostics) Unused(spelling string) {
 }
 
 // Runner ends the checks. Its error is [SettingErrors].
-// Both functions get their integers in plain digits; check may be nil.
+// Both functions get their integers in plain digits, and the facts among the values; check may be nil.
 func (d *Diagnostics) Runner(run registry.Handler, check func(schema.Arguments) error) (Runner, error) {
 	if len(d.mistakes) > 0 {
 		return Runner{}, d.mistakes
 	}
-	params := d.Params
+	params, facts := d.Params, d.facts
 	runner := Runner{Warnings: d.warnings}
 	runner.Handler = func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
-		return run(ctx, withPlainIntegers(args, params))
+		args = withPlainIntegers(args, params)
+		return run(ctx, withFacts(args, facts, registry.CallFrom(ctx)))
 	}
 	if check != nil {
-		runner.Check = func(args schema.Arguments) error { return check(withPlainIntegers(args, params)) }
+		runner.Check = func(args schema.Arguments) error {
+			args = withPlainIntegers(args, params)
+			return check(withFacts(args, facts, unmadeCall))
+		}
 	}
 	return runner, nil
 }

@@ -155,6 +155,7 @@ func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets 
 		Expires:        m.Approval.Expires,
 		AnswerWithin:   m.AnswerWithin,
 		MaxResultBytes: m.MaxResultBytes,
+		Log:            executor.LogOptions(m.Log),
 		Evaluate:       policy.Evaluate,
 		FindReviewer:   m.Auth.FindReviewer,
 	}

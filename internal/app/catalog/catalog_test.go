@@ -21,6 +21,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/catalog"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/manifest/demo"
+	"github.com/mcptools/mcp-tools/store"
 )
 
 var quiet = catalog.Options{Logger: slog.New(slog.DiscardHandler)}
@@ -53,7 +54,7 @@ func open(t testing.TB, path string) *catalog.Set {
 func serve(t *testing.T, set *catalog.Set, approve bool) func(tool, arguments string) string {
 	t.Helper()
 	opts := set.Options
-	opts.Logger = quiet.Logger
+	opts.Logger, opts.Store = quiet.Logger, store.Memory()
 	opts.Port = approval.Func(func(context.Context, approval.Request) (approval.Decision, error) {
 		return approval.Decision{Approved: approve}, nil
 	})

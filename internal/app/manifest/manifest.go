@@ -35,6 +35,7 @@ type Manifest struct {
 
 	Approval Approval
 	Auth     Auth
+	Log      Log
 	Tools    []Tool
 	// Sections hold what the readers in [Syntax.Sections] returned, by key.
 	Sections map[string]any
@@ -108,6 +109,7 @@ func (p *Parser) manifest(n *Node) {
 		"max_result_bytes": Into(&m.MaxResultBytes, p.AtLeast(1)),
 		"approval":         Into(&m.Approval, p.approval),
 		"auth":             Into(&m.Auth, p.auth),
+		"log":              Into(&m.Log, p.log),
 		"limits":           func(n *Node) { limits = p.limits(n) },
 		"tools":            Into(&m.Tools, p.tools),
 		"rules":            Into(&m.Rules, Each(p, "`rules`", p.rule)),

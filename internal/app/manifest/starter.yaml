@@ -12,6 +12,9 @@ approval: inbox
 # The most calls in one run of an agent, over all tools.
 limits: {max_calls: 200}
 
+# What `mcp-tools log` shows of each call. With strict, nothing writes before the log says so.
+log: {arguments: true, results: true, strict: true}
+
 tools:
   - name: greet
     description: Greet somebody by name.

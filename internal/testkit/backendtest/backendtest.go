@@ -15,6 +15,11 @@ import (
 // CallID is the id of every call that [Call] makes.
 const CallID = "call_1"
 
+// Approved returns a context for [Call], with a call that the named people have approved.
+func Approved(t testing.TB, by ...string) context.Context {
+	return registry.NewContext(t.Context(), registry.Call{Caller: "desk/1", RunID: "-run", ApprovedBy: by}, nil)
+}
+
 // Params returns the shape of an object with the given properties, as JSON.
 func Params(t testing.TB, properties string) schema.Shape {
 	t.Helper()
@@ -40,8 +45,8 @@ func Arguments(t testing.TB, text string) schema.Arguments {
 	return args
 }
 
-// Call checks and runs a call. It returns the result's text, or "invalid: ",
-// "tool-error: " or "failed: " and the error's.
+// Call checks and runs a call, which is the one in ctx if there is any. It returns the result's
+// text, or "invalid: ", "tool-error: " or "failed: " and the error's.
 func Call(ctx context.Context, t testing.TB, r backend.Runner, arguments string) string {
 	t.Helper()
 	args := Arguments(t, arguments)
@@ -50,7 +55,9 @@ func Call(ctx context.Context, t testing.TB, r backend.Runner, arguments string)
 			return "invalid: " + err.Error()
 		}
 	}
-	result, err := r.Handler(registry.NewContext(ctx, registry.Call{ID: CallID}, nil), args)
+	call := registry.CallFrom(ctx)
+	call.ID = CallID
+	result, err := r.Handler(registry.NewContext(ctx, call, nil), args)
 	if _, deliberate := errors.AsType[*registry.ToolError](err); deliberate {
 		return "tool-error: " + err.Error()
 	}

@@ -61,7 +61,7 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 			diags.Addf([]string{"env", name}, "%q cannot name a variable; write NAME: value", name)
 		}
 		for _, param := range placeholder.Parse(s.Env[name]).Names() {
-			if _, declared := params.Property(param); declared {
+			if _, declared := params.Property(param); declared || backend.IsFact(param) {
 				diags.Warnf([]string{"env", name},
 					"{{%s}} is not filled in `env`; pass it in `argv`, or read the JSON on stdin", param)
 			}
@@ -100,6 +100,15 @@ func (t *tool) check(args schema.Arguments) error {
 	return err
 }
 
+// callEnv tells the program whose call it serves.
+func callEnv(call registry.Call) []string {
+	return []string{
+		"MCP_TOOLS_CALL_ID=" + call.ID,
+		"MCP_TOOLS_CALLER=" + call.Caller,
+		"MCP_TOOLS_APPROVED_BY=" + backend.ApprovedBy(call),
+	}
+}
+
 func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result, error) {
 	argv, err := t.argv.fill(args)
 	if err != nil {
@@ -109,7 +118,7 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 	err = proc.Run(ctx, proc.Program{
 		Argv:   argv,
 		Dir:    t.dir,
-		Env:    append(slices.Clip(t.env), "MCP_TOOLS_CALL_ID="+registry.CallFrom(ctx).ID),
+		Env:    slices.Concat(t.env, callEnv(registry.CallFrom(ctx))),
 		Stdin:  bytes.NewReader(append(slices.Clip(args.JSON), '\n')),
 		Stdout: stdout,
 		Stderr: stderr,

@@ -96,13 +96,14 @@ func parseContainer(template json.RawMessage, at []string, diags *backend.Diagno
 }
 
 func fillString(t placeholder.Template, args schema.Arguments) []byte {
-	if name, sole := t.Sole(); sole {
+	name, sole := t.Sole()
+	value, present := args.Values[name]
+	if _, isText := value.(string); sole && present && !isText {
 		for _, m := range members(args.JSON) {
 			if m.key == name {
 				return m.value
 			}
 		}
-		return nil
 	}
 	if text, ok := backend.Fill(t, args, nil); ok {
 		return plainjson.Quote(text)

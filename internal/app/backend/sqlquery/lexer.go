@@ -33,7 +33,7 @@ var (
 
 	blankPattern     = regexp.MustCompile(`^(?:\s+|--[^\n]*)`)
 	wordPattern      = regexp.MustCompile(`^[\pL\pN_][\pL\pN_$]*`)
-	parameterPattern = regexp.MustCompile(`^:[\pL_][\pL\pN_]*`)
+	parameterPattern = regexp.MustCompile(`^:(?:call\.)?[\pL_][\pL\pN_]*`)
 	dollarPattern    = regexp.MustCompile(`^\$(?:[\pL_][\pL\pN_]*)?\$`)
 	// operatorPattern has the operators of several characters that decide a parameter's place.
 	operatorPattern = regexp.MustCompile(`^(?:::|[-#]>>?|<>|[<>=!]=|\|\|)`)

@@ -52,7 +52,7 @@ func run(t *testing.T, db *Database, steps ...step) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		backendtest.Expect(t, backendtest.Call(t.Context(), t, r, s.args), s.want)
+		backendtest.Expect(t, backendtest.Call(backendtest.Approved(t), t, r, s.args), s.want)
 	}
 }
 
@@ -63,6 +63,8 @@ func sqlStep(statement, args, want string) step {
 var commonSteps = []step{
 	sqlStep("SELECT name, id, born FROM people WHERE id = :i;", `{"i":1.0}`,
 		`[{"name":"a","id":1,"born":"2001-02-03"}]`),
+	sqlStep("SELECT :call.id AS i, :call.caller AS c, :call.run AS r, :call.approved_by AS a",
+		`{"call.approved_by":"cfo"}`, `[{"i":"call_1","c":"desk/1","r":"-run","a":null}]`),
 	sqlStep("SELECT id FROM people WHERE name = :s", `{"s":"a' OR 1=1 --"}`, `[]`),
 	sqlStep("SELECT id FROM people WHERE :s IS NULL OR name = :s ORDER BY id DESC LIMIT:i", `{"i":2}`,
 		`[{"id":3},{"id":2}]`),

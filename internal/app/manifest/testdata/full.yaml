@@ -9,6 +9,7 @@ approval:
       webhook: {url: "https://example.com/hook", secret: whsec_c2VjcmV0}
       slack: {url: "https://example.com/slack"}
 limits: {max_calls: 200}
+log: {arguments: true, results: true, keep: 400d, strict: true}
 
 databases:
   billing: {url: "sqlite:billing.db", init: schema.sql}
