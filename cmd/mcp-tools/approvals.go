@@ -30,7 +30,7 @@ MCP_TOOLS_TOKEN. A rule that names reviewers or has a quorum needs --server.`,
 	serverFlag(cmd)
 	cmd.AddCommand(
 		a.listCommand(), a.showCommand(),
-		a.approveCommand(), a.denyCommand(), a.revokeCommand(),
+		a.approveCommand(), a.denyCommand(), a.revokeCommand(), a.grantsCommand(),
 		a.watchCommand(), a.webCommand(),
 	)
 	return cmd
@@ -42,9 +42,10 @@ func (a *app) listCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List open requests, newest first",
 		Long: `List open requests, and unknown outcomes that nobody has cleared, newest first.
-In NOTES, "waiting" means that the agent is waiting at this moment, "repeat" that
-an identical call already ran, and "twin" that another invocation asked for the
-same call at the same time. Long arguments are cut: show prints them all.`,
+NEEDS says who has yet to approve. In NOTES, "waiting" means that the agent is
+waiting at this moment, "repeat" that an identical call already ran, "twin" that
+another invocation asked for the same call at the same time, "voted" that you have
+approved, and "granted" that a grant did. Long arguments are cut: show prints them all.`,
 		Example: `  mcp-tools approvals list
   mcp-tools approvals list --all --limit 20
   mcp-tools approvals list --json | jq -r '.[].id'`,
@@ -70,14 +71,14 @@ var errNegativeLimit = usageError(errors.New("--limit cannot be negative"))
 func (a *app) showCommand() *cobra.Command {
 	return a.requestCommand(&cobra.Command{
 		Use:     "show ID",
-		Short:   "Show a request in full, and what became of it",
+		Short:   "Show a request in full, and what became of it; or a grant",
 		Example: "  mcp-tools approvals show 3f9a",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
 				return c.Show(ctx, args[0])
 			})
 		},
-	}, func(*access.Request) bool { return true })
+	}, idsOf(func(*access.Request) bool { return true }), idsOfGrants)
 }
 
 func (a *app) watchCommand() *cobra.Command {
@@ -85,9 +86,10 @@ func (a *app) watchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch",
 		Short: "Be asked about each request as it arrives",
-		Long: `Be asked about each pending request, oldest first, and then about each new one.
+		Long: `Be asked about each request that you may decide, oldest first, and then each new one.
 Answer with a letter and Enter. An edit opens in $VISUAL or $EDITOR, and takes
-effect only when you then approve it.`,
+effect only when you then approve it. "g" offers to approve later calls like this
+one too: in this folder, up to this amount, or with these same values.`,
 		Example: `  mcp-tools approvals watch
   EDITOR='code --wait' mcp-tools approvals watch --name billing`,
 		Args: cobra.NoArgs,
@@ -105,16 +107,27 @@ func nameFlag(cmd *cobra.Command, name *string) {
 	cmd.Flags().StringVar(name, "name", "", "only the requests of the manifest with this name")
 }
 
-// requestCommand finishes a command that takes one id and prints the request.
-// The shell offers the ids that suit.
-func (a *app) requestCommand(cmd *cobra.Command, suit func(*access.Request) bool) *cobra.Command {
+// A completer returns ids for the shell to offer.
+type completer func(ctx context.Context, c *console.Console, prefix string) []string
+
+// idsOf offers the requests that suit.
+func idsOf(suit func(*access.Request) bool) completer {
+	return func(ctx context.Context, c *console.Console, prefix string) []string {
+		return c.Complete(ctx, prefix, suit)
+	}
+}
+
+// requestCommand finishes a command that takes one id and prints what it names.
+func (a *app) requestCommand(cmd *cobra.Command, completers ...completer) *cobra.Command {
 	cmd.Args = cobra.ExactArgs(1)
-	cmd.Flags().Bool("json", false, "print the request as JSON")
+	cmd.Flags().Bool("json", false, "print JSON")
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, prefix string) ([]string, cobra.ShellCompDirective) {
 		var ids []string
 		if len(args) == 0 {
 			_ = a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
-				ids = c.Complete(ctx, prefix, suit)
+				for _, complete := range completers {
+					ids = append(ids, complete(ctx, c, prefix)...)
+				}
 				return nil
 			})
 		}

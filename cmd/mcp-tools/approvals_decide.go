@@ -10,24 +10,38 @@ import (
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/console"
-	"github.com/mcptools/mcp-tools/store"
 )
 
 func (a *app) approveCommand() *cobra.Command {
 	decision := approval.Decision{Approved: true}
-	var edit string
+	var (
+		edit  string
+		edits uint16
+		grant grantFlags
+	)
 	cmd := &cobra.Command{
 		Use:   "approve ID",
 		Short: "Let a call run once",
 		Long: `Let a call run once. It starts at once if its agent is waiting; otherwise the
-approval is held for the agent's next identical call, until it expires.`,
+approval is held for the agent's next identical call, until it expires.
+A request that needs more people stays pending, and an edit voids their earlier votes.
+
+With --allow, also approve this agent's later calls of this tool that meet a
+condition. The condition must hold for this call too.`,
 		Example: `  mcp-tools approvals approve 3f9a
-  mcp-tools approvals approve 3f9a --args '{"customer": "acme", "amount": 90}' --reason 'Agreed discount.'`,
+  mcp-tools approvals approve 3f9a --args '{"customer": "acme", "amount": 90}' --reason 'Agreed discount.'
+  mcp-tools approvals approve 3f9a --allow 'args.path.under("src")' --for 30m --uses 50`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if cmd.Flags().Changed("args") {
 				if decision.EditedArguments, err = readEdit(edit, cmd.InOrStdin()); err != nil {
 					return usageError(fmt.Errorf("--args: %w", err))
 				}
+			}
+			if cmd.Flags().Changed("edits") {
+				decision.SeenEdits = new(int(edits))
+			}
+			if decision.Allow, err = grant.allowance(cmd); err != nil {
+				return usageError(err)
 			}
 			return a.decide(cmd, args[0], decision)
 		},
@@ -35,7 +49,9 @@ approval is held for the agent's next identical call, until it expires.`,
 	cmd.Flags().StringVar(&edit, "args", "",
 		"replace the arguments, whole, with this `JSON` object; - reads it from stdin")
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why, for the log and, after an edit, the model")
-	return a.requestCommand(cmd, mayDecide)
+	cmd.Flags().Uint16Var(&edits, "edits", 0, "approve only if reviewers have edited the request exactly `N` times")
+	grant.addTo(cmd)
+	return a.requestCommand(cmd, idsOf(mayDecide))
 }
 
 func mayDecide(r *access.Request) bool { return r.MayDecide }
@@ -58,24 +74,27 @@ func (a *app) denyCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.decide(cmd, args[0], decision) },
 	}
 	cmd.Flags().StringVar(&decision.Reason, "reason", "", "why, for the model and the log")
-	return a.requestCommand(cmd, mayDecide)
+	return a.requestCommand(cmd, idsOf(mayDecide))
 }
 
 func (a *app) decide(cmd *cobra.Command, id string, d approval.Decision) error {
-	return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error { return c.Decide(ctx, id, d) })
+	return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
+		return c.Decide(ctx, id, d, cmd.InOrStdin())
+	})
 }
 
 func (a *app) revokeCommand() *cobra.Command {
 	return a.requestCommand(&cobra.Command{
 		Use:   "revoke ID",
-		Short: "Withdraw a request or an unspent approval, or clear an unknown outcome",
+		Short: "Withdraw a request, an unspent approval or a grant, or clear an unknown outcome",
 		Long: `Withdraw a request or an unspent approval, of any port, or clear an unknown
-outcome once you have checked the effect. The next identical call asks afresh.`,
+outcome once you have checked the effect. The next identical call asks afresh.
+Given the id of a grant, end the grant.`,
 		Example: "  mcp-tools approvals revoke 3f9a",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.withConsole(cmd, func(ctx context.Context, c *console.Console) error {
 				return c.Revoke(ctx, args[0])
 			})
 		},
-	}, func(c *access.Request) bool { return c.State != store.Running })
+	}, idsOf(func(r *access.Request) bool { return r.MayRevoke }), idsOfGrants)
 }

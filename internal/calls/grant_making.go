@@ -11,8 +11,8 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
-// maxConditionBytes bounds what each later call must read and evaluate.
-const maxConditionBytes = 16 << 10
+// MaxConditionBytes bounds what each later call must read and evaluate.
+const MaxConditionBytes = 16 << 10
 
 // ErrBadGrant means that the grant asked for cannot be made. Nothing is decided.
 var ErrBadGrant = errors.New("the grant is refused")
@@ -31,8 +31,8 @@ func (c *Call) checkAllowance(ctx context.Context, b ballot, evaluate approval.E
 		return badGrant("its time and its uses cannot be negative")
 	case allow.For > c.record.Keep:
 		return badGrant("it can last no longer than a request does, which is %s", c.record.Keep)
-	case len(allow.When) > maxConditionBytes:
-		return badGrant("its condition is longer than %d KiB", maxConditionBytes>>10)
+	case len(allow.When) > MaxConditionBytes:
+		return badGrant("its condition is longer than %d KiB", MaxConditionBytes>>10)
 	case allow.When == "":
 		return nil
 	case evaluate == nil:

@@ -4,6 +4,7 @@ package access
 
 import (
 	"context"
+	"encoding/json"
 	"iter"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -50,6 +51,14 @@ func SeenBy(you approval.Reviewer, c *store.Call) *Request {
 
 // AwaitsPeople reports whether some person can approve or deny the request.
 func (r *Request) AwaitsPeople() bool { return r.Inbox && r.State == store.Pending && !r.Damaged }
+
+// CurrentArguments are those that a vote is for: the latest edit, or else the agent's own.
+func (r *Request) CurrentArguments() json.RawMessage {
+	if r.EditedArguments != nil {
+		return r.EditedArguments
+	}
+	return r.Arguments
+}
 
 // Collect reads a whole sequence. The slice is not nil, so that it is an array in JSON.
 func Collect[T any](items iter.Seq2[T, error]) ([]T, error) {

@@ -123,7 +123,7 @@ func TestNothingFromTheStoreControlsTheTerminal(t *testing.T) {
 		f.ask("a1", hostile, `{"note":"\u001b[2J`+"\u009b\u202e"+`"}`)
 		f.check(f.Watch(ctx, strings.NewReader("q\n"), ""))
 		fmt.Fprintln(f, f.Complete(ctx, "a", (*access.Request).AwaitsPeople))
-		f.check(f.Decide(ctx, "a", approval.Decision{Reason: hostile}))
+		f.check(f.Decide(ctx, "a", approval.Decision{Reason: hostile}, nil))
 		fmt.Fprintln(f, f.Revoke(ctx, "a"))
 		f.check(f.List(ctx, store.Filter{All: true}))
 		f.check(f.Show(ctx, "a"))
@@ -139,7 +139,7 @@ func TestAnAmbiguousPrefixDecidesNothing(t *testing.T) {
 	f := setup(t)
 	f.ask("a1", "bot", `{}`)
 	f.ask("a2", "bot", `{}`)
-	if err := f.Decide(t.Context(), "a", approval.Decision{Approved: true}); !errors.Is(err, store.ErrAmbiguous) {
+	if err := f.Decide(t.Context(), "a", approval.Decision{}, nil); !errors.Is(err, store.ErrAmbiguous) {
 		t.Errorf("got %v", err)
 	}
 	f.want("a1", store.Pending)

@@ -19,7 +19,7 @@ import (
 // edit opens draft, or else the request's arguments, in the user's editor, and
 // returns the new draft. One with mistakes is kept, so that they can be corrected.
 func (w *watcher) edit(ctx context.Context, call *access.Request, draft []byte) []byte {
-	asked := []byte(visible.IndentedJSON(call.Arguments) + "\n")
+	asked := []byte(visible.IndentedJSON(call.CurrentArguments()) + "\n")
 	text := draft
 	if text == nil {
 		text = asked

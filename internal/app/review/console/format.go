@@ -39,6 +39,13 @@ func (f *fields) json(label string, value []byte) {
 	}
 }
 
+// list adds lines that are already safe to print, unless there are none.
+func (f *fields) list(label string, lines []string) {
+	if len(lines) > 0 {
+		f.add(label, strings.Join(lines, "\n"))
+	}
+}
+
 func (f *fields) add(label, lines string) {
 	const width = 11
 	fmt.Fprintf(f, "%-*s%s\n", width, label, strings.ReplaceAll(lines, "\n", "\n"+strings.Repeat(" ", width)))
@@ -56,6 +63,20 @@ func formatDuration(d time.Duration) string {
 		return fmt.Sprintf("%dh%02dm", d/time.Hour, d%time.Hour/time.Minute)
 	}
 	return fmt.Sprintf("%dd%02dh", d/time.Hour/24, d/time.Hour%24)
+}
+
+// formatWindow writes a chosen length of time exactly, as in 1d, 90m or 1.5s.
+func formatWindow(d time.Duration) string {
+	const day = 24 * time.Hour
+	switch {
+	case d%day == 0:
+		return fmt.Sprintf("%dd", d/day)
+	case d%time.Hour == 0:
+		return fmt.Sprintf("%dh", d/time.Hour)
+	case d%time.Minute == 0:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	}
+	return d.String()
 }
 
 func formatTime(t time.Time) string { return t.Local().Format(time.DateTime) }

@@ -3,9 +3,11 @@ package console
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/store"
@@ -23,24 +25,21 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 		return c.printJSON(calls, visible.IndentedJSON)
 	}
 	table := tabwriter.NewWriter(c.Out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSTATE\tTOOL\tCALLER\tAGE\tLEFT\tNOTES\tARGUMENTS")
+	fmt.Fprintln(table, "ID\tSTATE\tTOOL\tCALLER\tAGE\tLEFT\tNEEDS\tNOTES\tARGUMENTS")
 	rows := 0
 	for call, err := range c.Source.Requests(ctx, f) {
 		if err != nil {
 			return err
 		}
 		rows++
-		left, arguments := "-", call.Arguments
+		left := "-"
 		if canExpire(call) {
 			left = formatDuration(call.ExpiresAt.Sub(call.ReadAt))
 		}
-		if call.Edited() {
-			arguments = call.Decision.EditedArguments
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
 			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller),
 			formatDuration(call.ReadAt.Sub(call.CreatedAt)),
-			left, notes(call), visible.Cut(visible.JSON(arguments), argumentsColumn))
+			left, needs(call), notes(call), visible.Cut(visible.JSON(call.CurrentArguments()), argumentsColumn))
 	}
 	switch {
 	case rows > 0:
@@ -53,6 +52,14 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 
 func canExpire(call *access.Request) bool {
 	return call.State == store.Pending || call.State == store.Approved || call.State == store.Unknown && call.MayRevoke
+}
+
+// needs is "-" unless a request waits for particular people.
+func needs(call *access.Request) string {
+	if !call.AwaitsPeople() || !slices.ContainsFunc(call.Requirements, approval.Requirement.NeedsPeople) {
+		return "-"
+	}
+	return visible.Text(stillNeeded(call))
 }
 
 func notes(call *access.Request) string {
@@ -69,8 +76,17 @@ func notes(call *access.Request) string {
 	if call.Damaged {
 		all = append(all, "damaged")
 	}
-	if call.Edited() {
+	if call.EditedArguments != nil {
 		all = append(all, "edited")
+	}
+	if call.State == store.Pending && call.Voted {
+		all = append(all, "voted")
+	}
+	if call.Decision != nil && call.Decision.Grant != "" {
+		all = append(all, "granted")
+	}
+	if slices.ContainsFunc(call.Budgets, func(b approval.BudgetUse) bool { return b.Over }) {
+		all = append(all, "over-budget")
 	}
 	if o := call.Outcome; o != nil && o.Kind != store.OK {
 		all = append(all, o.Kind)
@@ -81,8 +97,11 @@ func notes(call *access.Request) string {
 	return strings.Join(all, ",")
 }
 
-// Show prints one request in full.
+// Show prints one request, or one grant, in full.
 func (c *Console) Show(ctx context.Context, prefix string) error {
+	if isGrantID(prefix) {
+		return c.showGrant(ctx, prefix)
+	}
 	call, err := c.find(ctx, prefix)
 	if err != nil {
 		return err
@@ -93,69 +112,6 @@ func (c *Console) Show(ctx context.Context, prefix string) error {
 	return c.print(describe(call))
 }
 
-func describe(call *access.Request) string {
-	var f fields
-	f.text("Request", call.ID)
-	f.text("Tool", call.Tool)
-	f.text("Caller", call.Caller)
-	f.text("Manifest", call.Name)
-	f.text("Run", call.RunID)
-	f.text("Call", call.CallID)
-	f.text("Asked", formatRelative(call.CreatedAt, call.ReadAt))
-	if canExpire(call) {
-		f.text("Expires", formatRelative(call.ExpiresAt, call.ReadAt))
-	}
-	f.text("State", describeState(call))
-	f.json("Arguments", call.Arguments)
-	if p := call.Previous; p != nil {
-		f.text("WARNING", fmt.Sprintf("an identical call already ran at %s, with outcome %s: request %s",
-			formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
-	}
-	if len(call.Twins) > 0 {
-		f.text("WARNING", "other invocations asked for the same call at the same time, "+
-			"and each approval runs it once more: "+strings.Join(call.Twins, ", "))
-	}
-	if d := call.Decision; d != nil {
-		verdict := store.Denied
-		if d.Approved {
-			verdict = store.Approved
-		}
-		f.text("Decision", string(verdict)+by(d.DecidedBy)+" at "+formatRelative(call.DecidedAt, call.ReadAt))
-		f.text("Reason", d.Reason)
-		f.json("Edited to", d.EditedArguments)
-	}
-	f.text("Started", formatRelative(call.StartedAt, call.ReadAt))
-	if o := call.Outcome; o != nil {
-		f.text("Outcome", o.Kind)
-		f.text("Message", o.Message)
-		f.text("Result", o.Result.Text)
-		f.json("Result", o.Result.JSON)
-	}
-	return f.String()
-}
-
-// describeState returns a request's state, with what that means for its reviewer.
-func describeState(call *access.Request) string {
-	switch state := call.State; {
-	case call.Damaged:
-		return string(state) + "; its stored record is damaged, so it cannot run, and can only be revoked"
-	case state == store.Pending && !call.Inbox:
-		return "pending; its server's approval port decides it"
-	case state.Open() && call.Waiting:
-		return string(state) + "; the agent is waiting"
-	case state == store.Pending:
-		return "pending; the agent is not waiting, so an approval is held for its next identical call"
-	case state == store.Approved:
-		return "approved; it runs when the agent makes the same call again"
-	case state == store.Unknown && call.MayRevoke:
-		return "unknown; the tool started and its end was never recorded. " +
-			"Check the effect, then revoke the request to allow the call again"
-	case state == store.Revoked:
-		return "revoked" + by(call.RevokedBy)
-	}
-	return string(call.State)
-}
-
 // Complete returns, as "id<tab>description", the requests that start with prefix
 // and that keep accepts.
 func (c *Console) Complete(ctx context.Context, prefix string, keep func(*access.Request) bool) []string {
@@ -163,7 +119,8 @@ func (c *Console) Complete(ctx context.Context, prefix string, keep func(*access
 	var choices []string
 	for _, call := range calls {
 		if strings.HasPrefix(call.ID, prefix) && keep(call) {
-			about := fmt.Sprintf("%s %s %s", call.State, visible.Text(call.Tool), visible.JSON(call.Arguments))
+			arguments := visible.JSON(call.CurrentArguments())
+			about := fmt.Sprintf("%s %s %s", call.State, visible.Text(call.Tool), arguments)
 			choices = append(choices, call.ID+"\t"+visible.Cut(about, argumentsColumn))
 		}
 	}

@@ -1,0 +1,203 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
+	"github.com/mcptools/mcp-tools/internal/app/review/visible"
+	"github.com/mcptools/mcp-tools/store"
+)
+
+// describe words one request in full.
+func describe(call *access.Request) string {
+	var f fields
+	f.text("Request", call.ID)
+	f.text("Tool", call.Tool)
+	f.text("About", strings.Join(strings.Fields(call.Description), " "))
+	f.text("Caller", call.Caller)
+	f.text("Manifest", call.Name)
+	f.text("Run", call.RunID)
+	f.text("Call", call.CallID)
+	f.text("Asked", formatRelative(call.CreatedAt, call.ReadAt))
+	if canExpire(call) {
+		f.text("Expires", formatRelative(call.ExpiresAt, call.ReadAt))
+	}
+	f.text("State", describeState(call))
+	for _, r := range call.Requirements {
+		f.text("Rule", describeReason(r.Reason))
+		f.text("  needs", describeRequirement(r))
+	}
+	f.list("Budget", each(call.Budgets, describeBudget))
+	f.list("Votes", each(call.Votes, describeVote))
+	if len(call.Events) > 1 { // The first is "asked", which is said above.
+		f.list("Events", each(call.Events, describeEvent))
+	}
+	// What will run comes last, and so stands next to the prompt.
+	f.json("Arguments", call.Arguments)
+	f.edit(call)
+	f.warnings(call)
+	f.result(call)
+	return f.String()
+}
+
+func (f *fields) edit(call *access.Request) {
+	f.json("Edited to", call.EditedArguments)
+	if call.EditedArguments != nil && call.State == store.Pending {
+		f.text("WARNING", fmt.Sprintf("an approval is for the edited arguments (edit %d%s), not the agent's own",
+			call.Edits, by(lastEvent(call, approval.Edited).By)))
+	}
+}
+
+func (f *fields) warnings(call *access.Request) {
+	if p := call.Previous; p != nil {
+		f.text("WARNING", fmt.Sprintf("an identical call already ran at %s, with outcome %s: request %s",
+			formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
+	}
+	if len(call.Twins) > 0 {
+		f.text("WARNING", "other invocations asked for the same call at the same time, "+
+			"and each approval runs it once more: "+strings.Join(call.Twins, ", "))
+	}
+}
+
+func (f *fields) result(call *access.Request) {
+	if d := call.Decision; d != nil {
+		when := formatRelative(call.DecidedAt, call.ReadAt)
+		f.text("Decision", verdict(d.Approved)+by(d.DecidedBy)+underGrant(d.Grant)+" at "+when)
+		f.text("Reason", d.Reason)
+	}
+	f.text("Started", formatRelative(call.StartedAt, call.ReadAt))
+	if o := call.Outcome; o != nil {
+		f.text("Outcome", o.Kind)
+		f.text("Message", o.Message)
+		f.text("Result", o.Result.Text)
+		f.json("Result", o.Result.JSON)
+	}
+}
+
+// describeState returns a request's state, with what that means for its reviewer.
+func describeState(call *access.Request) string {
+	switch state := call.State; {
+	case call.Damaged:
+		return string(state) + "; its stored record is damaged, so it cannot run, and can only be revoked"
+	case state == store.Pending && !call.Inbox:
+		return "pending; its server's approval port decides it"
+	case state.Open() && call.Waiting:
+		return string(state) + "; the agent is waiting"
+	case state == store.Pending:
+		return "pending; the agent is not waiting, so an approval is held for its next identical call"
+	case state == store.Approved:
+		return "approved; it runs when the agent makes the same call again"
+	case state == store.Unknown && call.MayRevoke:
+		return "unknown; the tool started and its end was never recorded. " +
+			"Check the effect, then revoke the request to allow the call again"
+	case state == store.Revoked:
+		return "revoked" + by(call.RevokedBy)
+	}
+	return string(call.State)
+}
+
+func describeReason(r approval.Reason) string {
+	if r.Message == "" {
+		return r.Rule
+	}
+	return r.Message + " (" + r.Rule + ")"
+}
+
+func describeRequirement(r approval.Requirement) string {
+	approvers := strings.Join(r.ApprovedBy, ", ")
+	switch {
+	case r.Met:
+		return r.String() + ": met" + by(approvers)
+	case approvers != "":
+		return fmt.Sprintf("%s: %d so far (%s)", r, len(r.ApprovedBy), approvers)
+	}
+	return r.String()
+}
+
+// stillNeeded words who has yet to approve, as in "1 more from finance, and legal".
+func stillNeeded(call *access.Request) string {
+	var words []string
+	for _, r := range call.Requirements {
+		who := r.String()
+		if len(r.ApprovedBy) > 0 {
+			from := cmp.Or(strings.Join(r.Reviewers, " or "), "the named reviewers")
+			who = fmt.Sprintf("%d more from %s", r.Quorum-len(r.ApprovedBy), from)
+		}
+		if !r.Met && !slices.Contains(words, who) {
+			words = append(words, who)
+		}
+	}
+	return strings.Join(words, ", and ")
+}
+
+func describeBudget(b approval.BudgetUse) string {
+	window := formatWindow(time.Duration(b.PerSeconds * float64(time.Second)))
+	spent := fmt.Sprintf("%s: %s of %s spent in the last %s", b.Name, b.Spent, b.Max, window)
+	switch {
+	case b.Amount == "":
+		return spent + "; this call's amount is negative or cannot be worked out, which counts as OVER"
+	case b.Over:
+		return fmt.Sprintf("%s; this call adds %s, which is OVER", spent, b.Amount)
+	}
+	return fmt.Sprintf("%s; this call adds %s", spent, b.Amount)
+}
+
+func describeVote(v approval.Vote) string {
+	return verdict(v.Approved) + by(v.By) + underGrant(v.Grant) + saying(v.Reason)
+}
+
+func describeEvent(e approval.Event) string {
+	what := string(e.Kind) + by(e.By)
+	if e.Outcome != "" {
+		what += ": " + e.Outcome
+	}
+	if e.MadeGrant != "" {
+		what += ", and made grant " + e.MadeGrant
+	}
+	return formatTime(e.Time) + "  " + what + underGrant(e.Grant) + saying(e.Reason)
+}
+
+// lastEvent returns the zero event if there is none of that kind.
+func lastEvent(call *access.Request, kind approval.EventKind) approval.Event {
+	for _, e := range slices.Backward(call.Events) {
+		if e.Kind == kind {
+			return e
+		}
+	}
+	return approval.Event{}
+}
+
+func verdict(approved bool) string {
+	if approved {
+		return string(store.Approved)
+	}
+	return string(store.Denied)
+}
+
+func underGrant(id string) string {
+	if id == "" {
+		return ""
+	}
+	return " under grant " + id
+}
+
+func saying(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return ` ("` + reason + `")`
+}
+
+// each words items, safely for a terminal.
+func each[T any](items []T, word func(T) string) []string {
+	lines := make([]string, len(items))
+	for i, item := range items {
+		lines[i] = visible.Text(word(item))
+	}
+	return lines
+}
