@@ -90,6 +90,7 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	}
 	e.store = (*calls.Store)(opts.Store)
 	e.worker = calls.NewWorker(e.store, e.logger)
+	e.worker.SetLogKeep(opts.Log.Keep)
 	e.newWork = &e.work
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)

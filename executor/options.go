@@ -78,7 +78,8 @@ type LogOptions struct {
 	// Arguments and Results enter those of every call, redacted, and cut at [MaxLoggedBytes]. The
 	// arguments of a reviewed call are always entered, and whole.
 	Arguments, Results bool
-	// Keep is how long entries are kept. The default is 30 days.
+	// Keep is the least time for which entries are kept. The default is 30 days. Each entry is stored
+	// with it, so that no other process cuts the entry sooner.
 	Keep time.Duration
 	// Strict starts a tool that is not read-only only once the store has durably entered that it does.
 	Strict bool

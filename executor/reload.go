@@ -29,6 +29,7 @@ func (e *Executor) Reload(reg *registry.Registry, opts Options) (unused <-chan s
 	}
 	next.Observe, next.MaxInFlight = previous.Observe, previous.MaxInFlight
 	e.catalog = next
+	e.worker.SetLogKeep(next.Log.Keep)
 	close(previous.replaced)
 	if e.newWork == &e.work {
 		e.work.Go(func() { e.endOutdatedRequests(previous, next) })

@@ -67,10 +67,22 @@ func publicEntry(e calls.Entry) Entry {
 	}
 }
 
+// Failed, as the Outcome of a [LogFilter], selects every entry that ends a call without a result: each
+// kind of error, and a request that was revoked or expired.
+const Failed = calls.Failed
+
 // A LogFilter selects entries. A zero field selects all.
 type LogFilter struct {
-	Name, CallID, RunID, Caller, Tool, Outcome string
-	Since                                      time.Time
+	Name string
+	// CallID and RunID select the entries of that id or, if there are none, those whose id starts so.
+	CallID, RunID string
+	Caller        string
+	// Tool is a name, or a pattern with *, ? and sets such as [a-f].
+	Tool string
+	// Outcome is one outcome, or [Failed].
+	Outcome string
+	// Since is the first time that is selected, and Until the first that is not.
+	Since, Until time.Time
 	// After and Before bound Seq. No entry appears later with a Seq below one
 	// that was already visible, so After is enough to follow the log.
 	After, Before int64

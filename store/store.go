@@ -57,6 +57,10 @@ func (s *Store) Ping(ctx context.Context) error { return s.inner().Ping(ctx) }
 // deletes what is past its retention. A running executor does so every minute.
 func (s *Store) Prune(ctx context.Context) error { return s.inner().Prune(ctx) }
 
+// RecordLapses is the first half of [Store.Prune]: it deletes nothing. Call it before reading the log of a
+// store that no executor is using, or a crash may be missing from it.
+func (s *Store) RecordLapses(ctx context.Context) error { return s.inner().RecordLapses(ctx) }
+
 // A Filter selects requests.
 type Filter struct {
 	// Name, unless empty, selects the requests of one manifest.

@@ -21,6 +21,8 @@ type Grant struct {
 	Validity string `json:"validity"`
 	// Named are the requirements that name people, of the request that the grant was made from.
 	Named []approval.Requirement `json:"named,omitempty"`
+	// LogKeep is that of the same request.
+	LogKeep time.Duration `json:"log_keep,omitempty"`
 }
 
 // CouldBeMadeBy reports whether the granter, as they are known now, could still have made the grant.
@@ -169,7 +171,7 @@ func (s *Store) RevokeGrant(ctx context.Context, prefix, by, reason string) (Gra
 		}
 		entries, err := encodeEntries([]Entry{{
 			Time: now, Name: g.Name, RunID: g.RunID, Caller: g.Caller, Tool: g.Tool, Outcome: "grant-revoked",
-			RequestID: g.RequestID, Decision: Revoked, DecidedBy: by, Reason: reason, Grant: g.ID,
+			RequestID: g.RequestID, Decision: Revoked, DecidedBy: by, Reason: reason, Grant: g.ID, Keep: g.LogKeep,
 		}})
 		if err != nil {
 			return err

@@ -71,7 +71,7 @@ func (c *Call) makeGrant(tx storage.Tx, b ballot) error {
 		}
 	}
 	lasts := cmp.Or(b.Allow.For, min(approval.DefaultGrantTime, c.record.Keep))
-	g := Grant{Granter: granter, Validity: c.record.Validity, Grant: approval.Grant{
+	g := Grant{Granter: granter, Validity: c.record.Validity, LogKeep: c.record.LogKeep, Grant: approval.Grant{
 		ID: b.madeGrant, Name: c.Name, Tool: c.Tool, Caller: c.Caller, When: b.Allow.When, Uses: b.Allow.Uses,
 		GrantedBy: granter.Name, RequestID: c.ID, CreatedAt: c.ReadAt, ExpiresAt: c.ReadAt.Add(lasts),
 		State: approval.GrantLive,

@@ -15,6 +15,8 @@ const (
 	StartUndone = "start-undone"
 	// Cleared is a reviewer's word that an unknown outcome has been looked into.
 	Cleared = "cleared"
+	// Lost counts entries that never reached the log.
+	Lost = "lost"
 )
 
 // An Entry is the stored form of store.Entry. Its JSON names are part of the store's format.
@@ -45,6 +47,9 @@ type Entry struct {
 	Result          json.RawMessage `json:"result,omitempty"`
 	Cut             []string        `json:"cut,omitempty"`
 	Lost            int             `json:"lost,omitempty"`
+
+	// Keep is how long the entry's writer wants it kept. Zero is [LogRetention].
+	Keep time.Duration `json:"-"`
 }
 
 const (

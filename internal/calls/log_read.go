@@ -1,20 +1,53 @@
 package calls
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"iter"
+	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 )
 
-// A LogFilter selects entries.
-type LogFilter = storage.LogQuery
+// A LogFilter selects entries. Its fields mean what those of store.LogFilter do.
+type LogFilter struct {
+	Name, CallID, RunID, Caller, Tool, Outcome string
+	Since, Until                               time.Time
+	After, Before                              int64
+	Limit                                      int
+	Oldest, Brief                              bool
+}
+
+// Failed selects the entries of [Failures].
+const Failed = "failed"
+
+// Failures are the outcomes that end a call without a result. A step on the way, such as a vote, is none.
+var Failures = []string{
+	"tool-args-invalid", "tool-error", "tool-failed", "tool-timeout", "internal-error", "unknown-tool",
+	"guardrail-blocked", "run-limit-exceeded", deniedOutcome, unknownOutcome, Cancelled,
+	string(Revoked), string(Expired),
+}
+
+func (f LogFilter) query() storage.LogQuery {
+	q := storage.LogQuery{
+		Name: f.Name, CallID: f.CallID, RunID: f.RunID, Caller: f.Caller, Tool: f.Tool, Since: f.Since, Until: f.Until,
+		After: f.After, Before: f.Before, Limit: f.Limit, Oldest: f.Oldest, Brief: f.Brief,
+	}
+	switch f.Outcome {
+	case "":
+	case Failed:
+		q.Outcomes = Failures
+	default:
+		q.Outcomes = []string{f.Outcome}
+	}
+	return q
+}
 
 // Log returns entries of the call log, oldest first.
 func (s *Store) Log(ctx context.Context, f LogFilter) ([]Entry, error) {
-	rows, err := s.db.Log(ctx, f)
+	rows, err := s.db.Log(ctx, f.query())
 	if err != nil {
 		return nil, err
 	}
@@ -32,15 +65,11 @@ const logChunkBytes = 4 << 20
 // last thing that it yields.
 func (s *Store) Entries(ctx context.Context, f LogFilter) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		indexQuery := f
+		indexQuery := f.query()
 		indexQuery.Brief = true
 		index, err := s.db.Log(ctx, indexQuery)
 		for err == nil && len(index) > 0 {
-			count, size := 0, 0
-			for count < len(index) && size < logChunkBytes {
-				size += index[count].Size
-				count++
-			}
+			count := storage.Fit(index, logChunkBytes)
 			f.After, f.Before = index[0].Seq-1, index[count-1].Seq+1
 			index = index[count:]
 			var entries []Entry
@@ -79,7 +108,7 @@ func encodeEntries(entries []Entry) ([]storage.Entry, error) {
 		}
 		rows[i] = storage.Entry{
 			Time: e.Time, Name: e.Name, CallID: e.CallID, RunID: e.RunID,
-			Caller: e.Caller, Tool: e.Tool, Outcome: e.Outcome, Body: data,
+			Caller: e.Caller, Tool: e.Tool, Outcome: e.Outcome, Body: data, Keep: cmp.Or(e.Keep, LogRetention),
 		}
 	}
 	return rows, nil

@@ -113,12 +113,14 @@ func pruning(t *testing.T, s *site) {
 	overdue.Reviewed = false
 	must(s.w.Adopt(ctx, overdue, 0, calls.WillResume))
 	check(t, s.w.Take(ctx, meter("run", 1, 0)))
-	entries := []calls.Entry{{Time: time.Now().Add(time.Minute - calls.LogRetention), Outcome: "kept"}}
+	var entries []calls.Entry
+	overdueAt := time.Now().Add(-time.Minute - calls.LogRetention)
 	for range 2001 { // More than one batch.
-		entries = append(entries,
-			calls.Entry{Time: time.Now().Add(-time.Minute - calls.LogRetention), Outcome: "dropped"})
+		entries = append(entries, calls.Entry{Time: overdueAt, Outcome: "dropped"})
 	}
-	s.record(entries...)
+	s.record(append(entries,
+		calls.Entry{Time: time.Now().Add(time.Minute - calls.LogRetention), Outcome: "kept"},
+		calls.Entry{Time: overdueAt, Outcome: "behind"})...)
 
 	check(t, s.Prune(ctx))
 	is(t, errorOf(s.Get(ctx, old)), calls.ErrNotFound)
@@ -126,7 +128,8 @@ func pruning(t *testing.T, s *site) {
 	s.want(open.ID, calls.Pending)
 	equal(t, "a call that still runs", must(s.w.Join(ctx, overdue)).State, calls.Running)
 	isA[*calls.QuotaError](t, s.w.Take(ctx, meter("run", 1, 0)))
-	equal(t, "log", s.outcomes(calls.LogFilter{}), "kept expired expired")
+	equal(t, "log", s.outcomes(calls.LogFilter{}), "kept behind expired expired")
+	equal(t, "entries cut", must(s.Verify(ctx, nil, nil)).Cut, 2001)
 }
 
 func largeLogsAreReadInParts(t *testing.T, s *site) {

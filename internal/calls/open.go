@@ -40,6 +40,8 @@ type Proposal struct {
 	SameArguments func(stored json.RawMessage) bool
 	// UndecidedSince is the Since of the first [UndecidedError] that this proposal got.
 	UndecidedSince time.Time
+
+	logKeep time.Duration
 }
 
 // keys returns the keys under which identical calls may be stored, the proposal's own first. The
@@ -63,7 +65,7 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, CallID: p.CallID, RunID: p.RunID,
 		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Destination: p.Validity.destination,
 		Inbox: p.Inbox, Keep: p.Keep, Previous: p.Previous, Twins: p.Twins, Invocation: p.Invocation,
-		ReadOnly: p.ReadOnly,
+		ReadOnly: p.ReadOnly, LogKeep: p.logKeep,
 	})
 	c.addEvent(newEvent(approval.Asked, p.Caller))
 	return c
@@ -80,6 +82,7 @@ func lockCaller(tx storage.Tx, p Proposal) (time.Time, error) {
 // Its errors are those of [Worker.Join], less [ErrNotFound].
 func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, error) {
 	keys := p.keys()
+	p.logKeep = w.logKeep()
 	var call *Call
 	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
 		now, err := lockCaller(tx, p)
@@ -235,6 +238,7 @@ func (c *Call) asPrevious() *approval.Previous {
 // Adopt records a call that needs no approval and has been running for elapsed, so that its caller
 // can find it again. The worker holds its lease.
 func (w *Worker) Adopt(ctx context.Context, p Proposal, elapsed time.Duration, leaving Leaving) (*Call, error) {
+	p.logKeep = w.logKeep()
 	var logged Entry
 	logged.SetArguments(p.LoggedArguments)
 	var call *Call

@@ -55,6 +55,9 @@ type record struct {
 	LoggedArguments json.RawMessage `json:"logged_arguments,omitempty"`
 	LoggedCut       []string        `json:"logged_cut,omitempty"`
 
+	// LogKeep is how long the call's entries are kept, whichever process writes them.
+	LogKeep time.Duration `json:"log_keep,omitempty"`
+
 	Budgets []approval.BudgetUse `json:"budgets,omitempty"`
 	Outcome *Outcome             `json:"outcome,omitempty"`
 
@@ -241,6 +244,7 @@ func (c *Call) takeEntries(tx storage.Tx) ([]storage.Entry, error) {
 		return nil, err
 	}
 	for i := range entries {
+		entries[i].Keep = c.record.LogKeep
 		entries[i].Arguments = c.loggedArguments()
 		if !c.Reviewed() {
 			entries[i].Arguments = c.record.LoggedArguments

@@ -142,6 +142,9 @@ func (c *Call) OpenToGrants() bool {
 // Spend is [Worker.Take] for a call without approval that has budgets too, or entries that must be
 // on disk before it starts. It fails with an [*OverBudgetError] if the call needs approval after all.
 func (w *Worker) Spend(ctx context.Context, meters []Meter, spends []Spend, entries ...Entry) error {
+	for i := range entries {
+		entries[i].Keep = w.logKeep()
+	}
 	rows, err := encodeEntries(entries)
 	if err != nil {
 		return err

@@ -19,7 +19,8 @@ import (
 const (
 	// RequestRetention counts from the time a request expires or would have.
 	RequestRetention = 7 * 24 * time.Hour
-	LogRetention     = 30 * 24 * time.Hour
+	// LogRetention is for an entry whose writer has chosen no other time.
+	LogRetention = 30 * 24 * time.Hour
 )
 
 // ErrNotFound means that no call has the id.
@@ -41,12 +42,21 @@ func (s *Store) Ping(ctx context.Context) error { return s.db.Ping(ctx) }
 
 // Prune records the expiries and lapsed leases that nobody has noticed, and
 // deletes what is past its retention.
-func (s *Store) Prune(ctx context.Context) error {
+func (s *Store) Prune(ctx context.Context) error { return s.prune(ctx, 0) }
+
+// prune also spares the entries that are younger than logKeep, whatever their writers asked for.
+func (s *Store) prune(ctx context.Context, logKeep time.Duration) error {
+	failed := s.RecordLapses(ctx) // One damaged record must not keep the rest for ever.
+	return cmp.Or(s.db.Prune(ctx, logKeep), failed)
+}
+
+// RecordLapses records the expiries and lapsed leases that nobody has noticed.
+func (s *Store) RecordLapses(ctx context.Context) error {
 	rows, err := s.db.Calls(ctx, storage.Query{Live: true, Detail: storage.ColumnsOnly})
 	if err != nil {
 		return err
 	}
-	var failed error // One damaged record must not keep the rest for ever.
+	var failed error
 	for _, row := range rows {
 		now := statusOf(row)
 		if now.state == State(row.State) && now.live {
@@ -57,7 +67,7 @@ func (s *Store) Prune(ctx context.Context) error {
 			failed = err
 		}
 	}
-	return cmp.Or(s.db.Prune(ctx, LogRetention), failed)
+	return failed
 }
 
 // A step is durable if losing it in a power cut could lose a decision or an

@@ -1,11 +1,13 @@
 package calls
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -25,6 +27,8 @@ type Worker struct {
 	store  *Store
 	id     string
 	logger *slog.Logger
+	// keep is the duration from [Worker.SetLogKeep].
+	keep atomic.Int64
 
 	mu           sync.Mutex
 	watches      map[string][]*Watch
@@ -49,6 +53,12 @@ func NewWorker(s *Store, logger *slog.Logger) *Worker {
 	return w
 }
 
+// SetLogKeep says how long the log keeps the entries that this worker writes from now on, and all the
+// entries of the calls that it stores. Zero is [LogRetention].
+func (w *Worker) SetLogKeep(d time.Duration) { w.keep.Store(int64(d)) }
+
+func (w *Worker) logKeep() time.Duration { return cmp.Or(time.Duration(w.keep.Load()), LogRetention) }
+
 // Close stops the worker's background work, and writes what is left of the log.
 // It may be called more than once, and concurrently.
 func (w *Worker) Close() { w.closing.Do(w.close) }
@@ -60,11 +70,11 @@ func (w *Worker) close() {
 	defer cancel()
 	w.flush(ctx)
 	// Most stdio servers live for less than a pruneInterval.
-	_ = w.store.Prune(ctx)
+	_ = w.store.prune(ctx, w.logKeep())
 }
 
 func (w *Worker) prune(ctx context.Context) bool {
-	if err := w.store.Prune(ctx); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+	if err := w.store.prune(ctx, w.logKeep()); err != nil && !errors.Is(ctx.Err(), context.Canceled) {
 		w.logger.Warn("cannot prune the store", "error", err)
 	}
 	return true

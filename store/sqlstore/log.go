@@ -4,76 +4,26 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
+	"github.com/mcptools/mcp-tools/internal/glob"
 )
 
-// rowsPerInsert weighs round trips against the cost of binding many parameters.
-const rowsPerInsert = 16
+// This file searches the log.
 
-const logColumns = "logged_at, scope, call_id, run_id, caller, tool, outcome"
-
-// logValues are those of logColumns, and then the body.
-func logValues(e storage.Entry) []any {
-	return []any{
-		micros(e.Time), text(e.Name), e.CallID, text(e.RunID), text(e.Caller), e.Tool, e.Outcome, text(string(e.Body)),
-	}
-}
-
-func (t *transaction) Append(entries []storage.Entry) error {
-	// Held to the commit, the lock makes seq follow the order of commits.
-	if _, err := t.Lock("log"); err != nil {
-		return err
-	}
-	for chunk := range slices.Chunk(entries, rowsPerInsert) {
-		var tuples []string
-		var args []any
-		for _, e := range chunk {
-			var parameters []string
-			for _, value := range logValues(e) {
-				args = append(args, value)
-				parameters = append(parameters, "$"+strconv.Itoa(len(args)))
-			}
-			tuples = append(tuples, "("+strings.Join(parameters, ", ")+")")
-		}
-		insert := "INSERT INTO mcp_tools_log (" + logColumns + ", body) VALUES " + strings.Join(tuples, ", ")
-		if err := t.exec(insert, args...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+const logColumns = "seq, logged_at, scope, call_id, run_id, caller, tool, outcome"
 
 func (db *database) Log(ctx context.Context, q storage.LogQuery) (entries []storage.Entry, err error) {
-	var where conditions
-	where.equal("scope", q.Name)
-	where.equal("call_id", q.CallID)
-	where.equal("run_id", q.RunID)
-	where.equal("caller", q.Caller)
-	where.equal("tool", q.Tool)
-	where.equal("outcome", q.Outcome)
-	if !q.Since.IsZero() {
-		where.add("logged_at >= %s", micros(q.Since))
-	}
-	if q.After > 0 {
-		where.add("seq > %s", q.After)
-	}
-	if q.Before > 0 {
-		where.add("seq < %s", q.Before)
+	where, err := db.logConditions(q)
+	if err != nil {
+		return nil, err
 	}
 	order := " ORDER BY seq DESC"
 	if q.Oldest {
 		order = " ORDER BY seq"
 	}
-	body := "body"
-	if q.Brief {
-		body = "''"
-	}
-	query := "SELECT seq, " + logColumns + ", octet_length(body), " + body +
-		" FROM mcp_tools_log" + where.String() + order + limit(q.Limit)
+	query := selectEntries("mcp_tools_log", q.Brief) + where.String() + order + limit(q.Limit)
 	err = db.retryBusy(ctx, func() error {
 		entries, err = collect(ctx, db.read, query, where.args, scanEntry)
 		return err
@@ -82,6 +32,60 @@ func (db *database) Log(ctx context.Context, q storage.LogQuery) (entries []stor
 		slices.Reverse(entries)
 	}
 	return entries, err
+}
+
+func (db *database) logConditions(q storage.LogQuery) (*conditions, error) {
+	where := &conditions{}
+	where.equal("scope", q.Name)
+	where.equal("caller", q.Caller)
+	byLoggedID(where, "call_id", q.CallID, q.Name)
+	byLoggedID(where, "run_id", q.RunID, q.Name)
+	db.oneOf(where, "outcome", q.Outcomes)
+	if q.Tool != "" {
+		expression, err := glob.Regexp(text(q.Tool))
+		if err != nil {
+			return nil, err
+		}
+		db.matches(where, "tool", text(q.Tool), expression)
+	}
+	if !q.Since.IsZero() {
+		where.add("logged_at >= %s", micros(q.Since))
+	}
+	if !q.Until.IsZero() {
+		where.add("logged_at < %s", micros(q.Until))
+	}
+	if q.After > 0 {
+		where.add("seq > %s", q.After)
+	}
+	if q.Before > 0 {
+		where.add("seq < %s", q.Before)
+	}
+	return where, nil
+}
+
+// byLoggedID selects by a whole id if the log has it, so that the run job-1 does not bring job-10 with it.
+// The search for that is made at most once, and only when a longer id is met.
+func byLoggedID(where *conditions, column, id, name string) {
+	if id == "" {
+		return
+	}
+	wanted := where.bind(text(id))
+	exact := column + " = " + wanted
+	anyExact := "SELECT 1 FROM mcp_tools_log WHERE " + exact
+	if name != "" {
+		anyExact += " AND scope = " + where.bind(text(name))
+	}
+	where.startsWith(column, id)
+	where.terms = append(where.terms, "("+exact+" OR NOT EXISTS ("+anyExact+"))")
+}
+
+// selectEntries begins a query for [scanEntry].
+func selectEntries(table string, brief bool) string {
+	body := "body"
+	if brief {
+		body = "''"
+	}
+	return "SELECT " + logColumns + ", octet_length(body), " + body + " FROM " + table
 }
 
 func scanEntry(rows *sql.Rows) (storage.Entry, error) {

@@ -80,10 +80,11 @@ func (t *transaction) apply(file string, version int) error {
 	if err := t.exec("CREATE TABLE IF NOT EXISTS mcp_tools_version (version INTEGER PRIMARY KEY)"); err != nil {
 		return err
 	}
-	if err := t.exec(strings.ReplaceAll(string(script), "{{serial}}", t.db.serial)); err != nil {
+	inDialect := strings.NewReplacer("{{serial}}", t.db.serial, "{{numbered}}", t.db.numbered)
+	if err := t.exec(inDialect.Replace(string(script))); err != nil {
 		return fmt.Errorf("migration %d: %w", version, err)
 	}
-	if convert := conversions[version]; convert != nil {
+	for _, convert := range conversions[version] {
 		if err := convert(t); err != nil {
 			return fmt.Errorf("migration %d: %w", version, err)
 		}
@@ -92,7 +93,7 @@ func (t *transaction) apply(file string, version int) error {
 }
 
 // conversions follow the script of the same version, and do what SQL cannot.
-var conversions = map[int]func(*transaction) error{2: convertFormat1Calls}
+var conversions = map[int][]func(*transaction) error{2: {convertFormat1Calls, chainFormat1Log}}
 
 // convertFormat1Calls takes one call at a time, since each may be large.
 func convertFormat1Calls(t *transaction) error {

@@ -114,7 +114,7 @@ func (db *database) probe(ctx context.Context, thorough bool) error {
 		if err := t.PutMeter("readiness probe", row); err != nil {
 			return err
 		}
-		if _, err := t.Lock("log"); err != nil {
+		if _, err := t.lockHead(); err != nil {
 			return err
 		}
 		return t.exec("INSERT INTO mcp_tools_log (body) SELECT '' WHERE 1 = 0")

@@ -54,7 +54,7 @@ func TestPingFailsWhilePostgreSQLIsLocked(t *testing.T) {
 	for _, statement := range []string{
 		"LOCK mcp_tools_calls IN SHARE MODE",
 		"LOCK mcp_tools_log IN SHARE MODE",
-		"SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools log', 0))",
+		"SELECT * FROM mcp_tools_log_head FOR UPDATE",
 	} {
 		release := hold(t, "pgx", server.URL, statement)
 		awaitPing(t, s, false)

@@ -20,6 +20,8 @@ const postgresWriters = 8
 
 var postgresDialect = dialect{
 	serial:    "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+	numbered:  "BIGINT PRIMARY KEY",
+	matches:   func(where *conditions, column, _, regexp string) { where.add(column+" ~ %s", regexp) },
 	now:       "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
 	each:      "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))",
 	lock:      "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0))",

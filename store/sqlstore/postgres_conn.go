@@ -19,6 +19,8 @@ const (
 	// those are kept. Setting them again keeps a reload from changing them midway.
 	beginDurable = beginRelaxed + "; SELECT set_config('synchronous_commit', " +
 		"coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'), true)"
+	// Every statement sees the database as the first one did.
+	beginSnapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 )
 
 // A postgresConnector makes connections that send a transaction's settings
@@ -51,11 +53,14 @@ func (c *postgresConn) readOnly() bool {
 		session.ParameterStatus("in_hot_standby") == "on"
 }
 
-func (c *postgresConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
+func (c *postgresConn) BeginTx(ctx context.Context, opts driver.TxOptions) (driver.Tx, error) {
 	conn := c.Conn.Conn()
 	begin := beginRelaxed
 	if ctx.Value(durableKey{}) == true {
 		begin = beginDurable
+	}
+	if opts.ReadOnly {
+		begin = beginSnapshot
 	}
 	// A session stays read-only after the database is writable again, or its name
 	// has moved to a new primary. This error has database/sql try a new one.

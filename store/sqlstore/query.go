@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 // A querier is a pool or a transaction.
@@ -24,8 +26,13 @@ type conditions struct {
 
 // add appends a term, in which %s stands for value.
 func (c *conditions) add(term string, value any) {
+	c.terms = append(c.terms, fmt.Sprintf(term, c.bind(value)))
+}
+
+// bind returns the parameter that stands for value.
+func (c *conditions) bind(value any) string {
 	c.args = append(c.args, value)
-	c.terms = append(c.terms, fmt.Sprintf(term, "$"+strconv.Itoa(len(c.args))))
+	return "$" + strconv.Itoa(len(c.args))
 }
 
 // equal selects by column, unless value is empty.
@@ -59,30 +66,37 @@ func limit(n int) string {
 // collect runs a query and scans each of its rows.
 func collect[T any](
 	ctx context.Context, q querier, query string, args []any, scan func(*sql.Rows) (T, error),
-) ([]T, error) {
+) (all []T, err error) {
+	err = stream(ctx, q, query, args, func(rows *sql.Rows) error {
+		v, err := scan(rows)
+		all = append(all, v)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+// stream runs a query and visits each of its rows, holding one at a time.
+func stream(ctx context.Context, q querier, query string, args []any, visit func(*sql.Rows) error) error {
 	ctx, wait := limitWait(ctx)
 	defer wait.end()
 	rows, err := q.QueryContext(ctx, query, args...)
 	if err != nil {
-		return nil, withCause(ctx, err)
+		return withCause(ctx, err)
 	}
 	wait.answered()
 	defer rows.Close()
-	var all []T
 	for rows.Next() {
-		v, err := scan(rows)
-		if err != nil {
-			return nil, err
+		if err := visit(rows); err != nil {
+			return err
 		}
-		all = append(all, v)
 	}
-	return all, rows.Err()
+	return rows.Err()
 }
 
-// text makes s fit a TEXT column: PostgreSQL refuses NUL and invalid UTF-8.
-func text(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
-}
+func text(s string) string { return storage.Text(s) }
 
 // list is one parameter for any number of strings; see dialect.each.
 func list(values []string) string {

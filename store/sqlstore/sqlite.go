@@ -18,6 +18,8 @@ import (
 
 var sqliteDialect = dialect{
 	serial:     "INTEGER PRIMARY KEY AUTOINCREMENT",
+	numbered:   "INTEGER PRIMARY KEY",
+	matches:    func(where *conditions, column, glob, _ string) { where.add(column+" GLOB %s", glob) },
 	now:        "CAST(round(unixepoch('subsec') * 1000) AS INTEGER) * 1000",
 	each:       "SELECT value FROM json_each(%s)",
 	hasVersion: "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -23,14 +24,25 @@ import (
 // Later operations whose context has no deadline fail if the store has not
 // answered in 30 seconds. Warnings go to the default logger of package slog.
 func Open(ctx context.Context, location string) (*store.Store, error) {
-	db, err := open(ctx, location)
+	return OpenWith(ctx, location, Options{})
+}
+
+// Options configure [OpenWith].
+type Options struct {
+	// Progress, if set, is told now and then how many of the log's entries a migration has converted.
+	Progress func(done, total int64)
+}
+
+// OpenWith is [Open] with options.
+func OpenWith(ctx context.Context, location string, opts Options) (*store.Store, error) {
+	db, err := open(ctx, location, opts)
 	if err != nil {
 		return nil, err
 	}
 	return (*store.Store)(calls.New(db)), nil
 }
 
-func open(ctx context.Context, location string) (*database, error) {
+func open(ctx context.Context, location string, opts Options) (*database, error) {
 	connect := openSQLite
 	if strings.Contains(location, "://") {
 		connect = openPostgres
@@ -39,6 +51,7 @@ func open(ctx context.Context, location string) (*database, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
+	db.progress = opts.Progress
 	ctx = withoutWaitLimit(ctx) // A migration takes as long as the store is large.
 	err = db.migrate(ctx)
 	if err == nil {
@@ -54,10 +67,14 @@ func open(ctx context.Context, location string) (*database, error) {
 type dialect struct {
 	// serial declares an ever-growing primary key.
 	serial string
+	// numbered declares a primary key whose numbers the program gives.
+	numbered string
 	// now is the database's time in Unix microseconds.
 	now string
 	// each selects the strings of the JSON array %s.
 	each string
+	// matches selects by a pattern, which is given both as a glob and as a regular expression.
+	matches func(where *conditions, column, glob, regexp string)
 	// lock holds the name $1 until the transaction ends. It is empty where
 	// transactions take turns anyway.
 	lock string
@@ -86,6 +103,8 @@ type database struct {
 	writers chan struct{}
 	// beforeMigration, if any, runs in the transaction that migrates a store from a version.
 	beforeMigration func(t *transaction, version int) error
+	// progress, if any, is told how far a migration is.
+	progress func(done, total int64)
 	// files is nil for PostgreSQL.
 	files  *sqliteFiles
 	health health
@@ -100,6 +119,8 @@ type transaction struct {
 	db  *database
 	ctx context.Context
 	tx  *sql.Tx
+	// appended are the entries that the log gets before the commit.
+	appended []storage.Entry
 }
 
 func (t *transaction) Lock(name string) (time.Time, error) {
@@ -119,23 +140,20 @@ func (t *transaction) exec(query string, args ...any) error {
 	return err
 }
 
-func (db *database) Prune(ctx context.Context, logAge time.Duration) error {
-	// Bounded batches keep the write lock short, however much is overdue.
-	const batch = 2000
-	for _, table := range []struct {
-		name, key, overdue string
-		age                time.Duration
-	}{
-		{"mcp_tools_calls", "seq", "keep_until <= %[1]s AND lease_until <= %[1]s", 0},
-		{"mcp_tools_meters", "name", "keep_until <= %[1]s", 0},
-		{"mcp_tools_grants", "seq", "keep_until <= %[1]s", 0},
-		{"mcp_tools_spends", "seq", "keep_until <= %[1]s", 0},
-		{"mcp_tools_log", "seq", "logged_at < %[1]s", logAge},
+// pruneBatch keeps the write lock short, however much is overdue.
+const pruneBatch = 2000
+
+func (db *database) Prune(ctx context.Context, logKeep time.Duration) error {
+	for _, table := range []struct{ name, key, overdue string }{
+		{"mcp_tools_calls", "seq", "keep_until <= %[1]s AND lease_until <= %[1]s"},
+		{"mcp_tools_meters", "name", "keep_until <= %[1]s"},
+		{"mcp_tools_grants", "seq", "keep_until <= %[1]s"},
+		{"mcp_tools_spends", "seq", "keep_until <= %[1]s"},
 	} {
-		overdue := fmt.Sprintf(table.overdue, fmt.Sprintf("(SELECT %s - %d)", db.now, table.age.Microseconds()))
+		overdue := fmt.Sprintf(table.overdue, "(SELECT "+db.now+")")
 		const batchOf = "DELETE FROM %[1]s WHERE %[3]s AND %[2]s IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)"
-		query := fmt.Sprintf(batchOf, table.name, table.key, overdue, batch)
-		for deleted := int64(batch); deleted == batch; {
+		query := fmt.Sprintf(batchOf, table.name, table.key, overdue, pruneBatch)
+		for deleted := int64(pruneBatch); deleted == pruneBatch; {
 			if err := db.write(ctx, false, func(t *transaction) error {
 				result, err := t.tx.ExecContext(t.ctx, query)
 				if err == nil {
@@ -147,5 +165,5 @@ func (db *database) Prune(ctx context.Context, logAge time.Duration) error {
 			}
 		}
 	}
-	return nil
+	return db.pruneLog(ctx, logKeep)
 }

@@ -23,7 +23,7 @@ func must(t *testing.T, err error) {
 
 func openDatabase(t *testing.T, location string) *database {
 	t.Helper()
-	db, err := open(t.Context(), location)
+	db, err := open(t.Context(), location, Options{})
 	must(t, err)
 	t.Cleanup(func() { must(t, db.Close()) })
 	return db

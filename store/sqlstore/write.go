@@ -59,7 +59,11 @@ func (db *database) transact(ctx context.Context, durable bool, fn func(*transac
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
-	if err := fn(&transaction{db, txCtx, tx}); err != nil {
+	t := &transaction{db: db, ctx: txCtx, tx: tx}
+	if err := fn(t); err != nil {
+		return err
+	}
+	if err := t.writeLog(); err != nil {
 		return err
 	}
 	if !detach() {

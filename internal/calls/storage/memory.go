@@ -10,9 +10,6 @@ import (
 	"time"
 )
 
-// memoryLogSize is how many entries a [Memory] keeps at least.
-const memoryLogSize = 10_000
-
 // Memory is a DB that ends with the process.
 type Memory struct {
 	mu     sync.Mutex
@@ -23,6 +20,7 @@ type Memory struct {
 	grants []Grant            // oldest first
 	spends map[string][]Spend // oldest first
 	log    []Entry
+	head   Head
 	seq    int64
 }
 
@@ -73,30 +71,8 @@ func (m *Memory) Renew(_ context.Context, held, awaited []string, d time.Duratio
 	return nil
 }
 
-// Log implements [DB].
-func (m *Memory) Log(_ context.Context, q LogQuery) ([]Entry, error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var found []Entry
-	for _, e := range m.log {
-		if is(q.Name, e.Name) && is(q.CallID, e.CallID) && is(q.RunID, e.RunID) && is(q.Caller, e.Caller) &&
-			is(q.Tool, e.Tool) && is(q.Outcome, e.Outcome) && !e.Time.Before(q.Since) &&
-			e.Seq > q.After && (q.Before <= 0 || e.Seq < q.Before) {
-			found = append(found, e)
-		}
-	}
-	switch {
-	case q.Limit <= 0 || len(found) <= q.Limit:
-		return found, nil
-	case q.Oldest:
-		return found[:q.Limit], nil
-	default:
-		return found[len(found)-q.Limit:], nil
-	}
-}
-
 // Prune implements [DB].
-func (m *Memory) Prune(_ context.Context, logAge time.Duration) error {
+func (m *Memory) Prune(_ context.Context, logKeep time.Duration) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
@@ -117,7 +93,7 @@ func (m *Memory) Prune(_ context.Context, logAge time.Duration) error {
 		m.spends[budget] = slices.DeleteFunc(spends, func(s Spend) bool { return !s.KeepUntil.After(now) })
 	}
 	maps.DeleteFunc(m.spends, func(_ string, spends []Spend) bool { return len(spends) == 0 })
-	m.log = slices.DeleteFunc(m.log, func(e Entry) bool { return now.Sub(e.Time) > logAge })
+	m.pruneLog(logKeep)
 	return nil
 }
 
@@ -210,17 +186,5 @@ func (tx *memoryTx) Meter(name string) (Meter, error) { return tx.meters[name], 
 
 func (tx *memoryTx) PutMeter(name string, m Meter) error {
 	tx.meters[name] = m
-	return nil
-}
-
-func (tx *memoryTx) Append(entries []Entry) error {
-	for _, e := range entries {
-		tx.seq++
-		e.Seq, e.Size = tx.seq, len(e.Body)
-		tx.log = append(tx.log, e)
-	}
-	if len(tx.log) > 2*memoryLogSize {
-		tx.log = slices.Delete(tx.log, 0, len(tx.log)-memoryLogSize)
-	}
 	return nil
 }

@@ -15,6 +15,10 @@ var ErrCommitUnknown = errors.New("the store did not confirm the change, which m
 // ErrFilesChanged means that a SQLite store's files are not the ones that were opened.
 var ErrFilesChanged = errors.New("the store's files were deleted, replaced, renamed or linked while in use")
 
+// ErrNoHead means that the row which says where the log begins and ends is gone.
+var ErrNoHead = errors.New("the log's head row was removed, so the log can be neither verified nor added to; " +
+	"restore the table mcp_tools_log_head from a backup, or use another store")
+
 // A DB holds calls, grants, meters, spends and the log.
 type DB interface {
 	// Write runs fn as one transaction. A durable one survives a power cut once
@@ -33,15 +37,22 @@ type DB interface {
 	Renew(ctx context.Context, held, awaited []string, d time.Duration) error
 	// Log returns the matching entries, oldest first.
 	Log(ctx context.Context, q LogQuery) ([]Entry, error)
-	// Prune deletes the rows that are past their KeepUntil, and entries older than logAge.
-	Prune(ctx context.Context, logAge time.Duration) error
+	// Head returns the log's head.
+	Head(ctx context.Context) (Head, error)
+	// Chain gives begin the head, and then visit each row of the log by Seq, all as they stood at one
+	// moment. It stops at the first error, and returns it.
+	Chain(ctx context.Context, begin func(Head) error, visit func(Entry) error) error
+	// Prune deletes the rows that are past their KeepUntil. Of the log it deletes only the oldest entries,
+	// for as long as [Head.Due] says so.
+	Prune(ctx context.Context, logKeep time.Duration) error
 	// Ping reports whether the database can be read and written.
 	Ping(ctx context.Context) error
 	Close() error
 }
 
 // A Tx is a transaction. To rule out deadlock, its users lock in this order:
-// a caller, calls from the newest to the oldest, a caller's grants, meters by name, budgets by name, the log.
+// a caller, calls from the newest to the oldest, a caller's grants, meters by name, budgets by name.
+// The log's head comes last by itself.
 type Tx interface {
 	// Lock holds name until the transaction ends, and returns the database's time.
 	Lock(name string) (time.Time, error)
@@ -60,7 +71,7 @@ type Tx interface {
 	LastSpend(budget string) (Spend, error)
 	// AddSpend writes a spend that is later than the budget's last.
 	AddSpend(budget string, s Spend) error
-	// Append adds entries to the log. Their Seq follows the order of commits.
+	// Append adds entries to the log's chain, by the end of the transaction. Their Seq follows the order of commits.
 	Append(entries []Entry) error
 }
 
@@ -138,27 +149,4 @@ type Use struct {
 	// Last is the time of the latest, in Unix microseconds.
 	Last  int64 `json:"last"`
 	Count int   `json:"count"`
-}
-
-// An Entry is a row of the log.
-type Entry struct {
-	Seq                                        int64
-	Time                                       time.Time
-	Name, CallID, RunID, Caller, Tool, Outcome string
-	Body                                       []byte
-	// Size is the length of the stored Body, even if that was not read.
-	Size int
-}
-
-// A LogQuery selects entries. A zero field selects all.
-type LogQuery struct {
-	Name, CallID, RunID, Caller, Tool, Outcome string
-	Since                                      time.Time
-	// After and Before bound Seq.
-	After, Before int64
-	// Limit keeps the newest entries, or the oldest when Oldest is set.
-	Limit  int
-	Oldest bool
-	// Brief leaves the bodies out.
-	Brief bool
 }

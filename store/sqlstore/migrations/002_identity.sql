@@ -30,3 +30,34 @@ CREATE TABLE mcp_tools_spends (
     UNIQUE (budget, spent_at)
 );
 CREATE INDEX mcp_tools_spends_keep ON mcp_tools_spends (keep_until);
+
+-- The log becomes a hash chain, which the program then moves the old entries into. A writer of format 1
+-- that is still running cannot add to it, since it gives no hash.
+DROP INDEX mcp_tools_log_time;
+ALTER TABLE mcp_tools_log RENAME TO mcp_tools_log_format1;
+CREATE TABLE mcp_tools_log (
+    seq        {{numbered}},
+    logged_at  BIGINT NOT NULL,
+    scope      TEXT NOT NULL,
+    call_id    TEXT NOT NULL,
+    run_id     TEXT NOT NULL,
+    caller     TEXT NOT NULL,
+    tool       TEXT NOT NULL,
+    outcome    TEXT NOT NULL,
+    keep_until BIGINT NOT NULL,
+    hash       TEXT NOT NULL,
+    body       TEXT NOT NULL
+);
+CREATE INDEX mcp_tools_log_time ON mcp_tools_log (logged_at);
+
+-- The last entry that retention has cut, and the last that was written.
+CREATE TABLE mcp_tools_log_head (
+    id              INTEGER PRIMARY KEY CHECK (id = 1),
+    cut_seq         BIGINT NOT NULL,
+    cut_keep_until  BIGINT NOT NULL,
+    cut_hash        TEXT NOT NULL,
+    last_seq        BIGINT NOT NULL,
+    last_keep_until BIGINT NOT NULL,
+    last_hash       TEXT NOT NULL
+);
+INSERT INTO mcp_tools_log_head VALUES (1, 0, 0, '', 0, 0, '');
