@@ -50,7 +50,7 @@ function route() {
     link.ariaCurrent = link.getAttribute("href") === `#${view}` ? "page" : null;
   }
   const id = fragment().get("request");
-  attempt(id ? () => inbox.reveal(id, session.reviewer) : VIEWS[view]);
+  attempt(id ? () => inbox.reveal(id) : VIEWS[view]);
 }
 
 /**
@@ -70,11 +70,11 @@ function showSignedIn(signedIn, complaint = "") {
 /** @param {Session} current */
 async function poll(current) {
   if (current.reviewer !== undefined) {
-    await inbox.refresh(current.reviewer);
+    await inbox.refresh();
     return resume();
   }
   const { reviewer } = await get("me");
-  await inbox.refresh(reviewer);
+  await inbox.refresh();
   current.reviewer = reviewer;
   setText(byId("reviewer"), escapeHidden(reviewer));
   showSignedIn(true);

@@ -6,35 +6,43 @@ import { asRefusal, post, requestPath } from "./api.js";
 import { showRequest } from "./details.js";
 import { button, el, setText, setVisible } from "./dom.js";
 import { denyPanel, editPanel } from "./panels.js";
-import { badge, isLive, label, standing, twinsWarning } from "./standing.js";
+import { badge, isLive, label, lastEditor, standing, twinsWarning } from "./standing.js";
+import { Terms } from "./terms.js";
 import { escapeHidden, shown } from "./text.js";
 import { span, until, when } from "./time.js";
-import { showValue } from "./value.js";
 
 /** @import { Panel } from "./panels.js" */
 /** @import { ApprovalRequest } from "./types.js" */
 
-// A snapshot that is behind the one shown is a reply that arrived out of order.
 const PROGRESS = {
   pending: 0, approved: 1, running: 2, unknown: 2, done: 3, denied: 3, revoked: 3, expired: 3, gone: 3,
 };
 const URGENT_MS = 5 * 60 * 1000;
 
-/** @param {ApprovalRequest} request */
-function argumentsOf(request) {
-  if (request.damaged) return "The arguments cannot be read.";
-  const hasAny = request.arguments instanceof Map && request.arguments.size > 0;
-  return hasAny ? showValue(request.arguments, request.schema) : "No arguments.";
+/**
+ * Whether a snapshot is behind the one shown, as a reply that arrives out of order is. The events tell, since a
+ * request can go back to pending. An expiry may have no event yet, and damage loses them all.
+ * @param {ApprovalRequest} snapshot
+ * @param {ApprovalRequest} shownNow
+ */
+function isBehind(snapshot, shownNow) {
+  const gained = snapshot.events?.length ? snapshot.events.length - (shownNow.events?.length ?? 0) : 0;
+  return gained === 0 ? PROGRESS[snapshot.state] < PROGRESS[shownNow.state] : gained < 0;
 }
 
 export class Card {
   #badge = el("span");
   #left = el("span", { className: "left" });
-  #status = el("p", { className: "status", role: "status" });
+  #catchUp = button("Show it", "link", () => this.#showLatestTerms());
+  #standing = el("span");
+  #status = el("p", { className: "status", role: "status" }, this.#standing, " ", this.#catchUp);
+  #terms;
   #twins = el("span", { className: "twins" });
   #slot = el("div");
   // The second half of a double click was aimed at whatever stood here before.
-  #approve = button("Approve", "primary", (click) => click.detail < 2 && this.#send("approve", "{}"));
+  #approve = button("Approve", "primary", (click) => {
+    if (click.detail < 2) this.#send("approve", JSON.stringify({ edits: this.#terms.edits }));
+  });
   #edit = button("Edit", "", () => {
     this.#editing ??= editPanel(this.request);
     this.#open(this.#editing);
@@ -54,14 +62,10 @@ export class Card {
   #panel = null;
   #busy = false;
   #failure = "";
-  /** @type {string | undefined} */
-  #reviewer;
 
-  /**
-   * @param {ApprovalRequest} request
-   * @param {string} [reviewer]
-   */
-  constructor(request, reviewer) {
+  /** @param {ApprovalRequest} request */
+  constructor(request) {
+    this.#terms = new Terms(request);
     const { previous } = request;
     const details = button(request.id.slice(0, 8), "link id", () => showRequest(this.request));
     details.title = details.ariaLabel = `Details of request ${request.id}`;
@@ -73,13 +77,13 @@ export class Card {
         this.#left),
       previous && el("p", { className: "warning" }, el("strong", {}, "An identical call already ran"),
         ` on ${when(previous.time)}, with outcome ${previous.outcome}. Approving runs it again.`),
-      el("div", { className: "arguments" }, argumentsOf(request)),
+      this.#terms.element,
       this.#slot,
       this.#status,
       el("footer", {}, this.#approve, this.#edit, this.#deny, this.#submit, this.#cancel, this.#revoke));
     this.element.dataset.id = request.id;
     this.request = request;
-    this.update(request, reviewer);
+    this.update(request);
   }
 
   /** Whether the reviewer has a form open whose text has gone nowhere. */
@@ -88,14 +92,32 @@ export class Card {
   }
 
   /** @param {ApprovalRequest} request */
-  update(request, reviewer = this.#reviewer) {
-    this.#reviewer = reviewer;
-    if (request.state !== this.request.state) {
-      if (PROGRESS[request.state] < PROGRESS[this.request.state]) return;
-      this.#failure = "";
-    }
+  update(request) {
+    if (isBehind(request, this.request)) return;
+    if (request.state !== this.request.state || request.edits !== this.request.edits) this.#failure = "";
     this.request = request;
     this.#render();
+  }
+
+  /** Whether a vote would be for something that the card does not show. */
+  get #isOutdated() {
+    return this.request.state === "pending" && this.#terms.differFrom(this.request);
+  }
+
+  #showLatestTerms() {
+    const latest = new Terms(this.request);
+    this.#terms.element.replaceWith(latest.element);
+    this.#terms = latest;
+    if (this.#panel !== this.#editing) this.#editing = undefined; // Its text began as arguments that are gone.
+    this.#failure = "";
+    this.#render();
+    this.element.focus({ preventScroll: true });
+  }
+
+  #statusText() {
+    if (!this.#isOutdated) return this.#failure || standing(this.request);
+    if (this.request.edits === this.#terms.edits) return this.#failure || "What this request needs has changed.";
+    return this.#failure || `The arguments have a new edit, by ${lastEditor(this.request)}.`;
   }
 
   #render() {
@@ -108,26 +130,28 @@ export class Card {
     const canExpire = isLive(this.request) && state !== "running";
     setText(this.#left, canExpire ? `${span(until(expires_at))} left` : "");
     this.#left.classList.toggle("error", until(expires_at) < URGENT_MS);
-    setText(this.#status, escapeHidden(this.#failure || standing(this.request, this.#reviewer)));
-    this.#status.classList.toggle("error", this.#failure !== "");
+    this.#terms.showVotes(this.request);
+    setText(this.#standing, escapeHidden(this.#statusText()));
+    this.#catchUp.hidden = !this.#isOutdated;
+    this.#status.classList.toggle("error", this.#failure !== "" || this.#isOutdated);
     this.#status.classList.toggle("waiting", waiting);
     this.#renderButtons();
   }
 
   #renderButtons() {
-    const { state, inbox, caller, damaged } = this.request;
-    const disabled = this.#busy || caller === this.#reviewer;
-    const decidable = state === "pending" && inbox && !damaged;
-    for (const control of [this.#approve, this.#edit, this.#deny, this.#submit]) {
-      control.disabled = disabled || !decidable;
-    }
+    const { state, damaged, may_decide, may_revoke, voted } = this.request;
+    const decidable = state === "pending" && may_decide && !damaged;
+    this.#deny.disabled = this.#busy || !decidable;
+    this.#edit.disabled = this.#deny.disabled || this.#isOutdated;
+    this.#approve.disabled = this.#edit.disabled || voted;
+    this.#submit.disabled = this.#panel?.action === "deny" ? this.#deny.disabled : this.#edit.disabled;
     for (const control of [this.#approve, this.#edit, this.#deny]) control.hidden = this.#panel !== null;
     for (const control of [this.#submit, this.#cancel]) control.hidden = this.#panel === null;
     for (const field of this.#panel?.fields ?? []) field.readOnly = !decidable;
     setText(this.#cancel, decidable ? "Cancel" : "Close");
     setText(this.#revoke, state === "unknown" ? "Clear" : "Revoke");
     setVisible(this.#revoke, isLive(this.request) && state !== "running" && !decidable);
-    this.#revoke.disabled = disabled;
+    this.#revoke.disabled = this.#busy || !may_revoke;
   }
 
   /**
@@ -160,11 +184,16 @@ export class Card {
   async #submitPanel() {
     const panel = this.#panel;
     if (!panel) return;
-    const body = panel.body();
+    const body = panel.body(this.#terms.edits);
     if (body === null) return;
     const refusal = await this.#send(panel.action, body);
     panel.sent = !refusal;
     panel.showProblems?.(refusal?.problems ?? []);
+    if (refusal || this.request.state !== "pending") return;
+    // The edit waits for other votes, and is now what the card is about.
+    this.#editing = undefined;
+    this.#open(null);
+    this.#showLatestTerms();
   }
 
   /**

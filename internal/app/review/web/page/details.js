@@ -1,6 +1,7 @@
 // The dialog that shows all that is known of a request or a log entry.
 
 import { byId, byIdAs, el } from "./dom.js";
+import { progress, spending, why } from "./needs.js";
 import { badge, label, standing, twinsWarning } from "./standing.js";
 import { shown } from "./text.js";
 import { took, when } from "./time.js";
@@ -31,13 +32,21 @@ function open(tool, word, fields) {
 /** @param {Json | undefined} value */
 const optional = (value) => value !== undefined && showValue(value);
 
+/** @param {{by: string, approved: boolean, reason?: string}} vote */
+const describeVote = ({ by, approved, reason }) =>
+  `${by} ${approved ? "in favour" : "against"}${reason ? `: ${reason.replaceAll("\n", " ")}` : ""}`;
+
 /** @param {ApprovalRequest} request */
 export function showRequest(request) {
   const { decision, outcome, previous } = request;
   open(request.tool, label(request), {
     State: standing(request),
+    Description: request.description,
     Arguments: showValue(request.arguments),
-    "Edited to": optional(decision?.edited_arguments),
+    "Edited to": optional(request.edited_arguments ?? decision?.edited_arguments),
+    "Why it was asked": request.requirements?.map((rule) => `${why(rule)}\n${progress(rule, request)}`).join("\n"),
+    Budgets: request.budgets?.map(spending).join("\n"),
+    Votes: request.votes?.map(describeVote).join("\n"),
     Reason: decision?.reason,
     Result: outcome?.result?.text || optional(outcome?.result?.json),
     "Ran before": previous && `${when(previous.time)}, with outcome ${previous.outcome} (request ${previous.id})`,
@@ -55,8 +64,10 @@ export function showRequest(request) {
 }
 
 /** @param {LogEntry} entry */
-export const verdict = ({ decision, decided_by }) =>
-  decision && (decided_by ? `${decision} by ${decided_by}` : decision);
+export function verdict({ outcome, decision, decided_by }) {
+  const word = outcome === "voted" ? "a vote in favour" : decision;
+  return word && (decided_by ? `${word} by ${decided_by}` : word);
+}
 
 /** @param {LogEntry} entry */
 export function showEntry(entry) {

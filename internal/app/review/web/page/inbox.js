@@ -14,16 +14,13 @@ const cards = new Map();
 // Arguments may be large and never change, so each request's are fetched once, for its new card.
 const openRequests = poller("requests?brief=true");
 
-/**
- * @param {ApprovalRequest} request
- * @param {string} [reviewer]
- */
-function place(request, reviewer) {
+/** @param {ApprovalRequest} request */
+function place(request) {
   let card = cards.get(request.id);
   if (card) {
-    card.update(request, reviewer);
+    card.update(request);
   } else {
-    card = new Card(request, reviewer);
+    card = new Card(request);
     cards.set(request.id, card);
     byId("cards").append(card.element);
   }
@@ -43,22 +40,27 @@ async function follow(card) {
   }
 }
 
+/**
+ * What a brief list leaves out.
+ * @param {ApprovalRequest} request
+ */
+function payloadOf({ arguments: asked, schema, description, damaged }) {
+  return { arguments: asked, schema, description, damaged };
+}
+
 const finished = () => [...cards.values()].filter((card) => !isLive(card.request));
 
-/** @param {string} reviewer */
-export async function refresh(reviewer) {
+export async function refresh() {
   /** @type {ApprovalRequest[]} */
   const requests = await openRequests();
   const listed = new Set();
   for (const brief of requests.toReversed()) {
     const known = cards.get(brief.id)?.request;
-    const request = known
-      ? { ...brief, arguments: known.arguments, schema: known.schema, damaged: known.damaged }
-      : await get(requestPath(brief.id));
-    listed.add(place(request, reviewer));
+    const request = known ? { ...brief, ...payloadOf(known) } : await get(requestPath(brief.id));
+    listed.add(place(request));
   }
   await Promise.all([...cards.values()].filter((card) => !listed.has(card) && isLive(card.request)).map(follow));
-  const count = requests.filter(({ state, inbox }) => (state === "pending" && inbox) || state === "unknown").length;
+  const count = requests.filter(({ state, may_decide, voted }) => (may_decide && !voted) || state === "unknown").length;
   setText(byId("count"), count > 99 ? "99+" : String(count));
   byId("count").classList.toggle("some", count > 0);
   document.title = count > 0 ? `(${count}) Approvals` : "Approvals";
@@ -68,10 +70,9 @@ export async function refresh(reviewer) {
 /**
  * Brings one request into view, whatever its state.
  * @param {string} id
- * @param {string} [reviewer]
  */
-export async function reveal(id, reviewer) {
-  const { element } = place(await get(requestPath(id)), reviewer);
+export async function reveal(id) {
+  const { element } = place(await get(requestPath(id)));
   document.querySelector(".linked")?.classList.remove("linked");
   element.classList.add("linked");
   element.focus({ preventScroll: true });

@@ -62,10 +62,10 @@ export function stringify(value, indent = "") {
   return `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
 }
 
-const EXACT_FIELDS = new Set(["arguments", "edited_arguments", "schema", "json"]);
+const EXACT_FIELDS = new Set(["arguments", "edited_arguments", "schema", "json", "amount", "spent", "max"]);
 
 /**
- * Turns a parsed reply into ordinary values, except for the fields that hold a tool's data.
+ * Turns a parsed reply into ordinary values, except for the fields that hold a tool's data or a budget's.
  * @param {Json} value
  * @returns {any} The caller knows the shape by the address that it asked.
  */

@@ -12,7 +12,7 @@ import { shown } from "./text.js";
  * @property {string} submitLabel
  * @property {(HTMLInputElement | HTMLTextAreaElement)[]} fields
  * @property {HTMLElement} element
- * @property {() => string | null} body
+ * @property {(edits: number) => string | null} body Takes the count of edits that the reviewer has seen.
  * @property {(problems: Problem[]) => void} [showProblems]
  * @property {boolean} [sent] Whether the server has recorded its decision.
  */
@@ -40,7 +40,7 @@ export function denyPanel() {
  * @returns {Panel}
  */
 export function editPanel(request) {
-  const value = stringify(request.arguments);
+  const value = stringify(request.edited_arguments ?? request.arguments);
   const rows = Math.min(20, value.split("\n").length + 1);
   const editor = el("textarea", { name: "arguments", value, rows, spellcheck: false, autocapitalize: "off" });
   const note = el("input", { name: "note", autocomplete: "off" });
@@ -57,15 +57,18 @@ export function editPanel(request) {
     list.scrollIntoView({ block: "nearest" });
   }
 
-  /** The edit goes out as it was typed. It is null if it is not one JSON object. */
-  function body() {
+  /**
+   * The edit goes out as it was typed. It is null if it is not one JSON object.
+   * @param {number} edits
+   */
+  function body(edits) {
     try {
       if (!(parse(editor.value) instanceof Map)) throw new SyntaxError("the arguments must be an object");
     } catch (error) {
       showProblems([{ message: `This cannot be sent: ${error instanceof Error ? error.message : error}` }]);
       return null;
     }
-    return `{"reason":${JSON.stringify(note.value)},"edited_arguments":${editor.value}}`;
+    return `{"reason":${JSON.stringify(note.value)},"edits":${edits},"edited_arguments":${editor.value}}`;
   }
 
   return {

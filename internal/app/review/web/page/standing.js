@@ -1,13 +1,14 @@
 // Where a request stands, in words.
 
 import { el } from "./dom.js";
+import { stillNeeded, takesOneVote } from "./needs.js";
 import { until } from "./time.js";
 
 /** @import { ApprovalRequest } from "./types.js" */
 
 /** @type {Record<string, string>} */
 const TONES = {
-  pending: "warn", approved: "info", running: "info", ok: "good", done: "good",
+  pending: "warn", voted: "warn", approved: "info", running: "info", ok: "good", done: "good",
   revoked: "", expired: "", cancelled: "", gone: "",
 };
 
@@ -40,20 +41,41 @@ export function twinsWarning({ twins }) {
 }
 
 /**
+ * Everybody whose vote the decision rests on.
  * @param {ApprovalRequest} request
- * @param {string} [reviewer]
  */
-export function standing(request, reviewer) {
+function approvers({ votes, decision }) {
+  const names = (votes ?? []).map((vote) => (vote.grant ? `${vote.by}, under a grant` : vote.by));
+  return names.filter(Boolean).join(" and ") || decision?.decided_by;
+}
+
+/** @param {ApprovalRequest} request */
+export const lastEditor = ({ events }) => events?.findLast(({ kind }) => kind === "edited")?.by || "a reviewer";
+
+/** @param {ApprovalRequest} request */
+function whilePending(request) {
+  if (!request.inbox) return "Its server's approval port decides this request. Here it can only be revoked.";
+  if (!request.may_revoke) return "This request is your own, so another reviewer must decide it.";
+  if (request.voted) return `Your vote is recorded. It still needs ${stillNeeded(request)}.`;
+  if (!request.may_decide) return `You may not decide this request. It needs ${stillNeeded(request)}.`;
+  if (takesOneVote(request)) {
+    return request.waiting
+      ? "The agent is waiting. It runs as soon as you approve."
+      : "The agent is not waiting now. An approval is held for its next identical call.";
+  }
+  return request.waiting
+    ? "The agent is waiting. It runs once it has every vote that it needs."
+    : "The agent is not waiting now. Votes are held for its next identical call.";
+}
+
+/** @param {ApprovalRequest} request */
+export function standing(request) {
   if (request.damaged) return "Its stored record is damaged, so it cannot run. It can only be revoked.";
   const { decision, outcome } = request;
-  const approved = `Approved${decision?.edited_arguments ? " with edited arguments" : ""}${by(decision?.decided_by)}.`;
+  const approved = `Approved${decision?.edited_arguments ? " with edited arguments" : ""}${by(approvers(request))}.`;
   switch (request.state) {
     case "pending":
-      if (!request.inbox) return "Its server's approval port decides this request. Here it can only be revoked.";
-      if (request.caller === reviewer) return "This request is your own, so another reviewer must decide it.";
-      return request.waiting
-        ? "The agent is waiting. It runs as soon as you approve."
-        : "The agent is not waiting now. An approval is held for its next identical call.";
+      return whilePending(request);
     case "approved":
       return `${approved} ${request.waiting ? "Starting." : "It runs when the agent makes the same call again."}`;
     case "running":
@@ -67,7 +89,7 @@ export function standing(request, reviewer) {
     case "revoked":
       return `${request.started_at ? "Unknown outcome cleared" : "Revoked"}${by(request.revoked_by)}.`;
     case "expired":
-      return decision ? `${approved} It expired before the agent called again.` : "It expired before anybody decided.";
+      return decision ? `${approved} It expired before the agent called again.` : "It expired before it was decided.";
     case "unknown":
       return "It started, and its end was never recorded. Check the effect, then clear it to allow the call again.";
     default:

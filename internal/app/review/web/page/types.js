@@ -18,6 +18,16 @@
  * @property {boolean} [damaged]
  * @property {{id: string, outcome: string, time: string} | null} previous
  * @property {string[]} [twins]
+ * @property {string} [description]
+ * @property {Requirement[] | null} requirements
+ * @property {{by: string, approved: boolean, reason?: string, grant?: string}[] | null} votes
+ * @property {{kind: string, time: string, by?: string}[] | null} events
+ * @property {BudgetUse[]} [budgets]
+ * @property {Json} [edited_arguments]
+ * @property {number} edits
+ * @property {boolean} may_decide
+ * @property {boolean} may_revoke
+ * @property {boolean} voted
  * @property {{approved: boolean, reason?: string, edited_arguments?: Json, decided_by?: string}} [decision]
  * @property {{kind: string, message?: string, result?: {text?: string, json?: Json}}} [outcome]
  * @property {string} [revoked_by]
@@ -27,6 +37,18 @@
  * @property {string} [started_at]
  * @property {string} [finished_at]
  */
+
+/**
+ * @typedef {object} Requirement
+ * @property {string} rule
+ * @property {string} [message]
+ * @property {string[]} [reviewers]
+ * @property {number} quorum
+ * @property {string[]} [approved_by]
+ * @property {boolean} met
+ */
+
+/** @typedef {{name: string, amount?: Json, spent: Json, max: Json, per_seconds: number, over: boolean}} BudgetUse */
 
 /**
  * "gone" is the page's own word for a request that the store no longer has.
