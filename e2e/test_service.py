@@ -1,11 +1,8 @@
 """What only the binary can show of `serve`: signals, notifications, spans and its flags."""
 
 import json
-import queue
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
@@ -14,24 +11,6 @@ from harness.project import eventually, has_ended
 
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 INVOICE = {"customer": "acme", "amount": 20}
-
-
-@pytest.fixture
-def sink():
-    """A server that queues the path and body of each POST."""
-    posts = queue.Queue()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            posts.put((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(200)
-            self.end_headers()
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        server.url, server.posts = f"http://127.0.0.1:{server.server_port}", posts
-        yield server
-        server.shutdown()
 
 
 def call(name, arguments, **more):

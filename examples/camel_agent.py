@@ -2,7 +2,7 @@
 
     python examples/camel_agent.py
 
-The tools and their reviewer are in refunds/. The model is scripted unless OPENAI_API_KEY is set.
+The tools and their reviewer are in orders/. The model is scripted unless OPENAI_API_KEY is set.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ async def main(scratch: str) -> None:
         "args": ["serve", "-f", str(MANIFEST), "--store", f"{scratch}/state.db"],
         "env": {"SHOP_DB": f"{scratch}/shop.db"},
     }
-    async with MCPToolkit(config_dict={"mcpServers": {"refunds": server}}) as toolkit:
+    async with MCPToolkit(config_dict={"mcpServers": {"orders": server}}) as toolkit:
         agent = ChatAgent(model=make_model(), tools=[*toolkit.get_tools()])
         report(await agent.astep(TASK))
 

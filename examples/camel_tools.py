@@ -3,7 +3,7 @@
     pip install ./python
     python examples/camel_tools.py
 
-The tools and their reviewer are in refunds/. The model is scripted unless OPENAI_API_KEY is set.
+The tools and their reviewer are in orders/. The model is scripted unless OPENAI_API_KEY is set.
 """
 
 import os

@@ -1,9 +1,10 @@
-"""What camel_agent.py and camel_tools.py share: the task, its model and the binary."""
+"""What the Python examples share: a task, the model and the binary."""
 
 import json
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,16 @@ from camel.models.stub_model import StubModel
 from camel.types import ChatCompletion, ModelPlatformType, ModelType
 
 EXAMPLES = Path(__file__).resolve().parent
-MANIFEST = EXAMPLES / "refunds" / "tools.yaml"
+MANIFEST = EXAMPLES / "orders" / "tools.yaml"
 TASK = "Customer c-1 has returned everything. Refund each of their orders in full."
+
+Call = tuple[str, dict[str, Any]]
+# What a real model would do for TASK.
+CALLS: Sequence[Call] = (
+    ("list_orders", {"customer": "c-1"}),
+    ("refund_order", {"id": 1, "amount": 40}),
+    ("refund_order", {"id": 2, "amount": 650}),
+)
 
 
 def find_binary() -> str:
@@ -23,11 +32,11 @@ def find_binary() -> str:
     return found or sys.exit("Build the binary first: go build -o bin/mcp-tools ./cmd/mcp-tools")
 
 
-def make_model() -> BaseModelBackend:
-    """Return OpenAI's model if there is a key, and otherwise the scripted one."""
+def make_model(calls: Sequence[Call] = CALLS) -> BaseModelBackend:
+    """Return OpenAI's model if there is a key, and otherwise one that makes these calls."""
     if os.environ.get("OPENAI_API_KEY"):
         return ModelFactory.create(ModelPlatformType.OPENAI, ModelType.DEFAULT)
-    return ScriptedModel(ModelType.STUB)
+    return ScriptedModel(calls)
 
 
 def report(response: Any) -> None:
@@ -38,19 +47,17 @@ def report(response: Any) -> None:
 
 
 class ScriptedModel(StubModel):
-    """Makes the calls that a real model would make for TASK, one a turn."""
+    """Makes the given calls, one a turn."""
 
-    CALLS = (
-        ("list_orders", {"customer": "c-1"}),
-        ("refund_order", {"id": 1, "amount": 40}),
-        ("refund_order", {"id": 2, "amount": 650}),
-    )
+    def __init__(self, calls: Sequence[Call]) -> None:
+        super().__init__(ModelType.STUB)
+        self.calls = calls
 
     def _run(self, messages: list[Any], *args: Any, **kwargs: Any) -> ChatCompletion:
         turn = sum(message["role"] == "tool" for message in messages)
         message: dict[str, Any] = {"role": "assistant", "content": "That is the end of the script."}
-        if turn < len(self.CALLS):
-            name, arguments = self.CALLS[turn]
+        if turn < len(self.calls):
+            name, arguments = self.calls[turn]
             function = {"name": name, "arguments": json.dumps(arguments)}
             call = {"id": f"call_{turn}", "type": "function", "function": function}
             message.update(content=None, tool_calls=[call])

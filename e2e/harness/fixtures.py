@@ -1,5 +1,6 @@
 """The pytest plugin that gives every test the harness."""
 
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 from . import programs
 from .model import Model
 from .project import Project
+from .sink import Sink
 
 
 @pytest.fixture(scope="session")
@@ -39,6 +41,14 @@ def model() -> Iterator[Model]:
     model = Model()
     yield model
     model.close()
+
+
+@pytest.fixture
+def sink() -> Iterator[Sink]:
+    with Sink() as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture(params=["stdio", "http"])

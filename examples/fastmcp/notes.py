@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 from mcp.server.fastmcp import FastMCP
+from mcp.types import ToolAnnotations
 from pydantic import BaseModel
 
 mcp = FastMCP("notes", log_level="WARNING")
 
 NOTES = Path("notes.json")  # mcp-tools runs this file in the manifest's folder.
+READ_ONLY = ToolAnnotations(readOnlyHint=True)
 
 
 class Note(BaseModel):
@@ -20,13 +22,13 @@ def load() -> dict[str, object]:
     return dict(json.loads(NOTES.read_text())) if NOTES.exists() else {}
 
 
-@mcp.tool()
+@mcp.tool(annotations=READ_ONLY)
 def list_notes() -> list[str]:
     """List the titles of all notes."""
     return sorted(load())
 
 
-@mcp.tool()
+@mcp.tool(annotations=READ_ONLY)
 def read_note(title: str) -> Note:
     """Read the note with this title."""
     notes = load()

@@ -33,7 +33,6 @@ tools:
     description: Save a note.
     params:
       text: {type: string, minLength: 1, description: What to write down.}
-    confirm: true           # Or a condition, such as: size(args.text) > 80
     # A command also gets its arguments as JSON on standard input.
     command: [sh, -c, 'printf "%s\n" "$(cat)" >> notes.jsonl && echo Saved.']
 
@@ -46,6 +45,16 @@ tools:
   #     url: "${DESK_URL}/tickets/{{id}}"
   #     headers: {Authorization: "Bearer ${DESK_TOKEN}"}
 
-# Rules add confirmation, blocks, limits and redaction to tools.
+# Another MCP server's tools can stand behind the same rules:
+#
+# servers:
+#   - name: files
+#     command: [npx, -y, "@modelcontextprotocol/server-filesystem", work]
+#     prefix: fs_
+
+# Rules add confirmation, blocks, limits, budgets and redaction to tools.
 rules:
+  # Reads are free, and every other tool asks, also one that you add later.
+  - {confirm: writes}       # Or a condition, such as: size(args.text) > 80
   - {tools: [add_note], block: size(args.text) > 2000, message: Keep a note under 2000 characters.}
+  - {tools: [add_note], budget: {sum: size(args.text), max: 100000, per: 1d}}
