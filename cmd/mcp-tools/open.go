@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,48 +15,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/manifest/demo"
 	"github.com/mcptools/mcp-tools/registry"
-	"github.com/mcptools/mcp-tools/store"
-	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
-
-const (
-	storeVariable = "MCP_TOOLS_STORE"
-	// storeTimeout bounds opening the store, which may wait for another process's migration.
-	storeTimeout = 30 * time.Second
-	// storeNotice is how long that may take in silence.
-	storeNotice = 2 * time.Second
-)
-
-// stateDir depends on HOME alone, because CAMEL passes its child little else.
-func stateDir() (string, error) {
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", usageError(errors.New("HOME is not set; set it, or say where the store is with --store"))
-	}
-	return filepath.Join(home, ".mcp-tools"), nil
-}
-
-// chosenStore is the store that the user named, if any.
-func (a *app) chosenStore() string { return cmp.Or(a.store, os.Getenv(storeVariable)) }
-
-func (a *app) openStore(ctx context.Context) (*store.Store, error) {
-	location := a.chosenStore()
-	if location == "" {
-		dir, err := stateDir()
-		if err != nil {
-			return nil, err
-		}
-		location = filepath.Join(dir, "state.db")
-	}
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	notice := time.AfterFunc(storeNotice, func() {
-		a.logger.Warn("waiting to open the store, which another process may have locked",
-			"at_most", storeTimeout.String())
-	})
-	defer notice.Stop()
-	return sqlstore.Open(ctx, location)
-}
 
 // manifestPath installs the demo if that is the manifest: beside a SQLite store
 // that the user named, and otherwise in the home folder.
@@ -76,8 +32,6 @@ func (a *app) manifestPath() (string, error) {
 	}
 	return demo.Install(filepath.Join(dir, "demo"))
 }
-
-func isURL(location string) bool { return strings.Contains(location, "://") }
 
 // openTools loads the manifest and readies its tools.
 func (a *app) openTools(ctx context.Context) (*catalog.Set, error) {

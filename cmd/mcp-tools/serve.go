@@ -46,6 +46,8 @@ SIGHUP reloads the manifest. One with a mistake is logged, and changes nothing.`
 				opts := server.Options{
 					Version: buildVersion(), Verbatim: set.Manifest.Verbatim, Logger: a.logger, Trace: tracer,
 				}
+				stopCheckpoints := serve.LogCheckpoints(set.Options.Store, a.logger)
+				defer stopCheckpoints()
 				if settings.Addr == "" {
 					return a.serveStdio(ctx, reloader, set, opts, settings.PublicURL)
 				}

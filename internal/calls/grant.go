@@ -170,7 +170,7 @@ func (s *Store) RevokeGrant(ctx context.Context, prefix, by, reason string) (Gra
 			return err
 		}
 		entries, err := encodeEntries([]Entry{{
-			Time: now, Name: g.Name, RunID: g.RunID, Caller: g.Caller, Tool: g.Tool, Outcome: "grant-revoked",
+			Time: now, Name: g.Name, RunID: g.RunID, Caller: g.Caller, Tool: g.Tool, Outcome: GrantRevoked,
 			RequestID: g.RequestID, Decision: Revoked, DecidedBy: by, Reason: reason, Grant: g.ID, Keep: g.LogKeep,
 		}})
 		if err != nil {

@@ -85,7 +85,7 @@ func (c *Call) makeGrant(tx storage.Tx, b ballot) error {
 		g.RunID = c.RunID
 	}
 	entry := c.Entry()
-	entry.Outcome, entry.Grant, entry.Condition = "granted", g.ID, c.redactCondition(g.When, b.redact)
+	entry.Outcome, entry.Grant, entry.Condition = Granted, g.ID, c.redactCondition(g.When, b.redact)
 	c.pendingEntries = append(c.pendingEntries, entry)
 	return putGrant(tx, g)
 }

@@ -10,6 +10,10 @@ import (
 const (
 	OK        = "ok"
 	Cancelled = "cancelled"
+	// Voted is an approval that is not the last that its request needs.
+	Voted        = "voted"
+	Granted      = "granted"
+	GrantRevoked = "grant-revoked"
 	// Started is written before a tool is launched, under a strict log. StartUndone takes it back.
 	Started     = "started"
 	StartUndone = "start-undone"

@@ -30,6 +30,11 @@ var Failures = []string{
 	string(Revoked), string(Expired),
 }
 
+// Outcomes are all that a filter can select by.
+var Outcomes = append([]string{
+	OK, Failed, string(Pending), Voted, string(Approved), Granted, GrantRevoked, Started, StartUndone, Cleared, Lost,
+}, Failures...)
+
 func (f LogFilter) query() storage.LogQuery {
 	q := storage.LogQuery{
 		Name: f.Name, CallID: f.CallID, RunID: f.RunID, Caller: f.Caller, Tool: f.Tool, Since: f.Since, Until: f.Until,

@@ -118,7 +118,7 @@ func (c *Call) Approvers() []string {
 // voteEntry describes an approval that is not the last that its request needs.
 func (c *Call) voteEntry(vote event) Entry {
 	e := c.Entry()
-	e.Outcome, e.Decision, e.DecidedBy, e.Reason = "voted", Approved, vote.By, vote.Reason
+	e.Outcome, e.Decision, e.DecidedBy, e.Reason = Voted, Approved, vote.By, vote.Reason
 	e.EditedArguments = c.loggedEdit()
 	return e
 }

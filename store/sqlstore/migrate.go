@@ -93,7 +93,7 @@ func (t *transaction) apply(file string, version int) error {
 }
 
 // conversions follow the script of the same version, and do what SQL cannot.
-var conversions = map[int][]func(*transaction) error{2: {convertFormat1Calls, chainFormat1Log}}
+var conversions = map[int][]func(*transaction) error{2: {chainFormat1Log, convertFormat1Calls}}
 
 // convertFormat1Calls takes one call at a time, since each may be large.
 func convertFormat1Calls(t *transaction) error {

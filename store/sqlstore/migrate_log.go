@@ -31,6 +31,7 @@ func chainFormat1Log(t *transaction) error {
 	head.Cut.Seq = max(0, highest-total)
 	head.Last = head.Cut
 	for done, after := int64(0), int64(math.MinInt64); done < total; {
+		t.db.progress(done, total)
 		batch, err := t.takeFormat1Batch(after)
 		if err != nil {
 			return err
@@ -43,9 +44,6 @@ func chainFormat1Log(t *transaction) error {
 		}
 		after = batch[len(batch)-1].Seq
 		done += int64(len(batch))
-		if t.db.progress != nil {
-			t.db.progress(done, total)
-		}
 	}
 	if err := t.putHead(head); err != nil {
 		return err

@@ -52,6 +52,9 @@ func open(ctx context.Context, location string, opts Options) (*database, error)
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
 	db.progress = opts.Progress
+	if db.progress == nil {
+		db.progress = func(_, _ int64) {}
+	}
 	ctx = withoutWaitLimit(ctx) // A migration takes as long as the store is large.
 	err = db.migrate(ctx)
 	if err == nil {
@@ -103,7 +106,7 @@ type database struct {
 	writers chan struct{}
 	// beforeMigration, if any, runs in the transaction that migrates a store from a version.
 	beforeMigration func(t *transaction, version int) error
-	// progress, if any, is told how far a migration is.
+	// progress is told how far a migration is.
 	progress func(done, total int64)
 	// files is nil for PostgreSQL.
 	files  *sqliteFiles

@@ -25,6 +25,7 @@ type Source interface {
 	RevokeGrant(ctx context.Context, prefix string) (approval.Grant, error)
 
 	Entries(ctx context.Context, f store.LogFilter) iter.Seq2[store.Entry, error]
+	Checkpoint(ctx context.Context) (store.Checkpoint, error)
 }
 
 // A Request is a request as the API sends it: with what its reader can do about it now.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/policy"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -87,4 +88,10 @@ func (s Direct) Revoke(ctx context.Context, id string) (*Request, error) {
 // RevokeGrant implements [Source].
 func (s Direct) RevokeGrant(ctx context.Context, prefix string) (approval.Grant, error) {
 	return s.Store.RevokeGrant(ctx, prefix, s.Reviewer)
+}
+
+// Entries implements [Source]. It first enters the crashes and expiries that no server was there to notice.
+func (s Direct) Entries(ctx context.Context, f store.LogFilter) iter.Seq2[store.Entry, error] {
+	_ = (*calls.Store)(s.Store).RecordLapses(ctx) // An auditor may have no right to write.
+	return s.Store.Entries(ctx, f)
 }

@@ -33,6 +33,15 @@ func (s *Remote) Entries(ctx context.Context, f store.LogFilter) iter.Seq2[store
 	}
 }
 
+// Checkpoint implements [Source].
+func (s *Remote) Checkpoint(ctx context.Context) (store.Checkpoint, error) {
+	var checkpoint store.Checkpoint
+	if _, err := s.exchange(ctx, http.MethodGet, "log/checkpoint", nil, &checkpoint); err != nil {
+		return checkpoint, err
+	}
+	return store.ParseCheckpoint(checkpoint.String()) // The server's text is printed.
+}
+
 // readOldest pages forward, until it has f.Limit entries or each returns false.
 func (s *Remote) readOldest(ctx context.Context, f store.LogFilter, each func(store.Entry) bool) error {
 	page := f
@@ -106,6 +115,9 @@ func logQuery(f store.LogFilter) url.Values {
 	}
 	if !f.Since.IsZero() {
 		query.Set("since", f.Since.Format(time.RFC3339Nano))
+	}
+	if !f.Until.IsZero() {
+		query.Set("until", f.Until.Format(time.RFC3339Nano))
 	}
 	if f.Oldest {
 		query.Set("after", strconv.FormatInt(f.After, 10))

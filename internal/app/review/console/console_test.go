@@ -127,7 +127,7 @@ func TestNothingFromTheStoreControlsTheTerminal(t *testing.T) {
 		fmt.Fprintln(f, f.Revoke(ctx, "a"))
 		f.check(f.List(ctx, store.Filter{All: true}))
 		f.check(f.Show(ctx, "a"))
-		f.check(f.Log(ctx, store.LogFilter{}, false))
+		f.check(f.Log(ctx, store.LogFilter{}, console.LogFormats["table"], false))
 		out := f.printed(`\u001b[2J\u009b\u202e`, "already denied by")
 		if strings.ContainsAny(out, "\x1b\u009b\u202e\r") {
 			t.Errorf("got %q", out)
@@ -241,10 +241,9 @@ echo "$text" > "$1"`), 0o600)
 
 func TestLogPrintsAllOrTheNewest(t *testing.T) {
 	f := setup(t)
-	f.JSON = true
 	f.writeLog(2001, "pay")
 	for limit, lines := range map[int]int{0: 2001, 3: 3, 1500: 1500} {
-		f.check(f.Log(t.Context(), store.LogFilter{Limit: limit}, false))
+		f.check(f.Log(t.Context(), store.LogFilter{Limit: limit}, console.LogFormats["json"], false))
 		if got := strings.Count(f.printed(`"call-2000"`), "\n"); got != lines {
 			t.Errorf("limit %d: %d lines, want %d", limit, got, lines)
 		}
@@ -256,7 +255,8 @@ func TestFollowMissesNothingOverAnOutage(t *testing.T) {
 		f := setup(t)
 		f.writeLog(5, "pay")
 		go func() {
-			if err := f.Log(t.Context(), store.LogFilter{Tool: "pay", Limit: 2}, true); err != nil {
+			filter := store.LogFilter{Tool: "pay", Limit: 2}
+			if err := f.Log(t.Context(), filter, console.LogFormats["table"], true); err != nil {
 				t.Error(err)
 			}
 		}()
@@ -274,13 +274,14 @@ func TestFollowMissesNothingOverAnOutage(t *testing.T) {
 	})
 }
 
-func TestParseSince(t *testing.T) {
+func TestParseTime(t *testing.T) {
 	now := time.Date(2026, 1, 31, 12, 0, 0, 0, time.FixedZone("", 3600))
 	for text, want := range map[string]string{
 		"90m": "01-31 09:30", "7d": "01-24 11:00", "2026-01-30": "01-29 23:00", "2026-01-30T09:00:00Z": "01-30 09:00",
-		"-1h": "", "7": "", "d": "", "yesterday": "",
+		"-1h": "", "7": "", "d": "", "tomorrow": "",
+		"yesterday": "01-29 23:00", "Today": "01-30 23:00", "2026-01-30 09:30": "01-30 08:30",
 	} {
-		got, err := console.ParseSince(text, now)
+		got, err := console.ParseTime(text, now)
 		if (err != nil) != (want == "") || err == nil && got.UTC().Format("01-02 15:04") != want {
 			t.Errorf("%s: got %v, %v; want %s", text, got, err, want)
 		}

@@ -55,6 +55,7 @@ func newAPI(st *store.Store, opts Options) http.Handler {
 	route(http.MethodGet, "grants/{id}", a.showGrant)
 	route(http.MethodPost, "grants/{id}/revoke", a.revokeGrant)
 	route(http.MethodGet, "log", a.log)
+	route(http.MethodGet, "log/checkpoint", a.checkpoint)
 	mux.Handle("/", a.handler(func(context.Context, apiRequest) (any, error) {
 		return nil, refuse(http.StatusNotFound, "not-found", "the API has no such address")
 	}))

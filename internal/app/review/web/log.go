@@ -16,7 +16,8 @@ func (a *api) log(ctx context.Context, x apiRequest) (any, error) {
 	f := store.LogFilter{Name: a.Name}
 	err := readQuery(x.URL, parameters{
 		"call_id": text(&f.CallID), "run_id": text(&f.RunID), "caller": text(&f.Caller),
-		"tool": text(&f.Tool), "outcome": text(&f.Outcome), "since": instant(&f.Since),
+		"tool": toolPattern(&f.Tool), "outcome": text(&f.Outcome),
+		"since": instant(&f.Since), "until": instant(&f.Until),
 		"after": count(&f.After), "before": count(&f.Before), "limit": count(&f.Limit),
 	})
 	if err != nil {
@@ -45,4 +46,8 @@ func (a *api) log(ctx context.Context, x apiRequest) (any, error) {
 		}
 		return nil
 	}}, nil
+}
+
+func (a *api) checkpoint(ctx context.Context, _ apiRequest) (any, error) {
+	return a.store.Checkpoint(ctx)
 }

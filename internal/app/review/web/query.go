@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/mcptools/mcp-tools/internal/glob"
 )
 
 // parameters holds a reader for each parameter that an address takes. A reader's
@@ -44,6 +46,15 @@ func text(into *string) func(string) error {
 		}
 		*into = s
 		return nil
+	}
+}
+
+func toolPattern(into *string) func(string) error {
+	return func(s string) error {
+		if _, err := glob.Regexp(s); err != nil {
+			return err
+		}
+		return text(into)(s)
 	}
 }
 
