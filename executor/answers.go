@@ -64,8 +64,9 @@ func (c *call) unknownToolError() *Error {
 func (c *call) cancelled() *Error { return c.failure(Cancelled, "was cancelled by its caller", nil) }
 
 func toolChangedError(request *calls.Call) *Error {
-	return newError(ApprovalDenied, "%s has changed since request %s was made, so nothing ran. "+
-		"Check the tool's definition, and call it again if the call is still right.", request.Tool, request.ID)
+	return newError(ApprovalDenied, "%s, or the way it is approved, has changed since request %s was made, "+
+		"so nothing ran. Check the tool's definition, and call it again if the call is still right.",
+		request.Tool, request.ID)
 }
 
 func (c *call) unknownOutcomeError() *Error {

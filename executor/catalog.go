@@ -25,6 +25,8 @@ type catalog struct {
 	users sync.WaitGroup
 	// replaced is closed when another catalog is in force.
 	replaced chan struct{}
+	// reloaded says that another was in force before.
+	reloaded bool
 }
 
 func newCatalog(reg *registry.Registry, opts Options) (*catalog, error) {

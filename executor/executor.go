@@ -47,8 +47,9 @@ type Executor struct {
 	// sharesStore says that the store came from outside, so others may be using it.
 	sharesStore bool
 	// hasStored says that this executor has put a started call in the store.
-	hasStored atomic.Bool
-	inFlight  atomic.Int64
+	hasStored    atomic.Bool
+	startedTools startedTools
+	inFlight     atomic.Int64
 
 	// A shutdown goes through these three in order.
 	draining, graceOver, aborted phase
@@ -91,12 +92,13 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	e.store = (*calls.Store)(opts.Store)
 	e.worker = calls.NewWorker(e.store, e.logger)
 	e.worker.SetLogKeep(opts.Log.Keep)
+	e.startedTools.byName = map[string]definitions{}
 	e.newWork = &e.work
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)
 	e.draining = newPhase(e.graceOver)
 	if catalog.FindReviewer != nil {
-		e.work.Go(func() { e.endOutdatedGrants(catalog, catalog) })
+		e.work.Go(func() { e.endOutdatedGrants(catalog) })
 	}
 	return e, nil
 }

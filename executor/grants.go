@@ -77,14 +77,15 @@ const (
 	toolChanged  = "its tool has changed"
 )
 
-// endOutdatedGrants ends the grants that were made under previous, and can cover nothing under next.
-func (e *Executor) endOutdatedGrants(previous, next *catalog) {
+// endOutdatedGrants ends the grants that were made under previous, and can cover nothing any more.
+func (e *Executor) endOutdatedGrants(previous *catalog) {
 	ctx, cancel := context.WithTimeout(e.graceOver, stepTimeout)
 	defer cancel()
-	grants, err := e.store.Grants(ctx, next.Name, false)
+	grants, err := e.store.Grants(ctx, previous.Name, false)
 	if err != nil {
 		e.logger.Warn("cannot look for grants that should end", "error", err)
 	}
+	next := e.currentCatalog()
 	for _, g := range grants {
 		_, whyEnd := next.findGranter(g)
 		switch {

@@ -20,7 +20,7 @@ func (e *Executor) Call(ctx context.Context, req Request) (registry.Result, erro
 
 // Serve is [Executor.Call] for a transport, which may yet fail to deliver the reply.
 func (e *Executor) Serve(ctx context.Context, req Request) Reply {
-	w := e.resolve(req)
+	w := e.resolve(ctx, req)
 	defer w.close()
 
 	// A call that needs no approval takes one turn, as does one that a grant covers. Any other takes
@@ -51,7 +51,7 @@ func (e *Executor) Serve(ctx context.Context, req Request) Reply {
 
 // resolve finds the request's tool in the catalog in force, and returns the request's wait. That is
 // already over if there is no such tool, or the executor has closed.
-func (e *Executor) resolve(req Request) *wait {
+func (e *Executor) resolve(ctx context.Context, req Request) *wait {
 	w := &wait{}
 	catalog, work := e.enter()
 	w.call = newCall(e, catalog, req, work)
@@ -61,6 +61,7 @@ func (e *Executor) resolve(req Request) *wait {
 		w.fail(w.unreachable("the server is shutting down", nil))
 	case req.Resume != "":
 		// A call that exists needs no slot, and may have outlived its tool.
+	case w.joinStartFromBeforeReload(ctx):
 	case c.plan.missing:
 		w.fail(c.unknownToolError())
 	default:

@@ -28,12 +28,13 @@ func (e *Executor) Reload(reg *registry.Registry, opts Options) (unused <-chan s
 		return nil, fmt.Errorf("the name cannot change from %q to %q without a restart", previous.Name, next.Name)
 	}
 	next.Observe, next.MaxInFlight = previous.Observe, previous.MaxInFlight
+	next.reloaded = true
 	e.catalog = next
 	e.worker.SetLogKeep(next.Log.Keep)
 	close(previous.replaced)
 	if e.newWork == &e.work {
-		e.work.Go(func() { e.endOutdatedRequests(previous, next) })
-		e.work.Go(func() { e.endOutdatedGrants(previous, next) })
+		e.work.Go(func() { e.endOutdatedRequests(previous) })
+		e.work.Go(func() { e.endOutdatedGrants(previous) })
 	}
 	released := make(chan struct{})
 	go func() {
@@ -48,10 +49,11 @@ func (e *Executor) Changed() <-chan struct{} { return e.currentCatalog().replace
 
 // endOutdatedRequests spares reviewers the requests that a reload has left unable to run. One that
 // it misses ends when its caller resumes it.
-func (e *Executor) endOutdatedRequests(previous, next *catalog) {
+func (e *Executor) endOutdatedRequests(previous *catalog) {
 	ctx, cancel := context.WithTimeout(context.Background(), stepTimeout)
 	defer cancel()
-	requests, err := e.store.List(ctx, calls.Filter{Name: next.Name, Brief: true})
+	requests, err := e.store.List(ctx, calls.Filter{Name: previous.Name, Brief: true})
+	next := e.currentCatalog() // A later reload may have undone this one.
 	for _, request := range requests {
 		// Another manifest of the same name may share the store, and its requests are not ours to end.
 		wasOurs := previous.plan(request.Tool).validity.Covers(request)

@@ -41,13 +41,48 @@ func TestReload(t *testing.T) {
 		equal(t, "changed", closed(changed), true)
 		equal(t, "changed again", closed(s.Changed()), false)
 		equal(t, "unused while the tool runs", closed(unused), false)
-		r.call(s, pay(five)).fails(executor.UnknownTool)
+		r.call(s, pay(five)).fails(executor.ToolRunning)
+		r.call(s, pay(`{"amount":6}`)).fails(executor.UnknownTool)
 
 		time.Sleep(time.Minute)
 		equal(t, "unused afterwards", closed(unused), true)
 		r.call(s, executor.Request{Tool: "pay", Resume: token}).is(five)
 		r.call(s, executor.Request{Tool: "pay", Resume: "other"}).fails(executor.UnknownTool)
 		r.ran(five)
+	})
+	for name, change := range map[string]func(*rig){
+		"its tool is removed":     func(r *rig) { r.Spec.Name = "settle" },
+		"its destination changes": func(r *rig) { r.Spec.Destination = "elsewhere" },
+		"its tool gains a default": func(r *rig) {
+			r.Spec.InputSchema = []byte(`{"type":"object","properties":{"amount":{"type":"number"},` +
+				`"currency":{"type":"string","default":"EUR"}}}`)
+		},
+		"it is blocked": func(r *rig) {
+			block := func(context.Context, registry.Call) error { return executor.Block("Frozen.") }
+			r.Guards = []executor.Guard{{Arguments: block}}
+		},
+	} {
+		scenario(t, "a retry without a token finds its running call after "+name, func(t *testing.T, r *rig) {
+			r.Takes = time.Minute
+			s := r.start()
+			r.call(s, pay(five)).fails(executor.ToolRunning)
+			change(r)
+			r.reload(s)
+			r.call(s, pay(five)).fails(executor.ToolRunning)
+			time.Sleep(time.Minute)
+			r.call(s, pay(five)).is(five)
+			r.ran(five)
+		})
+	}
+	scenario(t, "a limit that is changed keeps its count", func(t *testing.T, r *rig) {
+		r.Limits = []executor.Limit{{MaxCalls: 2}}
+		s := r.start()
+		r.call(s, pay(five)).is(five)
+		r.call(s, pay(five)).is(five)
+		r.Limits = []executor.Limit{{MaxCalls: 9}, {MaxCalls: 3}}
+		r.reload(s)
+		r.call(s, pay(five)).is(five)
+		r.call(s, pay(five)).fails(executor.RunLimitExceeded, "3 calls")
 	})
 	inboxScenario(t, "a waiting call lets its catalog go, and runs on the new one", func(t *testing.T, r *rig) {
 		r.AnswerWithin = executor.HoldOpen

@@ -16,17 +16,29 @@ func (p *plan) addLimit(l Limit) {
 	if !selects(l.Tools, l.Except, p.Name) {
 		return
 	}
-	add := func(quotas []calls.Quota, most int, window time.Duration) []calls.Quota {
-		// Named for what it says, a quota is shared by every process that has it.
-		name := fmt.Sprintf("%.12s %d/%s", toolsDigest(l.Tools, l.Except), most, window)
-		q := calls.Quota{Name: name, Max: most, Window: window}
-		if most == 0 || slices.Contains(quotas, q) {
-			return quotas
-		}
+	tools := toolsDigest(l.Tools, l.Except)
+	p.perRun = addQuota(p.perRun, tools, l.MaxCalls, 0)
+	p.perCaller = addQuota(p.perCaller, tools, l.Rate, l.Per)
+}
+
+// addQuota names a quota for what it counts, and not for its maximum. So every process that has it
+// shares it, and a reload that changes the maximum keeps the count.
+func addQuota(quotas []calls.Quota, tools string, most int, window time.Duration) []calls.Quota {
+	if most == 0 {
+		return quotas
+	}
+	q := calls.Quota{
+		Name: fmt.Sprintf("%.12s %s", tools, window), Max: most, Window: window,
+		Format1Name: fmt.Sprintf("%.12s %d/%s", tools, most, window),
+	}
+	same := slices.IndexFunc(quotas, func(other calls.Quota) bool { return other.Name == q.Name })
+	if same < 0 {
 		return append(quotas, q)
 	}
-	p.perRun = add(p.perRun, l.MaxCalls, 0)
-	p.perCaller = add(p.perCaller, l.Rate, l.Per)
+	if most < quotas[same].Max {
+		quotas[same] = q
+	}
+	return quotas
 }
 
 // toolsDigest names a set of tools in the store.

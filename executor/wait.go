@@ -43,7 +43,7 @@ type wait struct {
 // nextTurn waits until this request has arguments to take through the stages. It returns nil once
 // there is an answer instead.
 func (w *wait) nextTurn(ctx context.Context) *call {
-	isFirst := !w.begun
+	isFirst := !w.begun && w.stored == nil
 	w.begun = true
 	switch {
 	case w.over:

@@ -113,15 +113,20 @@ func (w *wait) joinSlowCall(ctx context.Context) bool {
 	if isolated && !e.hasStored.Load() && !c.plan.asksOverBudget {
 		return false
 	}
-	// A tool that is safe to repeat can do without the store.
-	repeatable := c.plan.ReadOnly || c.plan.Idempotent
+	return w.joinIfStored(ctx, c.proposal(needs{}))
+}
+
+// joinIfStored returns false only if the store has no such call, or the tool can do without knowing.
+func (w *wait) joinIfStored(ctx context.Context, proposal calls.Proposal) bool {
+	c := w.call
+	repeatable := !c.plan.missing && (c.plan.ReadOnly || c.plan.Idempotent)
 	search := ctx
 	if repeatable {
 		var cancel context.CancelFunc
 		search, cancel = context.WithTimeout(ctx, briefStep)
 		defer cancel()
 	}
-	found, err := c.find(search, c.proposal(needs{}), e.worker.Join)
+	found, err := c.find(search, proposal, c.e.worker.Join)
 	_, uncounted := errors.AsType[*calls.UncountedError](err)
 	if errors.Is(err, calls.ErrNotFound) || repeatable && err != nil && !uncounted {
 		return false

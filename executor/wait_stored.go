@@ -159,6 +159,7 @@ func (w *wait) startStored(ctx context.Context, c *call, needs needs) bool {
 func (x *execution) supervise(stop context.Context, running *calls.Call) {
 	e := x.call.e
 	e.hasStored.Store(true)
+	e.startedTools.add(x.call.plan)
 	watch := e.worker.Watch(running, calls.Holder)
 	e.inFlight.Add(1)
 	x.call.work.Go(func() {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 )
@@ -26,15 +27,34 @@ func untilTerminalCloses(ctx context.Context) (context.Context, context.CancelFu
 	}
 	hangups := notifyHangup()
 	go func() {
-		defer cancel()
-		// A terminal that was hung up no longer answers as one.
-		for logsToTerminal() {
-			select {
-			case <-hangups:
-			case <-ctx.Done():
-				return
-			}
+		if awaitHangup(ctx, hangups, logsToTerminal) {
+			cancel()
 		}
 	}()
 	return ctx, cancel
+}
+
+// hangupDelay is how long after a terminal has closed its SIGHUP may still come, at least.
+const hangupDelay = time.Second
+
+// awaitHangup reports whether a SIGHUP came from a terminal that closed. A server that was disowned
+// gets none then, and for it any later SIGHUP means a reload.
+func awaitHangup(ctx context.Context, hangups <-chan os.Signal, hasTerminal func() bool) bool {
+	ticker := time.NewTicker(hangupDelay)
+	defer ticker.Stop()
+	for wasClosed := false; ; {
+		select {
+		case <-hangups:
+			if !hasTerminal() { // One that was hung up no longer answers as a terminal.
+				return true
+			}
+		case <-ticker.C:
+			if wasClosed {
+				return false
+			}
+			wasClosed = !hasTerminal()
+		case <-ctx.Done():
+			return false
+		}
+	}
 }

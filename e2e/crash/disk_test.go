@@ -4,6 +4,7 @@ package crash
 
 import (
 	"bytes"
+	"database/sql"
 	"os"
 	"path/filepath"
 	"strings"
@@ -99,12 +100,11 @@ func TestUnwritableStore(t *testing.T) {
 }
 
 func TestCorruptStore(t *testing.T) {
-	for name, damage := range map[string]struct {
-		from      int
-		kind, why string
-	}{
-		"header": {0, died, "not a database"},
-		"tables": {2 * 4096, "internal-error", "malformed"}, // Past the schema and the version.
+	for name, damage := range map[string]struct{ pages, kind, why string }{
+		"header": {"SELECT 1", died, "not a database"},
+		"tables": {
+			"SELECT rootpage FROM sqlite_schema WHERE tbl_name != 'mcp_tools_version'", "internal-error", "malformed",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "inbox")
@@ -112,13 +112,27 @@ func TestCorruptStore(t *testing.T) {
 			p.approve(s)
 			// A clean exit leaves everything in the one file.
 			s.stop()
-			data := must(os.ReadFile(p.store))
-			copy(data[damage.from:], bytes.Repeat([]byte{0xff}, len(data)))
-			check(os.WriteFile(p.store, data, 0o600))
+			p.overwritePages(damage.pages)
 
 			s = p.serve()
 			p.refuses(s, damage.kind)
 			p.says(s, damage.why)
 		})
 	}
+}
+
+// overwritePages destroys the pages of the store whose numbers a query selects.
+func (p *project) overwritePages(query string) {
+	const pageSize = 4096
+	data := must(os.ReadFile(p.store))
+	db := must(sql.Open("sqlite", p.store))
+	rows := must(db.Query(query))
+	for rows.Next() {
+		var page int
+		check(rows.Scan(&page))
+		copy(data[(page-1)*pageSize:], bytes.Repeat([]byte{0xff}, pageSize))
+	}
+	check(rows.Err())
+	check(db.Close())
+	check(os.WriteFile(p.store, data, 0o600))
 }

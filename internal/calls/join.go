@@ -133,6 +133,7 @@ func (w *Worker) choose(p Proposal, live []*Call) (*Call, error) {
 		valid := p.Validity.Covers(c) || p.Validity.sharesEffect(c) || c.State == Unknown
 		heldByAnother := c.held() && !c.BelongsTo(p.Invocation)
 		switch {
+		case p.StartedOnly && c.StartedAt.IsZero():
 		case c.Reviewed() && !p.Reviewed && !p.MayNeedApproval && c.StartedAt.IsZero():
 			// The call needs no approval any more, and nothing has run for that request.
 		case c.Damaged || c.Blocks():

@@ -38,6 +38,8 @@ type Proposal struct {
 	// SameArguments reports whether arguments that were stored under another schema mean the same
 	// as these. It may be nil.
 	SameArguments func(stored json.RawMessage) bool
+	// StartedOnly passes over the identical calls of others that have not started.
+	StartedOnly bool
 	// UndecidedSince is the Since of the first [UndecidedError] that this proposal got.
 	UndecidedSince time.Time
 

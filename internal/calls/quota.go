@@ -28,6 +28,8 @@ type Quota struct {
 	Name   string
 	Max    int
 	Window time.Duration
+	// Format1Name is the name under which a store of format 1 may have counted its calls.
+	Format1Name string
 }
 
 // A QuotaError means that a quota is used up.
@@ -101,7 +103,10 @@ func takeUpTo(tx storage.Tx, meters []Meter, readings []reading, n int) (int, er
 
 // recent returns the uses that still count against q.
 func (r *reading) recent(q Quota) []storage.Use {
-	uses := r.Uses[q.Name]
+	uses, counted := r.Uses[q.Name]
+	if !counted {
+		uses = r.Uses[q.Format1Name]
+	}
 	for q.Window > 0 && len(uses) > 0 && r.now.Sub(time.UnixMicro(uses[0].Last)) >= q.Window {
 		uses = uses[1:]
 	}

@@ -111,7 +111,7 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	}
 	set.opts = opts
 	set.opts.Previous = nil // Or no Set would ever be freed.
-	hasSecrets := set.shared.addSecrets(set)
+	hasSecrets, dropSecrets := set.shared.addSecrets(m.Secrets)
 	set.Options = executorOptions(m, set.shared.hide, hasSecrets)
 	set.Options.AllowUnmatchedPatterns = relisted != nil
 
@@ -142,6 +142,9 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	}
 	if err := cmp.Or(ctx.Err(), m.Err()); err != nil {
 		_ = b.Close() // The mistakes are what matters.
+		if opts.Previous != nil {
+			dropSecrets()
+		}
 		return nil, err
 	}
 	b.Warnings = m.Warnings()
@@ -187,7 +190,6 @@ func (b *builder) register() {
 // Close stops the upstream servers and closes the databases that no other Set
 // shares. Call it after the last call to a tool of s has ended.
 func (s *Set) Close() error {
-	defer s.shared.removeSecrets(s)
 	unused := s.release()
 	errs := make([]error, len(unused))
 	var wg sync.WaitGroup

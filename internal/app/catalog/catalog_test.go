@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,7 +55,7 @@ func open(t testing.TB, path string) *catalog.Set {
 func serve(t *testing.T, set *catalog.Set, approve bool) func(tool, arguments string) string {
 	t.Helper()
 	opts := set.Options
-	opts.Logger, opts.Store = quiet.Logger, store.Memory()
+	opts.Logger, opts.Store = quiet.Logger, cmp.Or(opts.Store, store.Memory())
 	opts.Port = approval.Func(func(context.Context, approval.Request) (approval.Decision, error) {
 		return approval.Decision{Approved: approve}, nil
 	})

@@ -192,7 +192,7 @@ tools:
 	contain(t, []string{serve(t, r.load(text), true)("a", `{}`)}, "21")
 }
 
-func TestSecretsAreMaskedWhileTheirSetIsOpen(t *testing.T) {
+func TestSecretsStayMaskedOnceTheirSetHasLoaded(t *testing.T) {
 	const text = `tools: [{name: say, description: d, command: {argv: [echo, first-secret], env: {TOKEN: %s}}}]`
 	r := newReloader(t)
 	first := r.load(fmt.Sprintf(text, "first-secret"))
@@ -201,10 +201,8 @@ func TestSecretsAreMaskedWhileTheirSetIsOpen(t *testing.T) {
 	}
 	call := serve(t, r.load(fmt.Sprintf(text, "second-secret")), true)
 	contain(t, r.secrets, "first-secret", "second-secret")
-	contain(t, []string{call("say", `{}`)}, "[redacted]")
 	_ = first.Close()
-	_ = r.set.Close()
-	contain(t, r.secrets, "second-secret")
+	contain(t, []string{call("say", `{}`)}, "[redacted]")
 }
 
 func TestAStdioServerIsFollowedAcrossARestart(t *testing.T) {

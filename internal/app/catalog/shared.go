@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"io"
-	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -15,10 +14,11 @@ type shared struct {
 	// announceSecrets may be nil.
 	announceSecrets func([]string)
 	mask            atomic.Pointer[func(string) string]
+	// secrets are those of every Set that has loaded, since a file or a kept server may still show an old one.
+	secrets []string
 
 	mu          sync.Mutex
 	connections map[string]*connection // by key
-	secrets     map[*Set][]string      // of each open Set
 }
 
 // A connection is an upstream server or a database pool, and how often Sets hold it.
@@ -29,11 +29,7 @@ type connection struct {
 }
 
 func newShared(announceSecrets func([]string)) *shared {
-	return &shared{
-		announceSecrets: announceSecrets,
-		connections:     map[string]*connection{},
-		secrets:         map[*Set][]string{},
-	}
+	return &shared{announceSecrets: announceSecrets, connections: map[string]*connection{}}
 }
 
 // connect returns the connection that an open Set has under key, or else a new
@@ -75,34 +71,23 @@ func (s *Set) release() (unused []*connection) {
 	return unused
 }
 
-// addSecrets masks the secrets of s, and reports whether any open Set has a secret.
-func (h *shared) addSecrets(s *Set) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.secrets[s] = s.Manifest.Secrets
-	return len(h.updateMask()) > 0
+// addSecrets masks more secrets, and reports whether there is any. undo is for a Set that fails to load:
+// half of a typed secret could be an ordinary word. Sets are made one at a time.
+func (h *shared) addSecrets(more []string) (hasSecrets bool, undo func()) {
+	before := h.secrets
+	all := slices.Concat(before, more)
+	slices.Sort(all)
+	h.setSecrets(slices.Compact(all))
+	return len(all) > 0, func() { h.setSecrets(before) }
 }
 
-// removeSecrets leaves those of the last Set masked, since the program may still log.
-func (h *shared) removeSecrets(s *Set) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.secrets, s)
-	if len(h.secrets) > 0 {
-		h.updateMask()
-	}
-}
-
-func (h *shared) updateMask() (secrets []string) {
-	secrets = slices.Concat(slices.Collect(maps.Values(h.secrets))...)
-	slices.Sort(secrets)
-	secrets = slices.Compact(secrets)
+func (h *shared) setSecrets(secrets []string) {
+	h.secrets = secrets
 	h.mask.Store(new(redact.Values(secrets)))
 	if h.announceSecrets != nil {
 		h.announceSecrets(secrets)
 	}
-	return secrets
 }
 
-// hide masks the secrets of every open Set.
+// hide masks the secrets.
 func (h *shared) hide(text string) string { return (*h.mask.Load())(text) }

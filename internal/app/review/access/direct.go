@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/policy"
-	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -92,6 +91,6 @@ func (s Direct) RevokeGrant(ctx context.Context, prefix string) (approval.Grant,
 
 // Entries implements [Source]. It first enters the crashes and expiries that no server was there to notice.
 func (s Direct) Entries(ctx context.Context, f store.LogFilter) iter.Seq2[store.Entry, error] {
-	_ = (*calls.Store)(s.Store).RecordLapses(ctx) // An auditor may have no right to write.
+	_ = s.RecordLapses(ctx) // An auditor may have no right to write.
 	return s.Store.Entries(ctx, f)
 }
