@@ -57,6 +57,10 @@ def call(server, bill, *, tool="pay", run=None, token=None):
     return kind, result.get("_meta", {}).get("mcp-tools/call")
 
 
+def entries(project):
+    return [json.loads(line) for line in project.cli("log", "--json").splitlines()]
+
+
 def settle(server, bill, **options):
     """Call until the answer is not that the tool is running, and return its kind."""
     return eventually(lambda: {call(server, bill, **options)[0]} - {"tool-running"}).pop()
@@ -107,7 +111,7 @@ def test_a_released_store_opens_whole_and_its_approvals_run_once(project, first_
     this_release, project.binary = project.binary, first_release
     old_server, ids = write_every_state(project)
     before = json.loads(project.cli("approvals", "list", "--all", "--json"))
-    log_before = project.cli("log", "--json")
+    log_before = entries(project)
     states = {request["state"] for request in before}
     assert states == {"pending", "approved", "done", "denied", "revoked", "expired", "unknown"}
 
@@ -115,8 +119,11 @@ def test_a_released_store_opens_whole_and_its_approvals_run_once(project, first_
     after = json.loads(project.cli("approvals", "list", "--all", "--json"))
     for request in before + after:
         request["expires_at"] = request["expires_at"][:23]  # The store keeps microseconds.
-    assert after == before
-    assert project.cli("log", "--json") == log_before
+    for old, new in zip(before, after, strict=True):
+        assert {key: new[key] for key in old} == old
+    # The old release entered an expiry or a crash only when a server came across it.
+    assert entries(project)[: len(log_before)] == log_before
+    assert "The chain is whole" in project.cli("log", "verify")
 
     # What is left running of the old release can spend nothing, and its commands say why.
     assert call(old_server, "approved")[0] == "internal-error"

@@ -228,3 +228,9 @@ func check(err error) {
 		panic(err)
 	}
 }
+
+// edit replaces a part of the manifest.
+func (p *project) edit(old, replacement string) {
+	text := string(must(os.ReadFile(filepath.Join(p.dir, "tools.yaml"))))
+	p.write("tools.yaml", strings.Replace(text, old, replacement, 1))
+}

@@ -45,6 +45,7 @@ var cases = []func(*testing.T, *site){
 	aBudgetIsTakenAtTheStart, anUndoneStartPaysOnce, budgetsAreShownInTheirOrder,
 
 	decisionsAreLogged, logFilters, followingTheLogMissesNothing, largeLogsAreReadInParts, pruning,
+	logPatterns, racingWritersMakeOneChain, noWriterCutsWhatAnotherKeeps,
 }
 
 func TestMemory(t *testing.T) {

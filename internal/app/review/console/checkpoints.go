@@ -15,7 +15,7 @@ import (
 const maxCheckpointBytes = 256 << 20
 
 // checkpointInLine finds one on a line of its own, after a date, or in a server's log.
-var checkpointInLine = regexp.MustCompile(`(?:^|[\s"])(\d+\s+[[:xdigit:]]{64})(?:$|[\s"])`)
+var checkpointInLine = regexp.MustCompile(`(?:^|[\s"])(\d+\s+[[:xdigit:]]{64})\b`)
 
 // ReadCheckpoints reads one from each line that is not empty or a comment. It passes over no other line,
 // since a damaged checkpoint must not look like one that held.

@@ -49,7 +49,7 @@ type fixture struct {
 
 func setup(t *testing.T) *fixture { return setupOn(t, store.Memory(), "billing") }
 
-func setupOn(t *testing.T, st *store.Store, name string) *fixture {
+func setupOn(t *testing.T, st *store.Store, name string, rules ...executor.Confirm) *fixture {
 	t.Helper()
 	f := &fixture{t: t, store: st, asked: make(chan string, 1)}
 	reg := registry.New()
@@ -63,7 +63,8 @@ func setupOn(t *testing.T, st *store.Store, name string) *fixture {
 	var err error
 	f.exec, err = executor.New(reg, executor.Options{
 		Name: name, Store: st, AnswerWithin: executor.HoldOpen, Logger: slog.New(slog.DiscardHandler),
-		Port: &approval.Inbox{Notify: func(_ context.Context, req approval.Request) { f.asked <- req.ID }},
+		Confirms: rules,
+		Port:     &approval.Inbox{Notify: func(_ context.Context, req approval.Request) { f.asked <- req.ID }},
 	})
 	check(t, err)
 	t.Cleanup(func() { _ = f.exec.Close(context.Background()) })

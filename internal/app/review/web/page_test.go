@@ -31,6 +31,7 @@ func TestPage(t *testing.T) {
 		"revoke":           pageRevokes,
 		"unknown outcome":  pageClearsAnUnknownOutcome,
 		"damage and twins": pageShowsDamageAndTwins,
+		"quorum":           pageOffersOnlyWhatCounts,
 		"edit":             pageEdits,
 		"live updates":     pageMovesNothing,
 		"markup":           pageShowsMarkupAsText,
@@ -63,6 +64,24 @@ func pageApproves(browser context.Context, t *testing.T) {
 	p.see("#history-rows", "finance")
 	p.click("#history-rows", "")
 	p.see("dialog", "Result")
+}
+
+func pageOffersOnlyWhatCounts(browser context.Context, t *testing.T) {
+	two := executor.Approvers{Reviewers: []string{"finance", "cfo"}, Quorum: 2, Message: "Two <b>people</b>."}
+	f := setupOn(t, store.Memory(), "billing", executor.Confirm{Approvers: two})
+	a := f.ask(invoice)
+	p := f.signIn(browser)
+	offered := func(label string) string {
+		return js(`[...document.querySelectorAll(%s + " button")].some((e) => e.textContent.startsWith(%s) &&
+			!e.disabled && e.checkVisibility({visibilityProperty: true}))`, a.card(), label)
+	}
+	p.see(a.card(), "Two <b>people</b>.")
+	p.click(a.card(), "Approve")
+	p.until("!" + offered("Approve") + " && " + offered("Deny"))
+	f.wantState(a.id, store.Pending)
+	f.review(a.id, approval.Decision{Approved: true, DecidedBy: "cfo"})
+	contains(t, a.answer(), invoice)
+	p.see(a.card(), "It ran.")
 }
 
 func pageDeniesByKeyboard(browser context.Context, t *testing.T) {
