@@ -5,12 +5,17 @@ linters:
     - copyloopvar
     - errorlint
     - gocritic
+    - lll
     - nolintlint
     - revive
     - rowserrcheck
     - unconvert
     - usestdlibvars
     - wastedassign
+  settings:
+    lll:
+      line-length: 120
+      tab-width: 4
   exclusions:
     presets:
       - std-error-handling
