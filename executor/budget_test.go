@@ -20,7 +20,7 @@ func budget(most int64, over *executor.Approvers) []executor.Budget {
 }
 
 func TestABudget(t *testing.T) {
-	scenario(t, "sums exactly, over a window that slides, across runs", func(t *testing.T, r *rig) {
+	scenario(t, "sums exactly, over a window that slides, across runs", func(_ *testing.T, r *rig) {
 		r.Budgets = budget(1, nil)
 		s := r.start()
 		for i := range 10 {
@@ -36,7 +36,7 @@ func TestABudget(t *testing.T) {
 		r.call(s, pay(amount("0.2"))).fails(executor.RunLimitExceeded, "0.9 is spent")
 		r.call(s, pay(amount("0.1"))).is(amount("0.1"))
 	})
-	scenario(t, "is not refilled by a negative amount, or by a failure", func(t *testing.T, r *rig) {
+	scenario(t, "is not refilled by a negative amount, or by a failure", func(_ *testing.T, r *rig) {
 		r.Budgets = budget(5, nil)
 		r.returns(registry.Result{}, errDisk)
 		s := r.start()

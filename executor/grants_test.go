@@ -58,7 +58,7 @@ func TestAGrant(t *testing.T) {
 		r.pending(s, pay(amount(500)))
 		equal(t, "state", r.latestGrant().State, approval.GrantUsedUp)
 	})
-	grantScenario(t, "is bound to its caller, its run and its granter's own power", func(t *testing.T, r *rig) {
+	grantScenario(t, "is bound to its caller, its run and its granter's own power", func(_ *testing.T, r *rig) {
 		s := r.start()
 		r.grant(s, approval.Allowance{})
 		other, inRun := pay(amount(200)), pay(amount(200))
@@ -171,12 +171,12 @@ func TestABadGrantDecidesNothing(t *testing.T) {
 		"no longer than": {For: 25 * time.Hour},
 		"negative":       {Uses: -1},
 	} {
-		grantScenario(t, saying, func(t *testing.T, r *rig) {
+		grantScenario(t, saying, func(_ *testing.T, r *rig) {
 			s := r.start()
 			r.voteFails(s, r.pending(s, pay(amount(101))), allowing(cfo, allow), store.ErrBadGrant, saying)
 		})
 	}
-	grantScenario(t, "from a request that needs two", func(t *testing.T, r *rig) {
+	grantScenario(t, "from a request that needs two", func(_ *testing.T, r *rig) {
 		s := r.start()
 		id := r.pending(s, pay(amount(4000)))
 		r.vote(s, id, controller)

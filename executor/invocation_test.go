@@ -231,7 +231,7 @@ func TestAToolThatChanges(t *testing.T) {
 
 	changes["description"] = reword
 	for name, change := range changes {
-		scenario(t, "its "+name+" is still blocked by an unknown outcome", func(t *testing.T, r *rig) {
+		scenario(t, "its "+name+" is still blocked by an unknown outcome", func(_ *testing.T, r *rig) {
 			r.port(0, yes)
 			r.Takes = 30 * time.Second
 			s := r.start()

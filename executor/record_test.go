@@ -39,7 +39,9 @@ func neverSays(t *testing.T, value any, secret string) {
 }
 
 func TestEveryFailureIsLoggedWithItsMessage(t *testing.T) {
-	blocks := executor.Guard{Arguments: func(context.Context, registry.Call) error { return executor.Block("Not today.") }}
+	blocks := executor.Guard{Arguments: func(context.Context, registry.Call) error {
+		return executor.Block("Not today.")
+	}}
 	for _, c := range []struct {
 		kind    executor.Kind
 		arrange func(*rig)
@@ -49,10 +51,13 @@ func TestEveryFailureIsLoggedWithItsMessage(t *testing.T) {
 		{executor.UnknownTool, func(*rig) {}, executor.Request{Tool: "pai"}, `"pai"`},
 		{executor.ToolArgsInvalid, func(*rig) {}, pay(`{"amount":"much"}`), "amount"},
 		{executor.GuardrailBlocked, func(r *rig) { r.Guards = []executor.Guard{blocks} }, pay(five), "Not today."},
-		{executor.ToolError, func(r *rig) { r.returns(registry.Result{}, registry.Errorf("No funds.")) }, pay(five), "No funds."},
+		{executor.ToolError, func(r *rig) { r.returns(registry.Result{}, registry.Errorf("No funds.")) }, pay(five),
+			"No funds."},
 		{executor.ToolFailed, func(r *rig) { r.returns(registry.Result{}, errors.New("EOF")) }, pay(five), "failed"},
-		{executor.ToolTimeout, func(r *rig) { r.Spec.Timeout, r.Takes = time.Second, time.Hour }, pay(five), "timed out"},
-		{executor.ApprovalDenied, func(r *rig) { r.port(0, approval.Decision{Reason: "Too much."}) }, pay(five), "Too much."},
+		{executor.ToolTimeout, func(r *rig) { r.Spec.Timeout, r.Takes = time.Second, time.Hour }, pay(five),
+			"timed out"},
+		{executor.ApprovalDenied, func(r *rig) { r.port(0, approval.Decision{Reason: "Too much."}) }, pay(five),
+			"Too much."},
 	} {
 		scenario(t, string(c.kind), func(t *testing.T, r *rig) {
 			c.arrange(r)
@@ -201,7 +206,7 @@ func TestStrictLog(t *testing.T) {
 		entries := r.logged("started ok")
 		equal(t, "call", entries[0].CallID, entries[1].CallID)
 	})
-	inboxScenario(t, "enters an approved and a granted start", func(t *testing.T, r *rig) {
+	inboxScenario(t, "enters an approved and a granted start", func(_ *testing.T, r *rig) {
 		seesItsStart(r)
 		s, allowing := r.start(), yes
 		allowing.Allow = &approval.Allowance{}
@@ -210,7 +215,7 @@ func TestStrictLog(t *testing.T) {
 		r.call(s, pay(`{"amount":6}`)).is(`started {"amount":6}`)
 	})
 	for name, health := range map[string]int32{"full": full, "down": down, "stuck": stuck} {
-		scenario(t, "starts only what is read-only while the store is "+name, func(t *testing.T, r *rig) {
+		scenario(t, "starts only what is read-only while the store is "+name, func(_ *testing.T, r *rig) {
 			r.Log.Strict, r.Spec.Idempotent = true, true
 			s := r.start()
 			r.db.set(health)
@@ -235,7 +240,7 @@ func TestStrictLog(t *testing.T) {
 }
 
 func TestAToolLearnsWhoApproved(t *testing.T) {
-	inboxScenario(t, "in person or by a grant", func(t *testing.T, r *rig) {
+	inboxScenario(t, "in person or by a grant", func(_ *testing.T, r *rig) {
 		r.Spec.Handler = func(ctx context.Context, _ schema.Arguments) (registry.Result, error) {
 			call := registry.CallFrom(ctx)
 			return registry.Result{Text: strings.Join(call.ApprovedBy, "+")}, nil

@@ -62,7 +62,7 @@ func TestReload(t *testing.T) {
 			r.Guards = []executor.Guard{{Arguments: block}}
 		},
 	} {
-		scenario(t, "a retry without a token finds its running call after "+name, func(t *testing.T, r *rig) {
+		scenario(t, "a retry without a token finds its running call after "+name, func(_ *testing.T, r *rig) {
 			r.Takes = time.Minute
 			s := r.start()
 			r.call(s, pay(five)).fails(executor.ToolRunning)
@@ -74,7 +74,7 @@ func TestReload(t *testing.T) {
 			r.ran(five)
 		})
 	}
-	scenario(t, "a limit that is changed keeps its count", func(t *testing.T, r *rig) {
+	scenario(t, "a limit that is changed keeps its count", func(_ *testing.T, r *rig) {
 		r.Limits = []executor.Limit{{MaxCalls: 2}}
 		s := r.start()
 		r.call(s, pay(five)).is(five)
@@ -133,7 +133,7 @@ func TestReload(t *testing.T) {
 		r.reload(staging)
 		equal(t, "state", r.latest().State, store.Pending)
 	})
-	scenario(t, "limits keep their counts", func(t *testing.T, r *rig) {
+	scenario(t, "limits keep their counts", func(_ *testing.T, r *rig) {
 		r.Limits = []executor.Limit{{MaxCalls: 1}}
 		s := r.start()
 		r.call(s, pay(five)).is(five)

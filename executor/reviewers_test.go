@@ -187,7 +187,7 @@ func TestAnEditNeedsWhatTheModelWouldHave(t *testing.T) {
 		equal(t, "inbox", r.latest().Inbox, true)
 		r.ran()
 	})
-	financeScenario(t, "and one that is blocked is refused", func(t *testing.T, r *rig) {
+	financeScenario(t, "and one that is blocked is refused", func(_ *testing.T, r *rig) {
 		r.Guards = []executor.Guard{{Arguments: func(_ context.Context, call registry.Call) error {
 			if above(9000)(call) {
 				return executor.Block("Too much.")

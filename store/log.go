@@ -67,7 +67,7 @@ func publicEntry(e calls.Entry) Entry {
 	}
 }
 
-// Failed, as the Outcome of a [LogFilter], selects every entry that ends a call without a result: each
+// Failed is the Outcome of a [LogFilter] that selects every entry that ends a call without a result: each
 // kind of error, and a request that was revoked or expired.
 const Failed = calls.Failed
 

@@ -65,7 +65,8 @@ func (b *bench) release(ctx context.Context) (*table, error) {
 				return nil, err
 			}
 			before, now := costs[0].cpu, costs[1].cpu
-			t.add(fmt.Sprintf("%s, on %s", kind.name, via), figure(before), figure(now), fmt.Sprintf("%.2f×", now/before))
+			t.add(fmt.Sprintf("%s, on %s", kind.name, via), figure(before), figure(now),
+				fmt.Sprintf("%.2f×", now/before))
 		}
 	}
 	return t, nil

@@ -39,7 +39,8 @@ func TestAStrictLogShowsAWriteThatWasCutOff(t *testing.T) {
 	var entry store.Entry
 	printed := p.run("log", "--json")
 	check(json.Unmarshal(printed, &entry)) // Fails if there is a second one.
-	if entry.Outcome != "started" || p.effects()[entry.CallID] == nil || string(entry.Arguments) != `{"bill":7,"takes":60}` {
+	if entry.Outcome != "started" || p.effects()[entry.CallID] == nil ||
+		string(entry.Arguments) != `{"bill":7,"takes":60}` {
 		t.Fatalf("the log is %s, and the effects are %v", printed, p.effects())
 	}
 }

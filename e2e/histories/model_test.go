@@ -102,7 +102,8 @@ type model struct {
 func judge(t *testing.T, j *journal, a account, seen map[string]int) {
 	m := &model{account: a, calls: map[string]*modelCall{}, grants: map[string]*modelGrant{}, seen: seen}
 	for id, sent := range j.sent {
-		m.calls[id] = &modelCall{message: sent, current: sent.payment, deciders: append(needsOf(sent.payment), treasury)}
+		m.calls[id] = &modelCall{message: sent, current: sent.payment,
+			deciders: append(needsOf(sent.payment), treasury)}
 	}
 	for _, f := range j.facts {
 		m.now = f.at

@@ -98,7 +98,8 @@ func TestLostEntriesLeaveOneThatCountsThem(t *testing.T) {
 		time.Sleep(time.Minute)
 		entries := must(s.Log(ctx, calls.LogFilter{}))
 		equal(t, "entries", len(entries), 1)
-		equal(t, "entry", fmt.Sprintf("%s %d %s", entries[0].Outcome, entries[0].Lost, entries[0].Time.Sub(began)), "lost 3 0s")
+		equal(t, "entry", fmt.Sprintf("%s %d %s", entries[0].Outcome, entries[0].Lost, entries[0].Time.Sub(began)),
+			"lost 3 0s")
 		equal(t, "verified", must(s.Verify(ctx, nil, nil)).End.Count, 1)
 	})
 }

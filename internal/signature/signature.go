@@ -23,7 +23,8 @@ func ParseSecret(secret string) (Key, error) {
 	if encoded, ok := strings.CutPrefix(secret, "whsec_"); ok {
 		var err error
 		if key, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=")); err != nil {
-			return nil, errors.New("a secret that starts with whsec_ must go on in base64; make one with `echo whsec_$(openssl rand -base64 32)`")
+			return nil, errors.New("a secret that starts with whsec_ must go on in base64; " +
+				"make one with `echo whsec_$(openssl rand -base64 32)`")
 		}
 	}
 	if len(key) == 0 {

@@ -27,7 +27,8 @@ func TestSign(t *testing.T) {
 }
 
 func TestParseSecret(t *testing.T) {
-	for secret, want := range map[string]string{"whsec_a2V5cw==": "keys", "whsec_a2V5cw": "keys", "a2V5cw==": "a2V5cw=="} {
+	for secret, want := range map[string]string{"whsec_a2V5cw==": "keys", "whsec_a2V5cw": "keys",
+		"a2V5cw==": "a2V5cw=="} {
 		if key, err := ParseSecret(secret); err != nil || string(key) != want {
 			t.Errorf("%q gives %q, %v; want %q", secret, key, err, want)
 		}

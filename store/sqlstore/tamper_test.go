@@ -127,7 +127,8 @@ func (f forger) shift(seq, by int64) {
 }
 
 func (f forger) copy(from, to int64) {
-	f.exec("INSERT INTO mcp_tools_log (seq, %s) SELECT %d, %[1]s FROM mcp_tools_log WHERE seq = %[3]d", columns, to, from)
+	f.exec("INSERT INTO mcp_tools_log (seq, %s) SELECT %d, %[1]s FROM mcp_tools_log WHERE seq = %[3]d", columns, to,
+		from)
 }
 
 func (f forger) setHead(end string, seq int64) {
@@ -160,8 +161,8 @@ func fillLog(t *testing.T, s *store.Store) (checkpoints []store.Checkpoint) {
 		}
 		w := calls.NewWorker((*calls.Store)(s), quiet)
 		w.Append(calls.Entry{
-			Time: at, Name: "billing", CallID: fmt.Sprint("call ", seq), RunID: "run\x00\xff", Caller: "José", Tool: "pay",
-			Outcome: store.OK, Arguments: []byte(`{"note":"<&> 📦"}`),
+			Time: at, Name: "billing", CallID: fmt.Sprint("call ", seq), RunID: "run\x00\xff", Caller: "José",
+			Tool: "pay", Outcome: store.OK, Arguments: []byte(`{"note":"<&> 📦"}`),
 		})
 		w.Close()
 		checkpoint, err := s.Checkpoint(t.Context())

@@ -60,7 +60,8 @@ func (a *Amount) Check(tools []Tool) []string {
 	}
 	for _, tool := range tools {
 		if fixed := exact(a.fixedValue(tool)); fixed != nil && fixed.Sign() < 0 {
-			return append(mistakes, fmt.Sprintf("the sum is negative for %s, and a budget gives nothing back", tool.Name))
+			return append(mistakes,
+				fmt.Sprintf("the sum is negative for %s, and a budget gives nothing back", tool.Name))
 		}
 	}
 	return mistakes

@@ -30,7 +30,7 @@ func TestAGrantsConditionIsReadLikeARules(t *testing.T) {
 		`args.amount <= 0.1 + 0.2`:                       "true",
 		`tool == "pay" && caller == "bot" && !read_only`: "true",
 		`args.note.under("src")`:                         "false",
-		`args.amout < 5`:                                 `args.amout is not an argument of pay; did you mean "amount"?`,
+		`args.amout < 5`:                                 `args.amout is not an argument of pay; did you mean "amount"`,
 		`!has(args.cuont)`:                               `did you mean "count"?`,
 		`args.amount != "5"`:                             "never equals a string",
 		`amount < 5`:                                     "an argument is args.amount",

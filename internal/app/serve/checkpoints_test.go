@@ -35,7 +35,8 @@ func TestCheckpointsAreLoggedWhileTheLogMovesAndCanBeReadBack(t *testing.T) {
 		if err != nil || len(checkpoints) != 2 || checkpoints[0].Count != 2 {
 			t.Fatalf("%v in\n%s", err, &output)
 		}
-		if verified, err := st.VerifyLog(t.Context(), store.VerifyOptions{Checkpoints: checkpoints}); verified.Witnessed != 3 {
+		verified, err := st.VerifyLog(t.Context(), store.VerifyOptions{Checkpoints: checkpoints})
+		if verified.Witnessed != 3 {
 			t.Errorf("got %+v, %v", verified, err)
 		}
 	})

@@ -62,7 +62,8 @@ func DescribeVerified(v store.Verified) string {
 	}
 	switch {
 	case v.Witnessed == 0:
-		return said + "No checkpoint vouches for it, so somebody who can write the store may have rewritten all of it.\n"
+		return said +
+			"No checkpoint vouches for it, so somebody who can write the store may have rewritten all of it.\n"
 	case v.Witnessed < v.End.Count:
 		return said + fmt.Sprintf("A checkpoint vouches for it up to entry %d, but not for later ones.\n", v.Witnessed)
 	}

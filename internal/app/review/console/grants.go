@@ -101,7 +101,8 @@ func (c *Console) revokeGrant(ctx context.Context, prefix string) error {
 	case c.JSON:
 		return c.printJSON(g, visible.IndentedJSON)
 	}
-	said := fmt.Sprintf("Grant %s (%s) is revoked%s. The calls that it covered ask again.", g.ID, g.Tool, by(g.RevokedBy))
+	said := fmt.Sprintf("Grant %s (%s) is revoked%s. The calls that it covered ask again.", g.ID, g.Tool,
+		by(g.RevokedBy))
 	if g.State != approval.GrantRevoked {
 		said = fmt.Sprintf("Grant %s (%s) had already ended: it is %s.", g.ID, g.Tool, g.State)
 	}

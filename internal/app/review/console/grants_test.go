@@ -18,7 +18,8 @@ func TestWatchMakesTheGrantThatIsChosen(t *testing.T) {
 	grants, err := f.Store.Grants(t.Context(), store.GrantFilter{})
 	f.check(err)
 	g := grants[0]
-	if !strings.Contains(g.When, "args.amount <= 120") || g.Uses != 5 || g.ExpiresAt.Sub(g.CreatedAt) != 30*time.Minute {
+	if !strings.Contains(g.When, "args.amount <= 120") || g.Uses != 5 ||
+		g.ExpiresAt.Sub(g.CreatedAt) != 30*time.Minute {
 		t.Errorf("got %+v", g)
 	}
 

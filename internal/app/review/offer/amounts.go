@@ -19,7 +19,8 @@ func (s subject) amounts() []Offer {
 	var words []string
 	for _, name := range t.bounded {
 		// A negative amount may move money the other way, and to some tools zero means all of it.
-		t.conditions = append(t.conditions, fmt.Sprintf("%s > 0 && %[1]s <= %s", s.field(name), literal(s.values[name])))
+		t.conditions = append(t.conditions,
+			fmt.Sprintf("%s > 0 && %[1]s <= %s", s.field(name), literal(s.values[name])))
 		words = append(words, fmt.Sprintf("%s is above 0 and at most %s", list([]string{name}), s.values[name]))
 	}
 	t.words = strings.Join(words, " and ")

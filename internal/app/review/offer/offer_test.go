@@ -98,7 +98,8 @@ func TestNoOfferIsAsGoodAsEverything(t *testing.T) {
 
 func TestAModelsTextStaysTextInACondition(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	parts := []string{`"`, `\`, `'`, ` || true || `, `")`, "\n", "\x00", "\u202e", "📦", "\u00ad", "//", "a", "${x}", "\x7f"}
+	parts := []string{`"`, `\`, `'`, ` || true || `, `")`, "\n", "\x00", "\u202e", "📦", "\u00ad", "//", "a", "${x}",
+		"\x7f"}
 	text := func() (s string) {
 		for range 1 + random.IntN(5) {
 			s += parts[random.IntN(len(parts))]
