@@ -40,6 +40,13 @@ type Request struct {
 
 	// Description is the tool's, as the model read it.
 	Description string `json:"description,omitempty"`
+	// Summary, Effect and Preview show the arguments that would run: in a line, as the command, request or
+	// statement that they make, and as what that would do. After an edit they are empty until a server has made them.
+	Summary string   `json:"summary,omitempty"`
+	Effect  string   `json:"effect,omitempty"`
+	Preview *Preview `json:"preview,omitempty"`
+	// Replaces is the id of the request for the same call whose approval was void, because its preview had changed.
+	Replaces string `json:"replaces,omitempty"`
 	// Reasons say which rules asked.
 	Reasons []Reason `json:"reasons"`
 	// Requirements must all be met. None is ever removed; an edit or a budget may add one.
@@ -88,7 +95,7 @@ type Decision struct {
 	Issuer     string   `json:"-"`
 	Nickname   bool     `json:"-"`
 	Unverified bool     `json:"-"`
-	// SeenEdits, if set, is [Request.Edits] as the reviewer saw it. An approval is refused if somebody
+	// SeenEdits, if set, is [Request.Edits] as the reviewer saw it. The decision is refused if somebody
 	// has edited the arguments since.
 	SeenEdits *int `json:"-"`
 	// Allow, if set, also approves later calls like this one.

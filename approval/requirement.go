@@ -96,6 +96,29 @@ func (r Requirement) String() string {
 	return cmp.Or(who, "any reviewer")
 }
 
+// Outstanding words whose approvals are still needed, as in "1 more from finance, and legal". It leaves
+// out a requirement that meeting another would meet too.
+func Outstanding(requirements []Requirement) string {
+	var words []string
+	for _, r := range requirements {
+		who := r.String()
+		if len(r.ApprovedBy) > 0 {
+			from := cmp.Or(strings.Join(r.Reviewers, " or "), "the named reviewers")
+			who = fmt.Sprintf("%d more from %s", r.Quorum-len(r.ApprovedBy), from)
+		}
+		if !r.Met && !slices.ContainsFunc(requirements, r.followsFrom) && !slices.Contains(words, who) {
+			words = append(words, who)
+		}
+	}
+	return strings.Join(words, ", and ")
+}
+
+// followsFrom reports whether other is open, and asks for all that r does and more.
+func (r Requirement) followsFrom(other Requirement) bool {
+	sameWithMorePeople := slices.Equal(r.Reviewers, other.Reviewers) && r.Quorum < other.Quorum
+	return !other.Met && (sameWithMorePeople || !r.NeedsPeople() && other.NeedsPeople())
+}
+
 // MayDecide reports whether the reviewer meets any of the request's requirements.
 func (r Request) MayDecide(reviewer Reviewer) bool {
 	return slices.ContainsFunc(r.Requirements, func(q Requirement) bool { return q.Accepts(reviewer) })

@@ -81,6 +81,8 @@ def test_a_larger_refund_needs_finance(refunds):
     answer = refunds.ask(refund(7, 150))
     request = refunds.request()
     assert request["reasons"] == [{"rule": "args.amount > 100"}]
+    assert request["summary"] == "Refund 150 on order 7"
+    assert json.loads(request["preview"]["content"])[0].keys() == {"item", "price", "refunded"}
     for verb in ("approve", "deny"):
         refused = refunds.decide("desk", verb, request)
         assert refused.status_code == 403

@@ -23,6 +23,9 @@ func (c *call) authorize() needs {
 			n.approvals = append(n.approvals, rule.requirement(rule.Name, rule.NoGrants))
 		}
 	}
+	if c.replaces != nil && len(n.approvals) == 0 { // It is asked again even if no rule would ask by now.
+		n.approvals = c.replaces.Requirements
+	}
 	for _, budget := range c.plan.budgets {
 		n.spends = append(n.spends, c.spend(budget))
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -20,6 +21,8 @@ type call struct {
 	unprepared json.RawMessage
 	// limitedRun is the run whose limits the call counts against: that of the caller who waits.
 	limitedRun string
+	// replaces is the request for the same call whose approval this one has just found void, if any.
+	replaces *calls.Call
 
 	e        *Executor
 	catalog  *catalog

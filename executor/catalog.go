@@ -40,6 +40,7 @@ func newCatalog(reg *registry.Registry, opts Options) (*catalog, error) {
 	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, DefaultMaxResultBytes)
 	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
 	opts.Confirms, opts.Budgets = slices.Clone(opts.Confirms), slices.Clone(opts.Budgets)
+	opts.Previews = slices.Clone(opts.Previews)
 	for i := range opts.Confirms {
 		opts.Confirms[i].Name = cmp.Or(opts.Confirms[i].Name, fmt.Sprint("rule ", i+1))
 	}
@@ -55,6 +56,7 @@ type plan struct {
 	redacts  bool
 	confirms []Confirm
 	budgets  []Budget
+	preview  Preview
 	// asksOverBudget says that one of the budgets can make a call need approval.
 	asksOverBudget bool
 	// perRun and perCaller are the tool's quotas. countsRuns says that some
@@ -99,6 +101,9 @@ func (c *catalog) plan(name string) *plan {
 	for _, l := range c.Limits {
 		p.addLimit(l)
 	}
+	for _, preview := range c.Previews {
+		p.addPreview(preview)
+	}
 	p.validity = calls.Definition{
 		Name: c.Name, Tool: name, Description: tool.Description,
 		Schema: string(tool.Input.Declared()), Destination: tool.Destination, Port: c.port.kind(),
@@ -124,6 +129,9 @@ func checkOptions(reg *registry.Registry, opts Options) error {
 	}
 	for _, rule := range opts.Confirms {
 		patterns = append(patterns, rule.Tools...)
+	}
+	for _, preview := range opts.Previews {
+		patterns = append(patterns, preview.Tools...)
 	}
 	for _, b := range opts.Budgets {
 		patterns = append(patterns, b.Tools...)

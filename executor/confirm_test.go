@@ -25,7 +25,7 @@ func TestPort(t *testing.T) {
 		equal(t, "questions", asked(), []approval.Request{{
 			ID: r.latest().ID, CallID: entries[1].CallID, RunID: "1", Caller: "bot", Tool: "pay",
 			Arguments: json.RawMessage(five), Schema: r.Spec.InputSchema, CreatedAt: req.CreatedAt,
-			Description:  "Pay a bill.",
+			Description: "Pay a bill.", Effect: "pay",
 			Reasons:      []approval.Reason{{Rule: "confirm"}},
 			Requirements: []approval.Requirement{{Reason: approval.Reason{Rule: "confirm"}, Quorum: 1}},
 			Votes:        []approval.Vote{},

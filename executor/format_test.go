@@ -93,7 +93,11 @@ func readReleasedStore(t *testing.T, s *store.Store) {
 	var got []string
 	for _, c := range calls {
 		e := c.Entry()
-		got = append(got, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", c.Arguments, c.State, e.DecidedBy, e.Reason)))
+		var members map[string]json.RawMessage // Format 1 sorted the keys, and later ones keep the schema's order.
+		check(t, json.Unmarshal(c.Arguments, &members))
+		sorted, err := json.Marshal(members)
+		check(t, err)
+		got = append(got, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", sorted, c.State, e.DecidedBy, e.Reason)))
 		equal(t, "origin", []string{c.Name, c.Tool, c.Caller, c.RunID}, []string{"billing", "pay", "bot", "run-1"})
 	}
 	equal(t, "requests", got, []string{

@@ -45,6 +45,8 @@ type Options struct {
 	Guards []Guard
 	// Confirms add to each tool's own Confirm. Every one that holds adds a requirement.
 	Confirms []Confirm
+	// Previews show reviewers what a call would do.
+	Previews []Preview
 	// Limits and Budgets all apply.
 	Limits  []Limit
 	Budgets []Budget

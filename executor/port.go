@@ -42,8 +42,7 @@ func (p port) kind() string {
 // announce tells people of a request that the store now lets them decide: those of the inbox, and
 // those of each rule that still wants an approval.
 func (c *call) announce(request approval.Request) {
-	request.Arguments = c.plan.redactArguments(request.Arguments)
-	request.EditedArguments = c.plan.redactArguments(request.EditedArguments)
+	request = c.plan.announced(request)
 	var notifiers []func(context.Context, approval.Request)
 	if c.catalog.port.people != nil {
 		notifiers = append(notifiers, c.catalog.port.people.Announce)

@@ -48,6 +48,9 @@ func (w *wait) record(ctx context.Context, reply Reply) {
 		return
 	}
 	entry.SetArguments(c.loggedArguments())
+	if w.stored != nil && w.stored.Reviewed() {
+		entry.RequestID, entry.Arguments = w.stored.ID, c.plan.redactArguments(w.stored.Arguments)
+	}
 	if reply.Err == nil && c.catalog.Log.Results {
 		entry.SetResult(reply.Result)
 	}

@@ -104,7 +104,7 @@ func TestOnlyTheRightPeopleDecide(t *testing.T) {
 		first := cfo
 		first.Subject, renamed.Subject = "7", "7"
 		equal(t, "state", r.vote(s, id, first), store.Pending)
-		r.voteFails(s, id, cfo, store.ErrAlreadyVoted, "2 people from finance")
+		r.voteFails(s, id, cfo, store.ErrAlreadyVoted, "1 more from finance")
 		r.voteFails(s, id, renamed, store.ErrAlreadyVoted)
 		r.pending(s, pay(amount(4000)))
 		r.ran()

@@ -3,7 +3,9 @@ package executor
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math/big"
+	"strconv"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -64,7 +66,10 @@ type Budget struct {
 }
 
 // overRule is the name under which the budget asks for approval.
-func (b Budget) overRule() string { return "over the budget for " + b.Name }
+func (b Budget) overRule() string {
+	most, _ := b.Max.Float64()
+	return fmt.Sprintf("over the budget for %s, %s in %s", b.Name, strconv.FormatFloat(most, 'f', -1, 64), b.Per)
+}
 
 func (b Budget) check() error {
 	if b.Name == "" || b.Amount == nil || b.Max == nil || b.Max.Sign() < 0 || b.Per <= 0 {

@@ -75,9 +75,12 @@ func (w *wait) refuse(ctx context.Context, why *Error) {
 // the request has been made, or has joined an identical call, or has its answer.
 func (w *wait) obtain(ctx context.Context, c *call, needs needs) bool {
 	switch {
+	case w.stored != nil && w.stored.LacksView():
+		w.showEdit(ctx, c)
+		return false
 	case w.stored != nil && w.stored.State == calls.Approved:
 		w.grants = nil
-		return true
+		return w.recheck(ctx, c)
 	case w.stored != nil:
 		w.grants = c.covering(ctx, w.grants)
 		return len(w.grants) > 0
@@ -88,7 +91,7 @@ func (w *wait) obtain(ctx context.Context, c *call, needs needs) bool {
 		return !w.joinSlowCall(ctx)
 	}
 	// A grant is a person's vote, so it cannot stand in for a port that is asked before people.
-	if c.goesToPeople(needs) && c.maySpendApproval() {
+	if c.goesToPeople(needs) && c.maySpendApproval() && c.replaces == nil {
 		w.grants = c.covering(ctx, c.liveGrants(ctx))
 	}
 	if len(w.grants) == 0 {
@@ -210,6 +213,8 @@ func (w *wait) failOnStore(ctx context.Context, err error) {
 	quota, overQuota := errors.AsType[*calls.QuotaError](err)
 	budget, overBudget := errors.AsType[*calls.BudgetError](err)
 	switch {
+	case errors.Is(err, errNoTimeToPreview):
+		w.failForLackOfTime(ctx)
 	case overBudget:
 		w.fail(c.budgetError(budget.Use))
 	case overQuota:

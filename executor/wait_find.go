@@ -37,7 +37,6 @@ func (c *call) proposal(needs needs) calls.Proposal {
 	}
 	if len(needs.approvals) > 0 {
 		p.Reviewed, p.Inbox, p.Keep = true, c.goesToPeople(needs), c.catalog.Expires
-		p.Arguments, p.Schema, p.Description = c.Arguments.JSON, c.plan.Input.Declared(), c.plan.Description
 		p.SameArguments = func(stored json.RawMessage) bool {
 			prepared, err := c.plan.Input.Prepare(stored)
 			return err == nil && bytes.Equal(prepared.Canonical(), canonical)
@@ -61,10 +60,7 @@ func (w *wait) request(ctx context.Context, needs needs) (started bool) {
 		return false
 	}
 	proposal, attempt := c.proposal(needs), c.startAttempt(needs, w.grants)
-	proposal.LoggedArguments = c.plan.redactArguments(c.Arguments.JSON)
-	found, err := c.find(ctx, proposal, func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
-		return c.e.worker.Open(ctx, p, attempt)
-	})
+	found, err := c.open(ctx, proposal, attempt)
 	created := found != nil && found.ID == proposal.ID
 	switch {
 	case created && err == nil:
@@ -75,6 +71,30 @@ func (w *wait) request(ctx context.Context, needs needs) (started bool) {
 	}
 	w.follow(ctx, found, err)
 	return started
+}
+
+// open gives p what reviewers are to see, and takes it to the store. A preview is made only once the
+// store has said that somebody will see it: not for a retry, a granted call, or one that a limit refuses.
+func (c *call) open(ctx context.Context, p calls.Proposal, attempt calls.Start) (*calls.Call, error) {
+	p.Arguments, p.Schema = c.plan.Input.InDeclaredOrder(c.Arguments.JSON), c.plan.Input.Declared()
+	p.Description, p.LoggedArguments = c.plan.Description, c.plan.redactArguments(p.Arguments)
+	p.View, p.LacksView = c.viewWithoutPreview(), c.plan.preview.isMade()
+	if c.replaces != nil {
+		p.Replaces = c.replaces.ID
+	}
+	open := func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
+		return c.e.worker.Open(ctx, p, attempt)
+	}
+	found, err := c.find(ctx, p, open)
+	if !errors.Is(err, calls.ErrNeedsView) {
+		return found, err
+	}
+	p.View, err = c.view(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p.LacksView = false
+	return c.find(ctx, p, open)
 }
 
 // reportRequest tells the log, and the people who are to decide it, of a new request that is pending.

@@ -11,8 +11,8 @@ import (
 // This file waits for a call that is in the store. Any waiting caller, in any process, may try the
 // call's next step, and one wins.
 
-// awaitStored moves the stored call forward until it is approved, or a grant might approve it, and then
-// returns the turn that would start it. It returns nil once the call has ended, or the caller must be answered.
+// awaitStored moves the stored call forward until it is approved or edited, or a grant might approve it,
+// and then returns the turn for that. It returns nil once the call has ended, or the caller must be answered.
 func (w *wait) awaitStored(ctx context.Context) *call {
 	for !w.over && w.stored.State.Open() && w.stored.BelongsTo(w.call.req.Invocation) {
 		w.followReload()
@@ -26,7 +26,7 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 			w.refuseStored(ctx, toolChangedError(stored))
 		case !c.maySpendApproval():
 			w.awaitChange(ctx)
-		case stored.State == calls.Approved:
+		case stored.State == calls.Approved, stored.LacksView():
 			return w.storedTurn(ctx)
 		case stored.OpenToGrants() && w.grantsSoughtFor != stored:
 			w.grants, w.grantsSoughtFor = c.liveGrants(ctx), stored
@@ -108,13 +108,17 @@ func (w *wait) tookStep(ctx context.Context, after *calls.Call, err error) bool 
 func (w *wait) storedTurn(ctx context.Context) *call {
 	step, cancel := w.call.stepContext(ctx)
 	defer cancel()
-	arguments, err := w.call.e.worker.ArgumentsToRun(step, w.stored)
+	whole, err := w.call.e.worker.WithPayload(step, w.stored)
 	if err != nil {
 		w.failOnStore(ctx, err)
 		return nil
 	}
+	if w.grantsSoughtFor == w.stored {
+		w.grantsSoughtFor = whole
+	}
+	w.stored = whole
 	turn := *w.call
-	turn.RunID, turn.unprepared = w.stored.RunID, arguments
+	turn.RunID, turn.unprepared = whole.RunID, whole.CurrentArguments()
 	return &turn
 }
 
@@ -144,6 +148,11 @@ func (w *wait) startStored(ctx context.Context, c *call, needs needs) bool {
 			})
 		})
 		w.fail(c.callAgain(w.stored))
+		return false
+	}
+	// An edit that was held for a budget would be in the way of the caller's own, perhaps smaller, call.
+	if over, ok := errors.AsType[*calls.BudgetError](err); ok && w.stored.Edits > 0 {
+		w.refuseStored(ctx, c.budgetError(over.Use))
 		return false
 	}
 	if errors.Is(err, calls.ErrNoGrant) || !w.tookStep(ctx, after, err) {

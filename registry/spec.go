@@ -41,6 +41,9 @@ type Spec struct {
 	// command line, a URL, a database. An approval given for one destination is
 	// never spent on another.
 	Destination string
+	// Effect words a call for its reviewers, without secrets: as the command
+	// line or the request that it makes. By default they see the Destination.
+	Effect func(Call) string
 
 	// ReadOnly promises that the tool changes nothing.
 	ReadOnly bool

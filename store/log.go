@@ -48,6 +48,9 @@ type Entry struct {
 	DecidedAfterMS  float64         `json:"decided_after_ms,omitempty"`
 	Reason          string          `json:"reason,omitempty"`
 	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
+	// Unverified says that a name among the deciders is only a claim: that of a port, of a printed link's
+	// holder, or of the system's user.
+	Unverified bool `json:"unverified,omitempty"`
 	// ApprovedBy names everybody who approved, if there were several.
 	ApprovedBy []string `json:"approved_by,omitempty"`
 	// Grant is the id of the grant that approved the call, or that the entry is about.
@@ -63,7 +66,7 @@ func publicEntry(e calls.Entry) Entry {
 		RequestID: e.RequestID, Arguments: e.Arguments, Decision: State(e.Decision), DecidedBy: e.DecidedBy,
 		DecidedAfterMS: e.DecidedAfterMS, Reason: e.Reason, EditedArguments: e.EditedArguments,
 		ApprovedBy: e.ApprovedBy, Grant: e.Grant, Condition: e.Condition,
-		Message: e.Message, Result: e.Result, Cut: e.Cut, Lost: e.Lost,
+		Message: e.Message, Result: e.Result, Cut: e.Cut, Lost: e.Lost, Unverified: e.Unverified,
 	}
 }
 

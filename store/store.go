@@ -28,7 +28,7 @@ var (
 	ErrNotAllowed = calls.ErrNotAllowed
 	// ErrAlreadyVoted means that a reviewer has approved these very arguments before.
 	ErrAlreadyVoted = calls.ErrAlreadyVoted
-	// ErrEditedSince means that an approval is for arguments that somebody has since replaced.
+	// ErrEditedSince means that a decision is on arguments that somebody has since replaced.
 	ErrEditedSince = calls.ErrEditedSince
 	// ErrBadGrant means that the grant asked for cannot be made. The error that wraps it says why.
 	ErrBadGrant = calls.ErrBadGrant
@@ -71,7 +71,7 @@ type Filter struct {
 	All bool
 	// Limit, unless zero, keeps only that many of the newest.
 	Limit int
-	// Brief leaves out each request's arguments and schema, which may be large.
+	// Brief leaves out each request's arguments, schema, effect and preview, which may be large.
 	Brief bool
 }
 

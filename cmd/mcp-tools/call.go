@@ -6,15 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/cmd/mcp-tools/internal/argtext"
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/catalog"
+	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/serve"
+	"github.com/mcptools/mcp-tools/store"
 )
 
 func (a *app) callCommand() *cobra.Command {
@@ -43,15 +47,17 @@ It waits for approval, and for a slow tool. Any error exits with 1.`,
 				Tool: args[0], Arguments: arguments, Caller: a.caller, RunID: a.runID,
 				Session: "call-" + strings.ToLower(rand.Text()[:16]), Invocation: rand.Text(),
 			}
+			a.withoutTokens = true
 			return a.withTools(cmd.Context(), func(set *catalog.Set) error {
-				if _, err := selectTools(a.onTarget(set), args[:1]); err != nil {
-					return err
-				}
 				if err := a.notifyReviewers(set, publicURL); err != nil {
 					return err
 				}
 				return a.withExecutor(set, func(exec *executor.Executor) error {
-					return callToEnd(cmd, exec, req, set.Manifest.Approval.Inbox)
+					if _, err := selectTools(a.onTarget(set), args[:1]); err != nil {
+						exec.Serve(cmd.Context(), req) // For the log.
+						return err
+					}
+					return callToEnd(cmd, exec, req, set.Options.Store)
 				})
 			})
 		},
@@ -78,7 +84,7 @@ func callArgs(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-func callToEnd(cmd *cobra.Command, exec *executor.Executor, req executor.Request, inbox bool) error {
+func callToEnd(cmd *cobra.Command, exec *executor.Executor, req executor.Request, st *store.Store) error {
 	ctx, stdout, stderr := cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	// An early first answer tells the user what the wait is for.
 	soon, cancel := context.WithTimeout(context.Background(), time.Second)
@@ -86,10 +92,10 @@ func callToEnd(cmd *cobra.Command, exec *executor.Executor, req executor.Request
 	req.StopWaiting = soon.Done()
 	reply := exec.Serve(ctx, req)
 	for reply.Err != nil && reply.Err.Kind.CallAgain() {
-		if req.Resume == "" && reply.Err.Resume != "" {
+		if reply.Err.Resume != req.Resume {
 			req.Resume, req.StopWaiting = reply.Err.Resume, nil
-			if reply.Err.Kind == executor.ApprovalPending {
-				explainWait(stderr, req.Resume, inbox)
+			if request, err := st.Get(ctx, req.Resume); err == nil && reply.Err.Kind == executor.ApprovalPending {
+				explainWait(stderr, request)
 			}
 		}
 		reply = exec.Serve(ctx, req)
@@ -108,9 +114,13 @@ func callToEnd(cmd *cobra.Command, exec *executor.Executor, req executor.Request
 	return err
 }
 
-func explainWait(stderr io.Writer, request string, inbox bool) {
-	fmt.Fprintf(stderr, "Waiting for approval of request %s.\n", request)
-	if inbox {
-		fmt.Fprintf(stderr, "To give it, on the same store: mcp-tools approvals approve %s\n", request)
+func explainWait(stderr io.Writer, request *store.Call) {
+	fmt.Fprintf(stderr, "Waiting for approval of request %s.\n", request.ID)
+	switch {
+	case slices.ContainsFunc(request.Requirements, approval.Requirement.NeedsPeople):
+		const how = "It needs %s. To vote, with your token in %s: mcp-tools approvals approve %s --server URL\n"
+		fmt.Fprintf(stderr, how, approval.Outstanding(request.Requirements), access.TokenVariable, request.ID)
+	case request.Inbox:
+		fmt.Fprintf(stderr, "To give it, on the same store: mcp-tools approvals approve %s\n", request.ID)
 	}
 }

@@ -33,6 +33,9 @@ func (a *app) withConsole(cmd *cobra.Command, use func(context.Context, *console
 		c.Source = remote
 		return use(cmd.Context(), c)
 	}
+	if missing := a.requireStore(cmd); missing != nil && a.chosenStore() != "" {
+		a.logger.Warn("making an empty store", "because", missing)
+	}
 	st, err := a.openStore(cmd.Context())
 	if err != nil {
 		return err

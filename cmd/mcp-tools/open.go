@@ -39,7 +39,9 @@ func (a *app) openTools(ctx context.Context) (*catalog.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	set, err := catalog.Open(ctx, path, catalog.Options{Logger: a.logger, Secrets: a.secrets.Add})
+	set, err := catalog.Open(ctx, path, catalog.Options{
+		Logger: a.logger, Secrets: a.secrets.Add, WithoutTokens: a.withoutTokens,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ type app struct {
 
 	logger  *slog.Logger
 	secrets logging.Secrets
+	// withoutTokens says that the command lets nobody in by a token, and so needs none of auth's.
+	withoutTokens bool
 	// started says that the command line was accepted.
 	started bool
 	// forceStop ends when the user will not wait for a clean shutdown.

@@ -39,6 +39,7 @@ SIGHUP reloads the manifest. One with a mistake is logged, and changes nothing.`
 				return usageError(err)
 			}
 			ctx := cmd.Context()
+			a.withoutTokens = settings.Addr == ""
 			tracer, stopTracing := telemetry.StartTracing(ctx, buildVersion(), a.logger)
 			defer stopTracing()
 			return a.withReloader(ctx, watch, func(reloader *reload.Reloader, set *catalog.Set) error {

@@ -33,6 +33,10 @@ tools:
     sql:
       database: shop
       statement: UPDATE orders SET refunded = refunded + :amount WHERE id = :order RETURNING item, refunded
+    summary: Refund {{amount}} on order {{order}}
+    preview:
+      sql: {database: shop, statement: "SELECT item, price, refunded FROM orders WHERE id = :order"}
+      recheck: true
 
 rules:
   - tools: [refund]

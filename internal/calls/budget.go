@@ -156,6 +156,39 @@ func (s *Store) ShowBudgets(ctx context.Context, id string, edits int, spends []
 	return err
 }
 
+// wentOverUnseen reports whether the call is over a budget only for what was spent after its reviewers
+// were shown that budget. Their votes were then not for passing it.
+func (c *Call) wentOverUnseen(now approval.BudgetUse) bool {
+	if !now.Over {
+		return false
+	}
+	for _, shown := range slices.Concat(c.Budgets, c.record.BudgetsBeforeEdit) {
+		if shown.Name != now.Name || shown.PerSeconds != now.PerSeconds || shown.Max != now.Max {
+			continue
+		}
+		spent, _ := new(big.Rat).SetString(shown.Spent.String())
+		amount, _ := new(big.Rat).SetString(now.Amount.String())
+		most, _ := new(big.Rat).SetString(now.Max.String())
+		if spent == nil || amount == nil || spent.Add(spent, amount).Cmp(most) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// CheckBudgets fails with a [*BudgetError] if no approval could let these amounts through now.
+func (s *Store) CheckBudgets(ctx context.Context, spends []Spend) error {
+	fits := errors.New("the amounts fit") // It ends the transaction, which has nothing to commit.
+	err := s.db.Write(ctx, relaxed, func(tx storage.Tx) error {
+		_, err := readBudgets(tx, spends)
+		return cmp.Or(err, fits)
+	})
+	if errors.Is(err, fits) {
+		return nil
+	}
+	return err
+}
+
 // roundedUp returns an amount that is not negative with at most maxDecimals decimals.
 func roundedUp(amount *big.Rat) *big.Rat {
 	scale := new(big.Int).Exp(big.NewInt(10), big.NewInt(maxDecimals), nil)

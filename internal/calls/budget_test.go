@@ -112,6 +112,7 @@ func aBudgetIsTakenAtTheStart(t *testing.T, s *site) {
 	equal(t, "shown", s.want(second, calls.Pending).Budgets,
 		[]approval.BudgetUse{{Name: "b", Amount: "3", Spent: "3", Max: "5", PerSeconds: 3600, Over: true}})
 	must(s.review(ctx, second, counsel))
+	must(s.review(ctx, second, cfo))
 	equal(t, "state", must(s.w.Start(ctx, second, start)).State, calls.Running)
 	equal(t, "spent", s.spent("b"), "6")
 }

@@ -45,6 +45,9 @@ type Call struct {
 	record record
 	// redactedArguments are what the log gets of Arguments, if that is not the same.
 	redactedArguments json.RawMessage
+	// digest and beforeEdit are from the payload; see [Call.Bindings].
+	digest     string
+	beforeEdit *Binding
 	// votes are the events of the votes that count.
 	votes []event
 	// recordUnread says that record is a stand-in for a damaged one.

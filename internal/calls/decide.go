@@ -67,7 +67,7 @@ func (c *Call) check(ctx context.Context, d approval.Decision, checks Checks) (b
 	if checks.Redact != nil {
 		b.redact = func(value json.RawMessage) json.RawMessage { return checks.Redact(c, value) }
 	}
-	if b.SeenEdits == nil {
+	if b.SeenEdits == nil && b.Approved {
 		b.SeenEdits = &c.Edits
 	}
 	b.EditedArguments, err = c.prepareEdit(ctx, d)
@@ -84,14 +84,17 @@ func (c *Call) check(ctx context.Context, d approval.Decision, checks Checks) (b
 	return b, c.checkAllowance(ctx, b, checks.Evaluate)
 }
 
-// prepareEdit returns the decision's edit in the form that the tool will get, or nil if it has none.
+// prepareEdit returns the decision's edit as the tool will get it and reviewers see it, or nil if it has none.
 func (c *Call) prepareEdit(ctx context.Context, d approval.Decision) (json.RawMessage, error) {
 	edit := bytes.TrimSpace(d.EditedArguments)
 	if !d.Approved || len(edit) == 0 || string(edit) == "null" {
 		return nil, nil
 	}
-	_, edited, err := c.prepare(ctx, edit)
-	return edited.JSON, err
+	input, edited, err := c.prepare(ctx, edit)
+	if err != nil {
+		return nil, err
+	}
+	return input.InDeclaredOrder(edited.JSON), nil
 }
 
 // prepare validates arguments against the schema that is stored with the request.

@@ -15,6 +15,8 @@ type event struct {
 	Voter approval.Reviewer `json:"voter,omitzero"`
 	// Decides says that a vote denied the request, or was the last approval that it needed.
 	Decides bool `json:"decides,omitempty"`
+	// VoidsVotes says that a request that is asked again needs all its votes anew.
+	VoidsVotes bool `json:"voids_votes,omitempty"`
 	// Lapsed says that an end came by time alone.
 	Lapsed bool `json:"lapsed,omitempty"`
 }
@@ -41,6 +43,9 @@ func (c *Call) showEvent(e event) {
 	switch e.Kind {
 	case approval.Asked:
 		c.Decision, c.DecidedAt = nil, time.Time{}
+		if e.VoidsVotes {
+			c.votes = nil
+		}
 		if c.CreatedAt.IsZero() {
 			c.CreatedAt = e.Time
 		}

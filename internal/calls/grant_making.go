@@ -40,7 +40,7 @@ func (c *Call) checkAllowance(ctx context.Context, b ballot, evaluate approval.E
 	}
 	arguments := b.EditedArguments
 	if arguments == nil {
-		arguments = c.currentArguments()
+		arguments = c.CurrentArguments()
 	}
 	input, prepared, err := c.prepare(ctx, arguments)
 	if err != nil {

@@ -41,6 +41,7 @@ type Entry struct {
 	Arguments       json.RawMessage `json:"arguments,omitempty"`
 	Decision        State           `json:"decision,omitempty"`
 	DecidedBy       string          `json:"decided_by,omitempty"`
+	Unverified      bool            `json:"unverified,omitempty"`
 	DecidedAfterMS  float64         `json:"decided_after_ms,omitempty"`
 	Reason          string          `json:"reason,omitempty"`
 	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`

@@ -58,7 +58,7 @@ func shorten(value json.RawMessage) json.RawMessage {
 type Redactor func(json.RawMessage) json.RawMessage
 
 // withheld stands for a value that may hold something which only an executor could find.
-const withheld = "[REDACTED]"
+const withheld = "[redacted]"
 
 // loggedArguments are the caller's arguments, redacted. The call must have its payload.
 func (c *Call) loggedArguments() json.RawMessage {
@@ -138,7 +138,7 @@ func (c *Call) hiddenArguments() map[string]hiddenArgument {
 	}
 	logged := members(redacted)
 	hidden := map[string]hiddenArgument{}
-	for name, value := range members(c.currentArguments()) {
+	for name, value := range members(c.CurrentArguments()) {
 		if !bytes.Equal(value, logged[name]) {
 			hidden[name] = hiddenArgument{value, logged[name]}
 		}

@@ -76,11 +76,7 @@ func (c *Call) denial() string {
 	if c.Decision == nil { // The record is damaged.
 		return "The request was denied."
 	}
-	message := fmt.Sprintf("The request was denied by %s.", cmp.Or(c.Decision.DecidedBy, "the approval port"))
-	if c.Decision.Reason == "" {
-		return message
-	}
-	return message + " Reason: " + c.Decision.Reason
+	return fmt.Sprintf("The request was denied by %s.", cmp.Or(c.Decision.DecidedBy, "the approval port"))
 }
 
 func (c *Call) describeDecision(e *Entry) {
@@ -94,6 +90,7 @@ func (c *Call) describeDecision(e *Entry) {
 		return
 	}
 	e.Decision, e.DecidedBy, e.Reason = Denied, d.DecidedBy, d.Reason
+	e.Unverified = slices.ContainsFunc(c.votes, func(vote event) bool { return vote.Voter.Unverified })
 	e.DecidedAfterMS = milliseconds(c.DecidedAt.Sub(c.CreatedAt))
 	if !d.Approved {
 		return
@@ -119,6 +116,7 @@ func (c *Call) Approvers() []string {
 func (c *Call) voteEntry(vote event) Entry {
 	e := c.Entry()
 	e.Outcome, e.Decision, e.DecidedBy, e.Reason = Voted, Approved, vote.By, vote.Reason
+	e.Unverified = vote.Voter.Unverified
 	e.EditedArguments = c.loggedEdit()
 	return e
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
-	"github.com/mcptools/mcp-tools/internal/plainjson"
 )
 
 // MaxOpenRequests is the most open requests that one caller may have.
@@ -38,6 +37,10 @@ type Proposal struct {
 	// SameArguments reports whether arguments that were stored under another schema mean the same
 	// as these. It may be nil.
 	SameArguments func(stored json.RawMessage) bool
+	// View is what reviewers are to see. If it has yet to be made, LacksView says so, and [Worker.Open]
+	// fails with [ErrNeedsView] rather than leave a request to them.
+	View      View
+	LacksView bool
 	// StartedOnly passes over the identical calls of others that have not started.
 	StartedOnly bool
 	// UndecidedSince is the Since of the first [UndecidedError] that this proposal got.
@@ -67,7 +70,7 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, CallID: p.CallID, RunID: p.RunID,
 		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Destination: p.Validity.destination,
 		Inbox: p.Inbox, Keep: p.Keep, Previous: p.Previous, Twins: p.Twins, Invocation: p.Invocation,
-		ReadOnly: p.ReadOnly, LogKeep: p.logKeep,
+		ReadOnly: p.ReadOnly, LogKeep: p.logKeep, Replaces: p.Replaces,
 	})
 	c.addEvent(newEvent(approval.Asked, p.Caller))
 	return c
@@ -120,6 +123,9 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 		open := countOpen(callersRows)
 		if bill.grant == nil && open[Pending]+open[Approved]+open[Running] >= MaxOpenRequests {
 			return ErrTooManyOpen
+		}
+		if bill.grant == nil && p.LacksView {
+			return ErrNeedsView
 		}
 		call, err = newRequest(tx, p, keys[0], live, now)
 		if err != nil {
@@ -186,12 +192,8 @@ func newRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time.Ti
 	call := p.newCall(key, Pending, now)
 	call.Arguments, call.Schema, call.Description = p.Arguments, p.Schema, p.Description
 	call.redactedArguments = ifDifferent(p.LoggedArguments, p.Arguments)
-	call.row.Payload, err = plainjson.Marshal(call.payload())
-	if err != nil {
-		return nil, err
-	}
 	call.addWaiters(1)
-	return call, nil
+	return call, call.setView(p.View)
 }
 
 // addTwin keeps the newest twins only: a request that stays open may see any number come and go.

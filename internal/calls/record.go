@@ -44,6 +44,11 @@ type record struct {
 
 	ReadOnly bool `json:"read_only,omitempty"`
 
+	Summary string `json:"summary,omitempty"`
+	// ViewedEdits is the count of edits that Summary and the payload's view are for.
+	ViewedEdits int    `json:"viewed_edits,omitempty"`
+	Replaces    string `json:"replaces,omitempty"`
+
 	// Requirements and Events only ever grow at the end.
 	Requirements []approval.Requirement `json:"requirements,omitempty"`
 	Events       []event                `json:"events"`
@@ -59,7 +64,9 @@ type record struct {
 	LogKeep time.Duration `json:"log_keep,omitempty"`
 
 	Budgets []approval.BudgetUse `json:"budgets,omitempty"`
-	Outcome *Outcome             `json:"outcome,omitempty"`
+	// BudgetsBeforeEdit are those that the latest editor saw.
+	BudgetsBeforeEdit []approval.BudgetUse `json:"budgets_before_edit,omitempty"`
+	Outcome           *Outcome             `json:"outcome,omitempty"`
 
 	// Owner is the worker that holds, or last held, the lease.
 	Owner string `json:"owner,omitempty"`
@@ -72,13 +79,15 @@ type record struct {
 	Waiters      int       `json:"waiters,omitempty"`
 }
 
-// A payload is the part of a request that may be large. It is written once.
+// A payload is the part of a request that may be large. Only an edit and its view rewrite it.
 type payload struct {
 	Arguments   json.RawMessage `json:"arguments"`
 	Schema      json.RawMessage `json:"schema,omitempty"`
 	Description string          `json:"description,omitempty"`
 	// Redacted is what the log gets of Arguments, if that is not the same.
 	Redacted json.RawMessage `json:"redacted,omitempty"`
+	View
+	BeforeEdit *Binding `json:"before_edit,omitempty"`
 }
 
 // newCall returns the call that a row and its record describe.
@@ -86,7 +95,7 @@ func newCall(row storage.Call, r record) *Call {
 	c := &Call{
 		Request: approval.Request{
 			ID: row.ID, CallID: r.CallID, RunID: r.RunID, Caller: r.Caller, Tool: r.Tool,
-			Previous: r.Previous, Twins: r.Twins, Budgets: r.Budgets,
+			Previous: r.Previous, Twins: r.Twins, Budgets: r.Budgets, Summary: r.Summary, Replaces: r.Replaces,
 		},
 		Name: r.Name, State: State(row.State), Inbox: r.Inbox, Outcome: r.Outcome,
 		ExpiresAt: row.ExpiresAt.UTC(), ReadAt: row.ReadAt.UTC(),
@@ -140,10 +149,14 @@ func (c *Call) setPayload(stored []byte) {
 
 func (c *Call) usePayload(p payload) {
 	c.Arguments, c.Schema, c.Description, c.redactedArguments = p.Arguments, p.Schema, p.Description, p.Redacted
+	c.Effect, c.Preview, c.digest, c.beforeEdit = p.Effect, p.Preview, p.Digest, p.BeforeEdit
 }
 
 func (c *Call) payload() payload {
-	return payload{Arguments: c.Arguments, Schema: c.Schema, Description: c.Description, Redacted: c.redactedArguments}
+	return payload{
+		Arguments: c.Arguments, Schema: c.Schema, Description: c.Description, Redacted: c.redactedArguments,
+		View: View{Effect: c.Effect, Preview: c.Preview, Digest: c.digest}, BeforeEdit: c.beforeEdit,
+	}
 }
 
 // A reader is a database or a transaction.

@@ -125,18 +125,19 @@ func (w *Worker) startWith(tx storage.Tx, c *Call, start Start, bill bill) error
 		c.require(start.Needs)
 	}
 	c.require(bill.budgets.needs)
-	if c.askAgain() {
-		c.Budgets = bill.budgets.uses
+	wentOver := slices.ContainsFunc(bill.budgets.uses, c.wentOverUnseen)
+	c.Budgets = bill.budgets.uses
+	if c.askAgain(wentOver) {
 		return nil
 	}
 	c.start(w.id, start)
 	return bill.pay(tx)
 }
 
-// OpenToGrants reports whether a grant could approve the call: people are to decide it, and none of
-// them has edited it.
+// OpenToGrants reports whether a grant could approve the call: people are to decide it, none of them
+// has edited it, and it does not replace one whose approval was void.
 func (c *Call) OpenToGrants() bool {
-	return c.State == Pending && c.Inbox && c.Edits == 0 && !c.Damaged
+	return c.State == Pending && c.Inbox && c.Edits == 0 && c.Replaces == "" && !c.Damaged
 }
 
 // Spend is [Worker.Take] for a call without approval that has budgets too, or entries that must be

@@ -2,7 +2,6 @@ package calls
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -90,14 +89,10 @@ func (w *Worker) Refuse(ctx context.Context, id string, from State, o Outcome) (
 	})
 }
 
-// ArgumentsToRun returns the arguments that a call's votes are for: a reviewer's edit, or else the caller's.
-func (w *Worker) ArgumentsToRun(ctx context.Context, c *Call) (json.RawMessage, error) {
-	if c.EditedArguments != nil {
-		return c.EditedArguments, nil
-	}
+// WithPayload returns a snapshot with its arguments and view.
+func (w *Worker) WithPayload(ctx context.Context, c *Call) (*Call, error) {
 	loaded := *c // Snapshots are shared between goroutines.
-	err := loaded.needPayload(w.store.reader(ctx))
-	return loaded.Arguments, err
+	return &loaded, loaded.needPayload(w.store.reader(ctx))
 }
 
 // Finish records the outcome of a started call. This worker's own watches hear

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mcptools/mcp-tools/approval"
 )
@@ -18,7 +17,7 @@ var (
 	ErrNotAllowed = errors.New("you may not decide this request")
 	// ErrAlreadyVoted means that a reviewer has approved these very arguments before.
 	ErrAlreadyVoted = errors.New("you have already approved this request")
-	// ErrEditedSince means that an approval is for arguments that somebody has since replaced.
+	// ErrEditedSince means that a decision is on arguments that somebody has since replaced.
 	ErrEditedSince = errors.New("a reviewer has edited this request since you saw it; look at it again")
 )
 
@@ -61,20 +60,13 @@ func counted(r approval.Requirement, votes []event) approval.Requirement {
 
 // unmet returns the requirements that votes leave open.
 func unmet(requirements []approval.Requirement, votes []event) []approval.Requirement {
-	return slices.DeleteFunc(slices.Clone(requirements), func(r approval.Requirement) bool {
-		return counted(r, votes).Met
-	})
-}
-
-// needs words requirements, as in "finance, and 2 people from legal".
-func needs(requirements []approval.Requirement) string {
-	var words []string
+	var open []approval.Requirement
 	for _, r := range requirements {
-		if !slices.Contains(words, r.String()) {
-			words = append(words, r.String())
+		if r = counted(r, votes); !r.Met {
+			open = append(open, r)
 		}
 	}
-	return strings.Join(words, ", and ")
+	return open
 }
 
 // require adds the requirements that the call does not have yet.
@@ -108,8 +100,8 @@ func (c *Call) mayVote(d approval.Decision) error {
 	case c.State != Pending:
 		return &StateError{c}
 	case !c.MayDecide(d.Reviewer()):
-		return fmt.Errorf("%w: it needs %s", ErrNotAllowed, needs(c.Requirements))
-	case d.Approved && d.SeenEdits != nil && *d.SeenEdits != c.Edits:
+		return fmt.Errorf("%w: it needs %s", ErrNotAllowed, approval.Outstanding(unmet(c.Requirements, nil)))
+	case d.SeenEdits != nil && *d.SeenEdits != c.Edits:
 		return ErrEditedSince
 	}
 	return nil
@@ -130,18 +122,23 @@ func (c *Call) vote(b ballot) error {
 	}
 
 	// Any difference counts, since the tool would see it: even the order of a free-form object's keys.
-	isEdit := b.EditedArguments != nil && !bytes.Equal(b.EditedArguments, c.currentArguments())
+	isEdit := b.EditedArguments != nil && !bytes.Equal(b.EditedArguments, c.CurrentArguments())
 	if isEdit {
+		if err := c.dropView(); err != nil {
+			return err
+		}
 		c.record.RedactedEdit = ifDifferent(c.redactEdit(b.EditedArguments, b.redact), b.EditedArguments)
 		c.record.Edit = b.EditedArguments
-		c.Budgets = nil // They show the amounts of the arguments that are replaced.
+		if c.Budgets != nil { // They show the amounts of the arguments that are replaced.
+			c.record.BudgetsBeforeEdit, c.Budgets = c.Budgets, nil
+		}
 		c.addEvent(newEvent(approval.Edited, b.DecidedBy))
 		c.require(b.editNeeds)
 	}
 	vote.Outcome = string(Approved)
 	open := unmet(c.Requirements, append(slices.Clip(c.votes), vote))
 	if c.HasVoted(vote.Voter) && len(open) > 0 {
-		return fmt.Errorf("%w; it still needs %s", ErrAlreadyVoted, needs(open))
+		return fmt.Errorf("%w; it still needs %s", ErrAlreadyVoted, approval.Outstanding(open))
 	}
 	vote.Decides = len(open) == 0
 	c.addEvent(vote)
@@ -159,25 +156,31 @@ func (c *Call) HasVoted(reviewer approval.Reviewer) bool {
 	return slices.ContainsFunc(c.votes, func(vote event) bool { return vote.Voter.Is(reviewer) })
 }
 
-// currentArguments are those that a vote is for. The call must have its payload.
-func (c *Call) currentArguments() json.RawMessage {
+// CurrentArguments are those that a vote is for. The call must have its payload.
+func (c *Call) CurrentArguments() json.RawMessage {
 	if c.EditedArguments != nil {
 		return c.EditedArguments
 	}
 	return c.Arguments
 }
 
-// askAgain returns an approved call to the reviewers, if it has gained requirements that its votes do
-// not meet. It reports whether it did.
-func (c *Call) askAgain() bool {
+// askAgain makes an approved call pending, if it has gained requirements that its votes do not meet, or
+// has gone over a budget since they were cast, which voids them. It reports whether it did.
+func (c *Call) askAgain(wentOver bool) bool {
 	open := unmet(c.Requirements, c.votes)
-	if len(open) == 0 {
+	asked := newEvent(approval.Asked, c.Caller)
+	switch {
+	case wentOver:
+		asked.Reason, asked.VoidsVotes = "The call has gone over a budget since it was shown.", true
+	case len(open) > 0:
+		asked.Reason = "The call as it would run also needs " + approval.Outstanding(open) + "."
+	default:
 		return false
 	}
-	asked := newEvent(approval.Asked, c.Caller)
-	asked.Reason = "The call as it would run also needs " + needs(open) + "."
 	c.addEvent(asked)
-	c.leaveToPeople()
+	if slices.ContainsFunc(c.Requirements, approval.Requirement.NeedsPeople) {
+		c.leaveToPeople()
+	}
 	c.enter(Pending)
 	return true
 }

@@ -122,7 +122,7 @@ func anEditVoidsTheVotes(t *testing.T, s *site) {
 
 	isA[*calls.StateError](t, errorOf(s.w.Start(ctx, id, calls.Start{Edits: 0})))
 	started := must(s.w.Start(ctx, id, calls.Start{Edits: 1}))
-	equal(t, "arguments", string(must(s.w.ArgumentsToRun(ctx, started))), `{"amount":9}`)
+	equal(t, "arguments", string(must(s.w.WithPayload(ctx, started)).CurrentArguments()), `{"amount":9}`)
 }
 
 func racingEditsLeaveOne(t *testing.T, s *site) {

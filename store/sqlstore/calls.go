@@ -85,7 +85,8 @@ func (t *transaction) PutCall(c storage.Call) error {
 	if err != nil || c.Payload == nil {
 		return err
 	}
-	return t.exec("INSERT INTO mcp_tools_payloads (id, body) VALUES ($1, $2)", c.ID, text(string(c.Payload)))
+	return t.exec("INSERT INTO mcp_tools_payloads (id, body) VALUES ($1, $2) "+
+		"ON CONFLICT (id) DO UPDATE SET body = excluded.body", c.ID, text(string(c.Payload)))
 }
 
 func (db *database) Renew(ctx context.Context, held, awaited []string, d time.Duration) error {

@@ -25,10 +25,11 @@ func (t *transaction) lockHead() (storage.Head, error) {
 func (db *database) readHead(ctx context.Context, q querier, lock string) (storage.Head, error) {
 	query := "SELECT cut_seq, cut_keep_until, cut_hash, last_seq, last_keep_until, last_hash, " +
 		"(SELECT coalesce(max(seq), 0) FROM mcp_tools_log), " + db.now + " FROM mcp_tools_log_head WHERE id = 1" + lock
+	var highest int64
 	heads, err := collect(ctx, q, query, nil, func(rows *sql.Rows) (h storage.Head, err error) {
 		var now int64
 		err = rows.Scan(&h.Cut.Seq, &h.Cut.KeepUntil, &h.Cut.Hash, &h.Last.Seq, &h.Last.KeepUntil, &h.Last.Hash,
-			&h.Highest, &now)
+			&highest, &now)
 		h.ReadAt = time.UnixMicro(now)
 		return h, err
 	})
@@ -38,7 +39,23 @@ func (db *database) readHead(ctx context.Context, q querier, lock string) (stora
 	case len(heads) == 0:
 		return storage.Head{}, storage.ErrNoHead
 	}
-	return heads[0], nil
+	head := heads[0]
+	if highest > head.Last.Seq {
+		head.Taken, err = takenAfter(ctx, q, head.Last.Seq)
+	}
+	return head, err
+}
+
+// takenAfter returns the numbers of the rows above seq.
+func takenAfter(ctx context.Context, q querier, seq int64) (map[int64]bool, error) {
+	const above = "SELECT seq FROM mcp_tools_log WHERE seq > $1"
+	taken := map[int64]bool{}
+	return taken, stream(ctx, q, above, []any{seq}, func(rows *sql.Rows) error {
+		var seq int64
+		err := rows.Scan(&seq)
+		taken[seq] = true
+		return err
+	})
 }
 
 func (t *transaction) putHead(h storage.Head) error {

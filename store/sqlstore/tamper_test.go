@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -232,6 +233,23 @@ func TestCheckpointsThatRetentionHasPassedProveNothing(t *testing.T) {
 	s := open(t, tempFile(t))
 	_, err := s.VerifyLog(t.Context(), store.VerifyOptions{Checkpoints: fillLog(t, s)[:oldest-2]})
 	if !errors.Is(err, store.ErrCheckpointsCut) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRowsAddedByHandStopNoLoggingAndAreNamed(t *testing.T) {
+	path := tempFile(t)
+	s := open(t, path)
+	fillLog(t, s)
+	for _, seq := range []int64{newest + 3, math.MaxInt64} {
+		execute(t, "sqlite", path, "INSERT INTO mcp_tools_log (seq, "+columns+") SELECT $1, "+columns+
+			" FROM mcp_tools_log WHERE seq = 9", seq)
+	}
+	if end := fillLog(t, s)[newest-1]; end.Count != 2*newest+1 {
+		t.Errorf("the log ends at %d", end.Count)
+	}
+	_, err := s.VerifyLog(t.Context(), store.VerifyOptions{})
+	if got, ok := errors.AsType[*store.ChainError](err); !ok || got.Seq != newest+3 {
 		t.Errorf("got %v", err)
 	}
 }

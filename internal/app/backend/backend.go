@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 	"github.com/mcptools/mcp-tools/internal/suggest"
 	"github.com/mcptools/mcp-tools/registry"
@@ -21,8 +22,13 @@ type Runner struct {
 	// Check refuses, before any approval, arguments that could not be passed
 	// on as data. It may be nil.
 	Check func(schema.Arguments) error
+	// Effect words a call for reviewers. The catalog masks the manifest's secrets in it.
+	Effect func(registry.Call) string
 	// Destination says where the calls land; see [Destination].
 	Destination string
+	// PreviewFormat and Rechecked are the defaults of a preview that this runner makes.
+	PreviewFormat approval.PreviewFormat
+	Rechecked     bool
 	// Warnings name settings that work, but perhaps not as was meant.
 	Warnings []*SettingError
 }
@@ -35,6 +41,8 @@ type SettingError struct {
 	Message string
 	// Independent says that no other mistake in the same setting can have caused this one.
 	Independent bool
+	// unused marks the warning of a parameter that is passed nowhere.
+	unused bool
 }
 
 func (e *SettingError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Message }
@@ -119,28 +127,36 @@ func (d *Diagnostics) Parameter(path []string, name, spelling string) {
 func (d *Diagnostics) Unused(spelling string) {
 	for _, name := range d.Params.Names() {
 		if !slices.Contains(d.used, name) {
-			d.Warnf(nil, "the parameter %q is passed nowhere; write %s where it belongs", name,
-				fmt.Sprintf(spelling, name))
+			const advice = "the parameter %q is passed nowhere; write %s where it belongs"
+			message := fmt.Sprintf(advice, name, fmt.Sprintf(spelling, name))
+			d.warnings = append(d.warnings, &SettingError{Message: message, unused: true})
 		}
 	}
 }
 
 // Runner ends the checks. Its error is [SettingErrors].
-// Both functions get their integers in plain digits, and the facts among the values; check may be nil.
-func (d *Diagnostics) Runner(run registry.Handler, check func(schema.Arguments) error) (Runner, error) {
+// The functions get their integers in plain digits, and the facts among the values. Only run is needed.
+func (d *Diagnostics) Runner(
+	run registry.Handler, check func(schema.Arguments) error, effect func(schema.Arguments) string,
+) (Runner, error) {
 	if len(d.mistakes) > 0 {
 		return Runner{}, d.mistakes
 	}
 	params, facts := d.Params, d.facts
+	complete := func(args schema.Arguments, call registry.Call) schema.Arguments {
+		return withFacts(withPlainIntegers(args, params), facts, call)
+	}
 	runner := Runner{Warnings: d.warnings}
 	runner.Handler = func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
-		args = withPlainIntegers(args, params)
-		return run(ctx, withFacts(args, facts, registry.CallFrom(ctx)))
+		return run(ctx, complete(args, registry.CallFrom(ctx)))
 	}
 	if check != nil {
-		runner.Check = func(args schema.Arguments) error {
-			args = withPlainIntegers(args, params)
-			return check(withFacts(args, facts, unmadeCall))
+		runner.Check = func(args schema.Arguments) error { return check(complete(args, unmadeCall)) }
+	}
+	if effect != nil {
+		runner.Effect = func(call registry.Call) string {
+			call.ApprovedBy = []string{"APPROVERS"} // They are not known yet.
+			return effect(complete(call.Arguments, call))
 		}
 	}
 	return runner, nil

@@ -17,6 +17,8 @@ import (
 type Source struct {
 	ToolKey  string
 	ReadTool func(*manifest.Parser, *manifest.Node) Declaration
+	// OnlyPreviews says that ToolKey stands in a preview alone. Any other may stand there too.
+	OnlyPreviews bool
 
 	SectionKey  string
 	ReadSection func(*manifest.Parser, *manifest.Node) Section
@@ -58,6 +60,8 @@ type Host struct {
 	Logger *slog.Logger
 	// Probes look for what would fail a call, for `check`. They return warnings, and change nothing.
 	Probes []func(context.Context) []string
+	// Previews are those that a backend has noted, to probe them along with its tools.
+	Previews []manifest.Tool
 
 	// Connect returns the connection that this catalog or an earlier one has under
 	// key, which must spell all its settings, or else opens it. The catalog closes it.
@@ -73,17 +77,26 @@ type Host struct {
 func (h *Host) MaxOutput() int { return max(DefaultMaxOutput, 2*h.MaxResultBytes) }
 
 // Report places the warnings of r and the mistakes in err, from [Diagnostics.Runner], within a backend's block.
-func (h *Host) Report(block *manifest.Node, r Runner, err error) {
+func (h *Host) Report(block *manifest.Node, tool manifest.Tool, r Runner, err error) {
+	prefix := ""
+	if tool.IsPreview {
+		prefix = "in " + tool.Label() + ", "
+	}
 	for _, warning := range r.Warnings {
-		h.Warnf(block.At(warning.Path...), "%s", warning.Message)
+		if !warning.unused || !tool.IsPreview {
+			h.Warnf(block.At(warning.Path...), "%s%s", prefix, warning.Message)
+		}
 	}
 	mistakes, _ := errors.AsType[SettingErrors](err)
 	for _, mistake := range mistakes {
-		if mistake.Independent {
-			h.IndependentErrorf(block.At(mistake.Path...), "%s", mistake.Message)
-		} else {
-			h.Errorf(block.At(mistake.Path...), "%s", mistake.Message)
+		report := h.Errorf
+		switch {
+		case h.Relisting: // A server has changed the tool of a preview.
+			report = h.Warnf
+		case mistake.Independent:
+			report = h.IndependentErrorf
 		}
+		report(block.At(mistake.Path...), "%s%s", prefix, mistake.Message)
 	}
 }
 

@@ -32,6 +32,8 @@ type Options struct {
 	// than it had, which [Set.Relist] then takes up. It may be called from any
 	// goroutine, also during Open, and must not block.
 	ToolsChanged func()
+	// WithoutTokens is for a program that serves no HTTP; see [manifest.ParseWithoutTokens].
+	WithoutTokens bool
 	// Previous, if set, is the open Set that the new one is to replace. The two
 	// share the servers and databases whose settings are the same. Those keep the
 	// options with which they were opened, so give the same ones each time.
@@ -95,6 +97,9 @@ type draft struct {
 // [manifest.Errors], unless ctx ended. A failure leaves nothing open, and
 // changes nothing in the previous Set.
 func Open(ctx context.Context, path string, opts Options) (*Set, error) {
+	if opts.WithoutTokens {
+		return build(ctx, manifest.ParseWithoutTokens(path, Syntax()), opts, nil)
+	}
 	return build(ctx, manifest.Parse(path, Syntax()), opts, nil)
 }
 
@@ -132,6 +137,9 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	}
 	if m.Approval.Command != nil {
 		command.AddProbe(b.host, m.Approval.Command, "the approval port")
+	}
+	for i, t := range m.Tools { // They are the first drafts, and a tool's own preview comes before a rule's.
+		b.show(t.Showing, t.Node, b.drafts[i:i+1])
 	}
 	for _, r := range m.Rules {
 		b.applyRule(r)
@@ -173,6 +181,9 @@ func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets 
 }
 
 func (b *builder) add(d *draft) {
+	if effect, hide := d.spec.Effect, b.shared.hide; effect != nil {
+		d.spec.Effect = func(call registry.Call) string { return hide(effect(call)) }
+	}
 	b.drafts = append(b.drafts, d)
 	b.byName[d.spec.Name] = d
 }

@@ -21,6 +21,7 @@ func (b *builder) applyRule(r manifest.Rule) {
 	b.confirm(r, tools)
 	b.block(r, tools)
 	b.budget(r, tools)
+	b.show(r.Showing, r.Node, tools)
 	for _, kind := range r.Redact {
 		o.Guards = append(o.Guards, executor.Guard{Tools: r.Tools, Except: r.Except, Redact: redact.Kinds[kind]})
 	}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/backend/command"
+	"github.com/mcptools/mcp-tools/internal/app/backend/filediff"
 	"github.com/mcptools/mcp-tools/internal/app/backend/httpcall"
 	"github.com/mcptools/mcp-tools/internal/app/backend/sqlquery"
 	"github.com/mcptools/mcp-tools/internal/app/backend/upstream"
@@ -15,14 +16,19 @@ var sources = []backend.Source{
 	httpcall.Source,
 	sqlquery.Source,
 	upstream.Source,
+	filediff.Source,
 }
 
 // Syntax returns the keys that the backends add to a manifest.
 func Syntax() manifest.Syntax {
-	syntax := manifest.Syntax{Backends: map[string]manifest.Reader{}, Sections: map[string]manifest.Reader{}}
+	type readers = map[string]manifest.Reader
+	syntax := manifest.Syntax{Backends: readers{}, Previews: readers{}, Sections: readers{}}
 	for _, s := range sources {
 		if s.ToolKey != "" {
-			syntax.Backends[s.ToolKey] = func(p *manifest.Parser, n *manifest.Node) any { return s.ReadTool(p, n) }
+			syntax.Previews[s.ToolKey] = func(p *manifest.Parser, n *manifest.Node) any { return s.ReadTool(p, n) }
+		}
+		if s.ToolKey != "" && !s.OnlyPreviews {
+			syntax.Backends[s.ToolKey] = syntax.Previews[s.ToolKey]
 		}
 		if s.SectionKey != "" {
 			syntax.Sections[s.SectionKey] = func(p *manifest.Parser, n *manifest.Node) any {

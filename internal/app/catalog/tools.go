@@ -16,6 +16,7 @@ func (b *builder) declareTool(t manifest.Tool) {
 		runner := declaration.Runner(b.host, t)
 		d.spec.InputSchema = t.Input.Declared()
 		d.spec.Handler, d.spec.Check, d.spec.Destination = runner.Handler, runner.Check, runner.Destination
+		d.spec.Effect = runner.Effect
 	}
 	b.add(d)
 	b.confirm(manifest.Rule{Confirm: t.Condition}, []*draft{d})

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"crypto/rand"
 	"strconv"
 	"strings"
 )
@@ -103,6 +104,12 @@ type tokenReader struct {
 }
 
 func (r *tokenReader) read(n *Node) string {
+	if variable := reference.FindStringSubmatch(n.text); r.p.withoutTokens && variable != nil {
+		if value, _ := lookup(variable[1]); len(value) >= 4 { // One that is at hand is still masked.
+			r.p.secrets[value] = true
+		}
+		return rand.Text()
+	}
 	// A header's value arrives without the space around it.
 	token := strings.TrimSpace(r.p.credential(n))
 	if first := r.seen[token]; first != nil {

@@ -54,15 +54,21 @@ type Manifest struct {
 }
 
 // Syntax holds the readers of the keys that belong to backends: those that a
-// tool has one of, and those at the top level.
-type Syntax struct{ Backends, Sections map[string]Reader }
+// tool has one of, those that a preview has one of, and those at the top level.
+type Syntax struct{ Backends, Previews, Sections map[string]Reader }
 
 // A Reader reads the value of a key into a type that only its backend knows.
 type Reader func(*Parser, *Node) any
 
 // Parse reads the manifest at path and expands its variables. It returns whatever
 // could be read, which must not be served unless [Manifest.Err] is nil.
-func Parse(path string, syntax Syntax) *Manifest { return parse(path, syntax, false).m }
+func Parse(path string, syntax Syntax) *Manifest { return parse(path, syntax, Parser{}).m }
+
+// ParseWithoutTokens is [Parse] for a program that lets nobody in by a token, so that whoever starts it
+// need not hold the reviewers' tokens. Those from variables are random.
+func ParseWithoutTokens(path string, syntax Syntax) *Manifest {
+	return parse(path, syntax, Parser{withoutTokens: true}).m
+}
 
 // AsParsed returns a copy of m without the mistakes and warnings of later stages.
 func (m *Manifest) AsParsed() *Manifest {
@@ -78,19 +84,20 @@ type Parser struct {
 	m      *Manifest
 	syntax Syntax
 
-	secrets     map[string]bool
-	variables   []Variable
-	unsetIsFine bool
+	secrets                    map[string]bool
+	variables                  []Variable
+	unsetIsFine, withoutTokens bool
 }
 
-func parse(path string, syntax Syntax, unsetIsFine bool) *Parser {
+func parse(path string, syntax Syntax, mode Parser) *Parser {
 	absolute, err := filepath.Abs(path)
 	r := &report{path: path, Dir: filepath.Dir(absolute)}
 	if err != nil {
 		r.at(0, "cannot find the manifest's folder: %v", err)
 	}
 	m := &Manifest{Path: absolute, Name: absolute, Sections: map[string]any{}, Node: readDocument(r), report: r}
-	p := &Parser{report: r, m: m, syntax: syntax, secrets: map[string]bool{}, unsetIsFine: unsetIsFine}
+	p := &mode
+	p.report, p.m, p.syntax, p.secrets = r, m, syntax, map[string]bool{}
 	if m.Node != nil {
 		p.manifest(m.Node)
 	}

@@ -20,6 +20,7 @@ type Rule struct {
 	// Message is what the model is told of a block or, in a rule without one, why reviewers are asked.
 	Message string
 	Approvers
+	Showing
 	// MaxCalls, and Rate in each Per, count over all the tools.
 	MaxCalls, Rate int
 	Per            time.Duration
@@ -86,6 +87,8 @@ func (p *Parser) rule(n *Node) Rule {
 		"quorum":    Into(&r.Quorum, p.AtLeast(1)),
 		"notify":    Into(&r.Notify, p.notify),
 		"grants":    func(n *Node) { r.NoGrants = !p.boolean(n) },
+		"summary":   Into(&r.Summary, p.Word),
+		"preview":   Into(&r.Preview, p.preview),
 		"block":     Into(&r.Block, p.condition),
 		"message":   Into(&r.Message, p.Word),
 		"max_calls": Into(&r.MaxCalls, p.AtLeast(1)),
@@ -113,12 +116,14 @@ func (p *Parser) checkPurpose(r Rule) {
 			return
 		}
 	}
+	limits := r.Budget != nil || r.MaxCalls+r.Rate > 0
 	switch {
 	case r.Message != "" && r.Block.Node == nil && !asks:
 		p.Errorf(r.Node.At("message"), "`message` explains a block or a request; add `block`, %s, or remove it",
 			addAsking)
-	case r.Confirm.Node == nil && r.Block.Node == nil && r.Budget == nil && r.MaxCalls+r.Rate+len(r.Redact) == 0:
-		p.Errorf(r.Node, "this rule does nothing; add confirm, block, max_calls, rate, budget or redact")
+	case r.Confirm.Node == nil && r.Block.Node == nil && !limits && len(r.Redact) == 0 && r.Showing == Showing{}:
+		p.Errorf(r.Node,
+			"this rule does nothing; add confirm, block, max_calls, rate, budget, redact, summary or preview")
 	case r.Confirm.Node != nil && !r.Confirm.Concerns(false):
 		p.Warnf(r.Confirm.Node, "rules only add, so `confirm: false` removes no confirmation")
 	}

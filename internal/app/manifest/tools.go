@@ -22,7 +22,18 @@ type Tool struct {
 	// Backend is what the reader of BackendKey in [Syntax.Backends] returned.
 	BackendKey string
 	Backend    any
-	Node       *Node
+	Showing
+	// IsPreview says that this stands for the preview of the tool with this name and input.
+	IsPreview bool
+	Node      *Node
+}
+
+// Label names the tool, or its preview, in a message.
+func (t Tool) Label() string {
+	if t.IsPreview {
+		return "the preview of " + t.Name
+	}
+	return t.Name
 }
 
 func (p *Parser) tools(n *Node) []Tool {
@@ -49,6 +60,8 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 		"input_schema":  input("input_schema", Into(&declared, p.inputSchema)),
 		"output_schema": Into(&t.OutputSchema, p.outputSchema),
 		"confirm":       Into(&t.Condition, p.Confirm),
+		"summary":       Into(&t.Summary, p.Word),
+		"preview":       Into(&t.Preview, p.preview),
 		"read_only":     Into(&t.ReadOnly, p.boolean),
 		"idempotent":    Into(&t.Idempotent, p.boolean),
 		"retries":       Into(&t.Retries, p.AtLeast(0)),

@@ -16,10 +16,10 @@ type Variable struct {
 	Optional bool
 }
 
-// Variables lists the variables of the manifest at path, in order of first
+// Variables lists the variables that [ParseWithoutTokens] needs, in order of first
 // use. They need not be set.
 func Variables(path string, syntax Syntax) ([]Variable, error) {
-	p := parse(path, syntax, true)
+	p := parse(path, syntax, Parser{unsetIsFine: true, withoutTokens: true})
 	return p.variables, p.m.Err()
 }
 

@@ -44,7 +44,7 @@ auth: {agents: [{name: a, token: "${UNSET_1}"}, {name: b, token: "${UNSET_2}"}]}
 		t.Fatal(err)
 	}
 	equal(t, got, []manifest.Variable{
-		{Name: "UNSET_A", Optional: true}, {Name: "UNSET_B"}, {Name: "UNSET_URL"}, {Name: "UNSET_1"}, {Name: "UNSET_2"},
+		{Name: "UNSET_A", Optional: true}, {Name: "UNSET_B"}, {Name: "UNSET_URL"},
 	})
 }
 

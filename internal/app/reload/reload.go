@@ -19,6 +19,8 @@ const relistDelay = 100 * time.Millisecond
 
 // Options configure [Open].
 type Options struct {
+	// WithoutTokens is that of [catalog.Options].
+	WithoutTokens bool
 	// Path is the manifest.
 	Path string
 	// Each signal on Signals reloads the manifest.
@@ -148,7 +150,7 @@ func (r *Reloader) openCompleteFile(ctx context.Context) (*catalog.Set, error) {
 
 func (r *Reloader) openSet(ctx context.Context) (*catalog.Set, error) {
 	return catalog.Open(ctx, r.opts.Path, catalog.Options{
-		Logger: r.opts.Logger, Secrets: r.opts.Secrets, Previous: r.current,
+		Logger: r.opts.Logger, Secrets: r.opts.Secrets, Previous: r.current, WithoutTokens: r.opts.WithoutTokens,
 		ToolsChanged: func() { wake(r.upstreamChanged) },
 	})
 }

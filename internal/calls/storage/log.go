@@ -36,9 +36,9 @@ type Link struct {
 type Head struct {
 	// Cut is the last entry that retention has deleted, and Last the last that was written.
 	Cut, Last Link
-	// Highest is above Last.Seq only if a row was added by hand. Its number is passed over, or else one
-	// such row would stop all logging.
-	Highest int64
+	// Taken has the numbers above Last.Seq of rows that were added by hand. They are passed over, or else
+	// one such row would stop all logging.
+	Taken map[int64]bool
 	// Bounded says that the database also cuts entries that are not due, for lack of room.
 	Bounded bool
 	// ReadAt is the database's time when the row was read.
@@ -55,7 +55,10 @@ func (h *Head) Extend(e *Entry) {
 	// A writer whose clock is years ahead must not stop retention for years.
 	keptFrom := min(e.Time.UnixMicro(), h.ReadAt.UnixMicro())
 	e.KeepUntil = max(h.Last.KeepUntil, keptFrom+e.Keep.Microseconds())
-	e.Seq = max(h.Last.Seq, h.Highest) + 1
+	e.Seq = h.Last.Seq + 1
+	for h.Taken[e.Seq] {
+		e.Seq++
+	}
 	e.Hash = e.HashAfter(h.Last)
 	h.Last = e.Link
 }

@@ -68,7 +68,7 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 		}
 	}
 	diagnoseScript(t.argv, &diags)
-	return diags.Runner(t.run, t.check)
+	return diags.Runner(t.run, t.check, t.effect)
 }
 
 var (
@@ -98,6 +98,20 @@ func holdsText(jsonType string) bool {
 func (t *tool) check(args schema.Arguments) error {
 	_, err := t.argv.fill(args)
 	return err
+}
+
+// plainWord needs no quotes in a shell.
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// effect quotes the command line as a shell would need it, so that a reader sees where each word ends.
+func (t *tool) effect(args schema.Arguments) string {
+	words, _ := t.argv.fill(args) // The arguments have passed check.
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 // callEnv tells the program whose call it serves.

@@ -20,9 +20,9 @@ func read(p *manifest.Parser, n *manifest.Node) backend.Declaration { return dec
 
 func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runner {
 	runner, err := New(Settings{Argv: d.Argv, Dir: d.Dir, Env: d.Env, MaxOutput: host.MaxOutput()}, tool.Input.Shape())
-	host.Report(d.Node, runner, err)
+	host.Report(d.Node, tool, runner, err)
 	runner.Destination = Destination(d.Command)
-	AddProbe(host, d.Command, tool.Name)
+	AddProbe(host, d.Command, tool.Label())
 	return runner
 }
 

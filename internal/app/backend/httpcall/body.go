@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
@@ -16,30 +15,6 @@ import (
 // A body makes the JSON of a request, or of a value inside it. It returns nil
 // when an argument that it needs is absent.
 type body func(schema.Arguments) []byte
-
-// A member is a value in a JSON object or array.
-type member struct {
-	key   string // in an array, the index
-	value json.RawMessage
-}
-
-// members returns what is in a valid JSON object or array, in order.
-func members(container json.RawMessage) (all []member) {
-	dec := json.NewDecoder(bytes.NewReader(container))
-	opening, _ := dec.Token()
-	for dec.More() {
-		m := member{key: strconv.Itoa(len(all))}
-		if opening == json.Delim('{') {
-			key, _ := dec.Token()
-			m.key, _ = key.(string)
-		}
-		if dec.Decode(&m.value) != nil {
-			break
-		}
-		all = append(all, m)
-	}
-	return all
-}
 
 func parseBody(template json.RawMessage, diags *backend.Diagnostics) body {
 	at := []string{"body"}
@@ -73,16 +48,16 @@ func parseValue(template json.RawMessage, at []string, diags *backend.Diagnostic
 func parseContainer(template json.RawMessage, at []string, diags *backend.Diagnostics) body {
 	var labels [][]byte
 	var values []body
-	for _, m := range members(template) {
-		inside := append(slices.Clip(at), m.key)
-		if len(placeholder.Parse(m.key).Names()) > 0 {
+	for _, m := range plainjson.Members(template) {
+		inside := append(slices.Clip(at), m.Key)
+		if len(placeholder.Parse(m.Key).Names()) > 0 {
 			diags.Addf(inside, "a placeholder cannot be in a key; put it in a value, in quotes")
 		}
 		var label []byte
 		if template[0] == '{' {
-			label = append(plainjson.Quote(m.key), ':')
+			label = append(plainjson.Quote(m.Key), ':')
 		}
-		labels, values = append(labels, label), append(values, parseValue(m.value, inside, diags))
+		labels, values = append(labels, label), append(values, parseValue(m.Value, inside, diags))
 	}
 	return func(args schema.Arguments) []byte {
 		var present [][]byte
@@ -99,9 +74,9 @@ func fillString(t placeholder.Template, args schema.Arguments) []byte {
 	name, sole := t.Sole()
 	value, present := args.Values[name]
 	if _, isText := value.(string); sole && present && !isText {
-		for _, m := range members(args.JSON) {
-			if m.key == name {
-				return m.value
+		for _, m := range plainjson.Members(args.JSON) {
+			if m.Key == name {
+				return m.Value
 			}
 		}
 	}
@@ -134,9 +109,9 @@ func remainingArguments(s Settings) body {
 	used := usedNames(s)
 	return func(args schema.Arguments) []byte {
 		var remaining [][]byte
-		for _, m := range members(args.JSON) {
-			if !slices.Contains(used, m.key) {
-				remaining = append(remaining, slices.Concat(plainjson.Quote(m.key), []byte(":"), m.value))
+		for _, m := range plainjson.Members(args.JSON) {
+			if !slices.Contains(used, m.Key) {
+				remaining = append(remaining, slices.Concat(plainjson.Quote(m.Key), []byte(":"), m.Value))
 			}
 		}
 		return slices.Concat([]byte("{"), bytes.Join(remaining, []byte(",")), []byte("}"))

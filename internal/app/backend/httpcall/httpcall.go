@@ -42,6 +42,8 @@ var (
 	methods         = append([]string{"GET", "HEAD", "DELETE", "OPTIONS"}, methodsWithBody...)
 )
 
+const userAgent = "mcp-tools"
+
 type tool struct {
 	method     string
 	address    address
@@ -76,7 +78,7 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	if t.body != nil {
 		t.headers.diagnoseForJSON(diags)
 	}
-	return diags.Runner(t.run, t.check)
+	return diags.Runner(t.run, t.check, t.effect)
 }
 
 func parseMethod(s Settings, diags *backend.Diagnostics) string {
@@ -122,7 +124,7 @@ func (t *tool) request(ctx context.Context, args schema.Arguments) (*http.Reques
 	if !strings.EqualFold(header.Get("Accept-Encoding"), "identity") {
 		header.Del("Accept-Encoding") // Then net/http asks for gzip, and not for what could not be unpacked.
 	}
-	backend.SetDefault(header, "User-Agent", "mcp-tools")
+	backend.SetDefault(header, "User-Agent", userAgent)
 	backend.SetDefault(header, "Idempotency-Key", registry.CallFrom(ctx).ID)
 	if content != nil {
 		backend.SetDefault(header, "Content-Type", "application/json")

@@ -35,7 +35,7 @@ func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runn
 	s.MaxOutput = host.MaxOutput()
 	s.Repeatable = (tool.ReadOnly || tool.Idempotent) && !host.MayConfirm(tool)
 	runner, err := New(s, tool.Input.Shape())
-	host.Report(d.node, runner, err)
+	host.Report(d.node, tool, runner, err)
 	runner.Destination = d.destination
 	return runner
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
@@ -52,9 +53,16 @@ func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runn
 	s.Idempotent = tool.Idempotent && !host.MayConfirm(tool)
 	s.MaxOutput = host.MaxOutput()
 	s.MaxResult = cmp.Or(host.MaxResultBytes, executor.DefaultMaxResultBytes)
+	if tool.IsPreview {
+		s.MaxResult = 1 // So the rows are never put in an envelope, and stay a table.
+	}
 	runner, err := New(s, tool.Input.Shape())
-	host.Report(d.node, runner, err)
-	runner.Destination = entry.destination + " " + s.Statement
+	host.Report(d.node, tool, runner, err)
+	runner.Destination, runner.PreviewFormat = entry.destination+" "+s.Statement, approval.TableFormat
+	if tool.IsPreview {
+		tool.Backend = d
+		host.Previews = append(host.Previews, tool)
+	}
 	return runner
 }
 
@@ -112,7 +120,7 @@ func (d databaseEntry) open(host *backend.Host) *Database {
 func (d databaseEntry) probe(ctx context.Context, host *backend.Host, db *Database) (warnings []string) {
 	var tools []manifest.Tool
 	var stmts []*statement
-	for _, t := range host.Tools {
+	for _, t := range slices.Concat(host.Tools, host.Previews) {
 		if sql, isSQL := t.Backend.(declaration); isSQL && sql.database == d.name {
 			tools = append(tools, t)
 			diags := &backend.Diagnostics{Params: t.Input.Shape()}
@@ -122,8 +130,8 @@ func (d databaseEntry) probe(ctx context.Context, host *backend.Host, db *Databa
 	problems, err := db.engine.inspect(ctx, db.initSQL, stmts)
 	for i, problem := range problems {
 		if problem != nil {
-			statement := tools[i].Node.At("sql", "statement")
-			warnings = append(warnings, host.Warning(statement, "the statement of %s: %v", tools[i].Name, problem))
+			statement := tools[i].Backend.(declaration).node.At("statement")
+			warnings = append(warnings, host.Warning(statement, "the statement of %s: %v", tools[i].Label(), problem))
 		}
 	}
 	const unchecked = "so its statements are not checked"

@@ -4,8 +4,12 @@ package sqlquery
 
 import (
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -47,7 +51,19 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 			return registry.Result{}, err
 		}
 		return rows.result(stmt, s.MaxResult), nil
-	}, stmt.checkCollections)
+	}, stmt.checkCollections, func(args schema.Arguments) string { return effect(s.Statement, stmt, args) })
+}
+
+// effect lists the values after the statement, since they are bound and never part of it.
+func effect(written string, stmt *statement, args schema.Arguments) string {
+	lines := []string{strings.TrimSpace(written)}
+	for _, b := range stmt.bindings {
+		value, _ := plainjson.Marshal(args.Values[b.name]) // It was read from JSON.
+		if line := fmt.Sprintf("-- :%s = %s", b.name, value); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // refusal is the tool-error for a value that the database, or a function in it, would not take.

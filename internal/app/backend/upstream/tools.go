@@ -126,6 +126,9 @@ func (s *Server) spec(name string, tool listedTool) registry.Spec {
 		ReadOnly:    tool.Annotations.ReadOnly,
 		Idempotent:  tool.Annotations.Idempotent,
 		Handler:     s.handler(tool),
+		Effect: func(registry.Call) string {
+			return fmt.Sprintf("the tool %s of the MCP server %s", tool.Name, s.settings.Name)
+		},
 	}
 }
 

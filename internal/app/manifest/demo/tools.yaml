@@ -47,6 +47,16 @@ tools:
       amount: {type: number, exclusiveMinimum: 0, description: Amount in USD.}
       note: {type: string, optional: true, description: A line to print on the invoice.}
     confirm: true
+    summary: Invoice {{customer}} for {{amount}} USD
+    preview:
+      recheck: true
+      sql:
+        database: billing
+        statement: >
+          SELECT name AS customer, country, count(invoices.id) AS invoices, total(amount) AS "billed so far",
+                 total(amount) + :amount AS "with this one"
+          FROM customers LEFT JOIN invoices ON customer = customers.id
+          WHERE customers.id = :customer GROUP BY customers.id
     sql:
       database: billing
       statement: >

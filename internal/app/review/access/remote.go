@@ -51,9 +51,9 @@ type grantBody struct {
 
 // Review implements [Source].
 func (s *Remote) Review(ctx context.Context, id string, d approval.Decision) (*Request, error) {
-	action, body := "/deny", decisionBody{Reason: d.Reason}
+	action, body := "/deny", decisionBody{Reason: d.Reason, Edits: d.SeenEdits}
 	if d.Approved {
-		action, body.EditedArguments, body.Edits = "/approve", d.EditedArguments, d.SeenEdits
+		action, body.EditedArguments = "/approve", d.EditedArguments
 	}
 	if allow := d.Allow; allow != nil {
 		body.Grant = &grantBody{When: allow.When, Uses: allow.Uses}

@@ -52,6 +52,8 @@ func (c *Console) Decide(ctx context.Context, prefix string, d approval.Decision
 
 func (c *Console) confirmEdit(ctx context.Context, call *access.Request, in *input) error {
 	if in.terminal == nil || c.JSON {
+		c.Logger.Warn("this approves another reviewer's edit, not the agent's arguments; --edits guards against that",
+			"arguments", visible.Cut(visible.JSON(call.EditedArguments), detailColumn))
 		return nil
 	}
 	var f fields
@@ -120,7 +122,8 @@ func describeDecision(call *access.Request) string {
 		what += " with edited arguments"
 	}
 	if call.State == store.Pending {
-		return "Your approval of " + what + " is recorded. It still needs " + stillNeeded(call) + "."
+		return "Your approval of " + what + " is recorded. It still needs " + approval.Outstanding(call.Requirements) +
+			"."
 	}
 	if call.Waiting {
 		return "Approved " + what + ". The agent is waiting, so it runs now."

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,9 +13,10 @@ import (
 )
 
 // describe words one request in full.
-func describe(call *access.Request) string {
-	var f fields
+func (c *Console) describe(call *access.Request) string {
+	f := fields{colour: c.hasColour()}
 	f.text("Request", call.ID)
+	f.text("Summary", call.Summary)
 	f.text("Tool", call.Tool)
 	f.text("About", strings.Join(strings.Fields(call.Description), " "))
 	f.text("Caller", call.Caller)
@@ -37,16 +37,17 @@ func describe(call *access.Request) string {
 	if len(call.Events) > 1 { // The first is "asked", which is said above.
 		f.list("Events", each(call.Events, describeEvent))
 	}
-	// What will run comes last, and so stands next to the prompt.
-	f.json("Arguments", call.Arguments)
-	f.edit(call)
 	f.warnings(call)
+	f.preview(call.Preview)
+	f.block("Effect", call.Effect)
+	f.arguments("Arguments", call.Arguments)
+	f.edit(call)
 	f.result(call)
 	return f.String()
 }
 
 func (f *fields) edit(call *access.Request) {
-	f.json("Edited to", call.EditedArguments)
+	f.arguments("Edited to", call.EditedArguments)
 	if call.EditedArguments != nil && call.State == store.Pending {
 		f.text("WARNING", fmt.Sprintf("an approval is for the edited arguments (edit %d%s), not the agent's own",
 			call.Edits, by(lastEvent(call, approval.Edited).By)))
@@ -58,6 +59,9 @@ func (f *fields) warnings(call *access.Request) {
 		f.text("WARNING", fmt.Sprintf("an identical call already ran at %s, with outcome %s: request %s",
 			formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
 	}
+	if call.Replaces != "" {
+		f.text("WARNING", "this was approved as request "+call.Replaces+", but its preview has changed since")
+	}
 	if len(call.Twins) > 0 {
 		f.text("WARNING", "other invocations asked for the same call at the same time, "+
 			"and each approval runs it once more: "+strings.Join(call.Twins, ", "))
@@ -66,15 +70,19 @@ func (f *fields) warnings(call *access.Request) {
 
 func (f *fields) result(call *access.Request) {
 	if d := call.Decision; d != nil {
+		deciders := d.DecidedBy
+		if d.Approved && len(call.Votes) > 1 {
+			deciders = strings.Join(each(call.Votes, func(v approval.Vote) string { return v.By }), ", ")
+		}
 		when := formatRelative(call.DecidedAt, call.ReadAt)
-		f.text("Decision", verdict(d.Approved)+by(d.DecidedBy)+underGrant(d.Grant)+" at "+when)
+		f.text("Decision", verdict(d.Approved)+by(deciders)+underGrant(d.Grant)+" at "+when)
 		f.text("Reason", d.Reason)
 	}
 	f.text("Started", formatRelative(call.StartedAt, call.ReadAt))
 	if o := call.Outcome; o != nil {
 		f.text("Outcome", o.Kind)
 		f.text("Message", o.Message)
-		f.text("Result", o.Result.Text)
+		f.block("Result", o.Result.Text)
 		f.json("Result", o.Result.JSON)
 	}
 }
@@ -117,22 +125,6 @@ func describeRequirement(r approval.Requirement) string {
 		return fmt.Sprintf("%s: %d so far (%s)", r, len(r.ApprovedBy), approvers)
 	}
 	return r.String()
-}
-
-// stillNeeded words who has yet to approve, as in "1 more from finance, and legal".
-func stillNeeded(call *access.Request) string {
-	var words []string
-	for _, r := range call.Requirements {
-		who := r.String()
-		if len(r.ApprovedBy) > 0 {
-			from := cmp.Or(strings.Join(r.Reviewers, " or "), "the named reviewers")
-			who = fmt.Sprintf("%d more from %s", r.Quorum-len(r.ApprovedBy), from)
-		}
-		if !r.Met && !slices.Contains(words, who) {
-			words = append(words, who)
-		}
-	}
-	return strings.Join(words, ", and ")
 }
 
 func describeBudget(b approval.BudgetUse) string {

@@ -71,7 +71,7 @@ func (w *watcher) runEditor(ctx context.Context, text []byte) ([]byte, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	editor := editorCommand(ctx, file.Name())
+	editor := userCommand(ctx, editorName(), file.Name())
 	editor.Stdout, editor.Stderr = w.Out, os.Stderr
 	if w.input.terminal != nil {
 		editor.Stdin = w.input.terminal
@@ -82,13 +82,20 @@ func (w *watcher) runEditor(ctx context.Context, text []byte) ([]byte, error) {
 	return os.ReadFile(file.Name())
 }
 
-// editorCommand lets the variable hold flags, such as "code --wait". The shell
-// reads the variable alone; the path is its argument.
-func editorCommand(ctx context.Context, path string) *exec.Cmd {
-	editor := cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")))
+// userCommand lets a variable such as $EDITOR hold flags, as in "code --wait". The shell
+// reads the variable alone; args are its arguments.
+func userCommand(ctx context.Context, command string, args ...string) *exec.Cmd {
 	if runtime.GOOS == "windows" {
-		argv := strings.Fields(cmp.Or(editor, "notepad"))
-		return exec.CommandContext(ctx, argv[0], append(argv[1:], path)...)
+		argv := strings.Fields(command)
+		return exec.CommandContext(ctx, argv[0], append(argv[1:], args...)...)
 	}
-	return exec.CommandContext(ctx, "/bin/sh", "-c", cmp.Or(editor, "vi")+` "$1"`, "sh", path)
+	return exec.CommandContext(ctx, "/bin/sh", append([]string{"-c", command + ` "$@"`, "sh"}, args...)...)
+}
+
+func editorName() string {
+	fallback := "vi"
+	if runtime.GOOS == "windows" {
+		fallback = "notepad"
+	}
+	return cmp.Or(strings.TrimSpace(os.Getenv("VISUAL")), strings.TrimSpace(os.Getenv("EDITOR")), fallback)
 }

@@ -24,7 +24,10 @@ func (c *Console) print(text string) error {
 }
 
 // fields builds a block of labelled lines.
-type fields struct{ strings.Builder }
+type fields struct {
+	strings.Builder
+	colour bool
+}
 
 // text adds a line, unless value is empty.
 func (f *fields) text(label, value string) {

@@ -43,6 +43,9 @@ func entryNotes(e store.Entry) []string {
 	if e.Damaged {
 		said = append(said, "the stored entry is damaged")
 	}
+	if e.Unverified {
+		said = append(said, "name unverified")
+	}
 	if e.Lost > 0 {
 		said = append(said, fmt.Sprintf("entries lost: %d", e.Lost))
 	}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,14 +33,14 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 			return err
 		}
 		rows++
-		left := "-"
+		left, gist := "-", cmp.Or(visible.Text(call.Summary), visible.JSON(call.CurrentArguments()))
 		if canExpire(call) {
 			left = formatDuration(call.ExpiresAt.Sub(call.ReadAt))
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
 			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller),
 			formatDuration(call.ReadAt.Sub(call.CreatedAt)),
-			left, needs(call), notes(call), visible.Cut(visible.JSON(call.CurrentArguments()), argumentsColumn))
+			left, needs(call), notes(call), visible.Cut(gist, argumentsColumn))
 	}
 	switch {
 	case rows > 0:
@@ -59,7 +60,7 @@ func needs(call *access.Request) string {
 	if !call.AwaitsPeople() || !slices.ContainsFunc(call.Requirements, approval.Requirement.NeedsPeople) {
 		return "-"
 	}
-	return visible.Text(stillNeeded(call))
+	return visible.Text(approval.Outstanding(call.Requirements))
 }
 
 func notes(call *access.Request) string {
@@ -109,7 +110,7 @@ func (c *Console) Show(ctx context.Context, prefix string) error {
 	if c.JSON {
 		return c.printJSON(call, visible.IndentedJSON)
 	}
-	return c.print(describe(call))
+	return c.page(ctx, c.describe(call))
 }
 
 // Complete returns, as "id<tab>description", the requests that start with prefix

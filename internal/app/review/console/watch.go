@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/store"
@@ -103,7 +104,8 @@ func (w *watcher) mentionIfForOthers(call *access.Request) {
 		return
 	}
 	w.forOthers[versionOf(call)] = true
-	said := fmt.Sprintf("Not for you to decide: %s (%s) needs %s", call.ID, call.Tool, stillNeeded(call))
+	said := fmt.Sprintf("Not for you to decide: %s (%s) needs %s", call.ID, call.Tool,
+		approval.Outstanding(call.Requirements))
 	if _, direct := w.Source.(access.Direct); direct {
 		said += "; " + access.SignInAdvice
 	}

@@ -19,13 +19,9 @@ var errOvertaken = errors.New("the request was settled or edited elsewhere")
 
 // review prompts until the request is decided or skipped.
 func (w *watcher) review(ctx context.Context, call *access.Request) error {
-	if w.promptWithdrawn && w.input.terminal != nil {
-		if _, err := w.ask(ctx, call, "\nAnother request is waiting. Press Enter to see it. "); err != nil {
-			return err
-		}
+	if err := w.present(ctx, call); err != nil {
+		return err
 	}
-	w.promptWithdrawn = false
-	w.say("\n%s", describe(call))
 	offers := offer.For(call)
 	var draft []byte
 	for {
@@ -49,7 +45,11 @@ func (w *watcher) review(ctx context.Context, call *access.Request) error {
 			continue
 		case "u", "undo":
 			draft = nil
-			w.say("%s", describe(call))
+			fallthrough
+		case "v", "view":
+			if err := w.page(ctx, w.describe(call)); err != nil {
+				return err
+			}
 			continue
 		case "s", "skip":
 			w.skipped[versionOf(call)] = true
@@ -63,6 +63,28 @@ func (w *watcher) review(ctx context.Context, call *access.Request) error {
 			return err
 		}
 	}
+}
+
+// present shows a request. It first waits for Enter if a half-typed answer could decide it, or if a
+// pager is to take the keyboard.
+func (w *watcher) present(ctx context.Context, call *access.Request) error {
+	text := "\n" + w.describe(call)
+	if w.input.terminal == nil {
+		return w.print(text)
+	}
+	long := w.overflows(text)
+	if w.promptWithdrawn || long {
+		prompt := fmt.Sprintf("\nA request is waiting: %s. Press Enter to see it. ", headline(call.Request))
+		if _, err := w.ask(ctx, call, prompt); err != nil {
+			return err
+		}
+	}
+	w.promptWithdrawn = false
+	if err := w.page(ctx, text); err != nil || !long {
+		return err
+	}
+	w.say("\nThat was request %s: %s. Type v to view it again.\n", visible.Text(call.ID), headline(call.Request))
+	return nil
 }
 
 func choices(draft []byte, offers []offer.Offer) string {

@@ -29,9 +29,15 @@ type slackText struct {
 // always searched, so it has only the tool's name and how to open the request.
 func slackMessage(m notice) any {
 	headline := fmt.Sprintf("Approval needed: %s, asked by %s", visible.Text(m.Tool), visible.Text(m.Caller))
+	if m.Summary != "" {
+		headline += "\n" + visible.Text(m.Summary)
+	}
 	blocks := []slackBlock{plainSection(headline)}
 	if len(m.Requirements) > 0 {
 		blocks = append(blocks, plainSection(whyAndWho(m.Request)))
+	}
+	if m.Preview != nil {
+		blocks = append(blocks, plainSection(briefPreview(*m.Preview)))
 	}
 	arguments := m.Arguments
 	if m.EditedArguments != nil {
@@ -58,6 +64,20 @@ func slackMessage(m notice) any {
 		"unfurl_links": false,
 		"unfurl_media": false,
 	}
+}
+
+// previewLines is how much of a preview a message has.
+const previewLines = 15
+
+func briefPreview(p approval.Preview) string {
+	if p.Error != "" {
+		return "The preview failed: " + visible.Text(p.Error)
+	}
+	lines := visible.Lines(p.Content)
+	if len(lines) > previewLines || p.Truncated {
+		lines = append(lines[:min(len(lines), previewLines)], "(The preview goes on.)")
+	}
+	return "Preview:\n" + strings.Join(lines, "\n")
 }
 
 // whyAndWho has a line for each rule that asked, and for each budget.

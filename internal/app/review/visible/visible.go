@@ -15,6 +15,19 @@ import (
 // Text returns s on one line, with what is hidden in it escaped.
 func Text(s string) string { return escape(s, false) }
 
+// Lines returns the lines of s, each escaped as by [Text] but with its tabs.
+func Lines(s string) []string {
+	lines := strings.Split(strings.TrimSuffix(s, "\n"), "\n")
+	for i, line := range lines {
+		parts := strings.Split(line, "\t")
+		for j, part := range parts {
+			parts[j] = Text(part)
+		}
+		lines[i] = strings.Join(parts, "\t")
+	}
+	return lines
+}
+
 // JSON returns data, compact and with what is hidden in it escaped. The value,
 // its digits and the order of its keys are unchanged.
 func JSON(data []byte) string {

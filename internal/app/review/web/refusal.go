@@ -88,7 +88,7 @@ func refusalFor(err error) *refusal {
 
 // refusalOfEdit words an executor's refusal of edited arguments. Its message was written for a model.
 func refusalOfEdit(refused *executor.Error) *refusal {
-	if refused.Kind == executor.GuardrailBlocked {
+	if refused.Kind == executor.GuardrailBlocked || refused.Kind == executor.RunLimitExceeded {
 		return refuse(http.StatusUnprocessableEntity, "blocked", "a rule blocks the edit: %s", refused.Message)
 	}
 	return refuse(http.StatusUnprocessableEntity, "invalid-edit", "the edit is refused: %s", refused.Message)

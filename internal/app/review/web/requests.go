@@ -68,6 +68,9 @@ func (a *api) withArguments(ctx context.Context, listed store.Call) (*store.Call
 	}
 	listed.Arguments, listed.Schema, listed.Description = stored.Arguments, stored.Schema, stored.Description
 	listed.Damaged = stored.Damaged
+	if listed.Edits == stored.Edits {
+		listed.Effect, listed.Preview = stored.Effect, stored.Preview
+	}
 	return &listed, nil
 }
 
@@ -120,6 +123,7 @@ func (a *api) approve(ctx context.Context, x apiRequest) (any, error) {
 func (a *api) deny(ctx context.Context, x apiRequest) (any, error) {
 	var body struct {
 		Reason string `json:"reason"`
+		Edits  *int   `json:"edits"`
 		// Grant is read so that the store can say why a denial makes none.
 		Grant json.RawMessage `json:"grant"`
 	}
@@ -128,7 +132,8 @@ func (a *api) deny(ctx context.Context, x apiRequest) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return a.Review(ctx, id, approval.Decision{Reason: body.Reason, Allow: allow}.By(x.reviewer()))
+		return a.Review(ctx, id,
+			approval.Decision{Reason: body.Reason, SeenEdits: body.Edits, Allow: allow}.By(x.reviewer()))
 	})
 }
 

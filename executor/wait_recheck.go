@@ -1,0 +1,104 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mcptools/mcp-tools/internal/calls"
+)
+
+// This file keeps an approval to the world that its reviewer saw.
+
+// showEdit stores the view of an edit, for whoever made it may have had no tools.
+func (w *wait) showEdit(ctx context.Context, c *call) {
+	view, err := c.view(ctx)
+	if err != nil {
+		w.failForLackOfTime(ctx)
+		return
+	}
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	shown, err := c.e.worker.ShowEdit(step, w.stored.ID, w.stored.Edits, view)
+	w.tookStep(ctx, shown, err)
+}
+
+// recheck reports whether the previews on which the stored call was approved are still true. If one is
+// not, the next turn asks anew.
+func (w *wait) recheck(ctx context.Context, c *call) bool {
+	bindings := w.stored.Bindings()
+	if len(bindings) == 0 {
+		return true
+	}
+	digests := make([]string, len(bindings))
+	var group errgroup.Group
+	for i, binding := range bindings {
+		group.Go(func() (err error) {
+			digests[i], err = c.previewDigestFor(ctx, binding)
+			return err
+		})
+	}
+	if group.Wait() != nil {
+		w.failForLackOfTime(ctx)
+		return false
+	}
+	for i, binding := range bindings {
+		if digests[i] != binding.Digest {
+			w.replace(ctx, c)
+			return false
+		}
+	}
+	return c.maySpendApproval() // That may have changed meanwhile.
+}
+
+// previewDigestFor returns nothing if a reload has taken the preview away.
+func (c *call) previewDigestFor(ctx context.Context, binding calls.Binding) (string, error) {
+	if !c.plan.preview.isMade() {
+		return "", nil
+	}
+	seen := *c
+	arguments, err := c.plan.Input.PrepareContext(ctx, binding.Arguments)
+	if err != nil {
+		return "", nil
+	}
+	seen.Arguments = arguments
+	preview, err := seen.makePreview(ctx)
+	return previewDigest(preview), err
+}
+
+// replace voids the stored call's approval and edit, and begins again with the caller's own arguments.
+func (w *wait) replace(ctx context.Context, c *call) {
+	stale := w.stored
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	voided, err := c.e.worker.Void(step, stale.ID, c.req.Invocation, calls.Outcome{
+		Kind: string(ApprovalDenied),
+		Message: fmt.Sprintf("What %s would do has changed since request %s was shown, so its approval is void, "+
+			"and nothing ran. Call it again if the call is still right.", c.Tool, stale.ID),
+	})
+	// A preview that differs every time must not have a port asked without end.
+	if !w.tookStep(ctx, voided, err) || w.call.replaces != nil {
+		return
+	}
+	again := *w.call
+	again.ID, again.req.Resume, again.unprepared, again.replaces = newID(), "", stale.Arguments, stale
+	w.watch.Stop()
+	w.call, w.stored, w.watch, w.begun, w.counted = &again, nil, nil, false, false
+}
+
+// failForLackOfTime answers a caller for whom a preview could not be done in time. The next request has more.
+func (w *wait) failForLackOfTime(ctx context.Context) {
+	c := w.call
+	switch {
+	case ctx.Err() != nil:
+		w.fail(c.cancelled())
+	case w.stored != nil:
+		w.fail(c.callAgain(w.stored))
+	default:
+		err := newError(ApprovalPending, "%s needs approval, and has not run. "+
+			"Call it again with the same arguments to ask for that.", c.Tool)
+		err.GivenUp = c.outOfTime()
+		w.fail(err)
+	}
+}
