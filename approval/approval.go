@@ -34,6 +34,8 @@ type Request struct {
 	CreatedAt time.Time       `json:"created_at"`
 	// Previous is the latest identical call that started, if there was one.
 	Previous *Previous `json:"previous"`
+	// Refused is the latest identical request, if a reviewer denied or revoked it. Its Outcome says which.
+	Refused *Previous `json:"refused,omitempty"`
 	// Twins are the ids of identical requests that other invocations had open at the same time.
 	// Each one that is approved runs the tool once more.
 	Twins []string `json:"twins,omitempty"`
@@ -69,8 +71,10 @@ type Previous struct {
 	ID string `json:"id"`
 	// Outcome is "ok" or an error kind.
 	Outcome string `json:"outcome"`
-	// Time is when the tool started.
+	// Time is when the tool started, or the request was refused.
 	Time time.Time `json:"time"`
+	// Edited says that a reviewer's edit ran in place of the identical arguments.
+	Edited bool `json:"edited,omitempty"`
 }
 
 // A Decision answers a request. Its zero value denies.

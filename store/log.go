@@ -82,6 +82,8 @@ type LogFilter struct {
 	Caller        string
 	// Tool is a name, or a pattern with *, ? and sets such as [a-f].
 	Tool string
+	// Search is text that an entry's JSON must have somewhere. The case of A to Z does not count.
+	Search string
 	// Outcome is one outcome, or [Failed].
 	Outcome string
 	// Since is the first time that is selected, and Until the first that is not.

@@ -103,6 +103,11 @@ func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
 	return publicResult(s.inner().Get(ctx, prefix))
 }
 
+// GetBrief is [Store.Get] without what [Filter.Brief] leaves out.
+func (s *Store) GetBrief(ctx context.Context, prefix string) (*Call, error) {
+	return publicResult(s.inner().GetBrief(ctx, prefix))
+}
+
 // Review casts a reviewer's vote on a request of the inbox, given its whole id. One denial ends the
 // request. It stays pending until approvals meet all its requirements, and a vote after that gets a
 // [*StateError]. An edit voids the votes before it. One that fails the tool's schema gets a

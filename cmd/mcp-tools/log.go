@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/internal/app/review/console"
+	"github.com/mcptools/mcp-tools/internal/app/review/logtext"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/store"
@@ -71,6 +72,7 @@ func (l *logFlags) addTo(cmd *cobra.Command) {
 	flags.StringVar(&l.RunID, "run-id", "", "only this run's calls; the start of the id will do")
 	flags.StringVar(&l.CallID, "call-id", "", "only this call; the start of the id will do")
 	flags.StringVar(&l.Outcome, "outcome", "", "only this outcome, such as ok or approved, or failed for any failure")
+	flags.StringVar(&l.Search, "search", "", "only entries that have this `text` in any field, in any case")
 	flags.StringVar(&l.since, "since", "", "only from this `time`: 90m, 7d, yesterday, today, 2026-01-31 or RFC 3339")
 	flags.StringVar(&l.until, "until", "", "only before this `time`")
 	flags.IntVarP(&l.Limit, "limit", "n", 0,
@@ -117,15 +119,15 @@ func timeFlag(name, text string) (time.Time, error) {
 	return t, nil
 }
 
-func (l *logFlags) chosenFormat(cmd *cobra.Command) (console.LogFormat, error) {
-	format, known := console.LogFormats[l.format]
+func (l *logFlags) chosenFormat(cmd *cobra.Command) (logtext.Format, error) {
+	format, known := logtext.Formats[l.format]
 	switch {
 	case !known:
 		return format, fmt.Errorf("--format %q: give table, csv or json", l.format)
 	case l.asJSON && cmd.Flags().Changed("format") && l.format != "json":
 		return format, fmt.Errorf("give --json or --format %s, not both", l.format)
 	case l.asJSON:
-		return console.LogFormats["json"], nil
+		return logtext.Formats["json"], nil
 	}
 	return format, nil
 }

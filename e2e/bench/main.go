@@ -32,6 +32,7 @@ var parts = map[string]part{
 	"growth":    (*bench).growth,
 	"approvals": (*bench).approvals,
 	"budget":    (*bench).budget,
+	"page":      (*bench).page,
 	"release":   (*bench).release,
 	"chain":     (*bench).chain,
 	"backends":  (*bench).backends,
@@ -50,7 +51,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	names := flag.String("parts", "peers,executor,startup,growth,approvals,budget,release,chain,backends",
+	names := flag.String("parts", "peers,executor,startup,growth,approvals,budget,page,release,chain,backends",
 		"what to measure; there is also soak")
 	update := flag.Bool("update", false, "also put the tables in "+docsPath)
 	flag.IntVar(&b.rounds, "rounds", 5, "how many interleaved rounds each median is taken from")

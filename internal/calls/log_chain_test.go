@@ -54,6 +54,8 @@ func logPatterns(t *testing.T, s *site) {
 		{Tool: "send*"}:             "ok tool-error",
 		{Tool: "send.?"}:            "tool-error",
 		{Tool: "[sS]end_[^a]"}:      "expired",
+		{Search: "SEND_"}:           "ok expired",
+		{Search: "b%"}:              "voted",
 		{Tool: "send"}:              "",
 		{CallID: "ab"}:              "ok tool-error",
 		{CallID: "b3"}:              "",

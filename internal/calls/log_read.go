@@ -13,11 +13,11 @@ import (
 
 // A LogFilter selects entries. Its fields mean what those of store.LogFilter do.
 type LogFilter struct {
-	Name, CallID, RunID, Caller, Tool, Outcome string
-	Since, Until                               time.Time
-	After, Before                              int64
-	Limit                                      int
-	Oldest, Brief                              bool
+	Name, CallID, RunID, Caller, Tool, Search, Outcome string
+	Since, Until                                       time.Time
+	After, Before                                      int64
+	Limit                                              int
+	Oldest, Brief                                      bool
 }
 
 // Failed selects the entries of [Failures].
@@ -38,7 +38,7 @@ var Outcomes = append([]string{
 func (f LogFilter) query() storage.LogQuery {
 	q := storage.LogQuery{
 		Name: f.Name, CallID: f.CallID, RunID: f.RunID, Caller: f.Caller, Tool: f.Tool, Since: f.Since, Until: f.Until,
-		After: f.After, Before: f.Before, Limit: f.Limit, Oldest: f.Oldest, Brief: f.Brief,
+		After: f.After, Before: f.Before, Limit: f.Limit, Oldest: f.Oldest, Brief: f.Brief, Search: f.Search,
 	}
 	switch f.Outcome {
 	case "":

@@ -69,8 +69,8 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 		Version: recordVersion,
 		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, CallID: p.CallID, RunID: p.RunID,
 		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Destination: p.Validity.destination,
-		Inbox: p.Inbox, Keep: p.Keep, Previous: p.Previous, Twins: p.Twins, Invocation: p.Invocation,
-		ReadOnly: p.ReadOnly, LogKeep: p.logKeep, Replaces: p.Replaces,
+		Inbox: p.Inbox, Keep: p.Keep, Previous: p.Previous, Refused: p.Refused, Twins: p.Twins,
+		Invocation: p.Invocation, ReadOnly: p.ReadOnly, LogKeep: p.logKeep, Replaces: p.Replaces,
 	})
 	c.addEvent(newEvent(approval.Asked, p.Caller))
 	return c
@@ -173,8 +173,11 @@ func findUnknownUnderOldSchema(tx storage.Tx, p Proposal, rows []storage.Call) (
 // newRequest returns p as a pending request, and tells its twins of it. live has the identical calls
 // that it could not join.
 func newRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time.Time) (*Call, error) {
-	var err error
-	p.Previous, err = latestStart(tx, key)
+	newest, err := all(tx.Calls(storage.Query{Keys: []string{key}, Limit: 1}))
+	if err == nil && len(newest) > 0 {
+		p.Refused = newest[0].asRefused()
+		p.Previous, err = latestStart(tx, newest[0])
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -193,6 +196,7 @@ func newRequest(tx storage.Tx, p Proposal, key string, live []*Call, now time.Ti
 	call.Arguments, call.Schema, call.Description = p.Arguments, p.Schema, p.Description
 	call.redactedArguments = ifDifferent(p.LoggedArguments, p.Arguments)
 	call.addWaiters(1)
+	call.noteGist()
 	return call, call.setView(p.View)
 }
 
@@ -203,15 +207,23 @@ func (c *Call) addTwin(id string) {
 	c.row.Revision++
 }
 
-// latestStart describes the latest call with the key that has started and is not running, if any.
-func latestStart(tx storage.Tx, key string) (*approval.Previous, error) {
-	newest, err := all(tx.Calls(storage.Query{Keys: []string{key}, Limit: 1}))
-	if err != nil || len(newest) == 0 {
-		return nil, err
+// asRefused describes c if a reviewer denied or revoked it.
+func (c *Call) asRefused() *approval.Previous {
+	switch {
+	case c.State == Denied && c.Decision != nil && !c.Decision.Approved:
+		return &approval.Previous{ID: c.ID, Outcome: string(Denied), Time: c.FinishedAt}
+	case c.State == Revoked && c.StartedAt.IsZero():
+		return &approval.Previous{ID: c.ID, Outcome: string(Revoked), Time: c.FinishedAt}
 	}
+	return nil
+}
+
+// latestStart describes the latest call that has started and is not running, if any, among the newest
+// of some identical calls and those before it.
+func latestStart(tx storage.Tx, newest *Call) (*approval.Previous, error) {
 	// Each request knows of the starts before it was made. Only its twins can have started since.
-	candidates := newest
-	if twinIDs := newest[0].Twins; len(twinIDs) > 0 {
+	candidates := []*Call{newest}
+	if twinIDs := newest.Twins; len(twinIDs) > 0 {
 		twins, err := all(tx.Calls(storage.Query{IDs: twinIDs}))
 		if err != nil {
 			return nil, err
@@ -234,9 +246,9 @@ func (c *Call) asPrevious() *approval.Previous {
 	case c.StartedAt.IsZero() || c.State == Running:
 		return c.Previous
 	case c.Outcome == nil:
-		return &approval.Previous{ID: c.ID, Outcome: unknownOutcome, Time: c.StartedAt}
+		return &approval.Previous{ID: c.ID, Outcome: unknownOutcome, Time: c.StartedAt, Edited: c.Edits > 0}
 	}
-	return &approval.Previous{ID: c.ID, Outcome: c.Outcome.Kind, Time: c.StartedAt}
+	return &approval.Previous{ID: c.ID, Outcome: c.Outcome.Kind, Time: c.StartedAt, Edited: c.Edits > 0}
 }
 
 // Adopt records a call that needs no approval and has been running for elapsed, so that its caller

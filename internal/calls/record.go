@@ -40,11 +40,13 @@ type record struct {
 	// Keep is how long an outcome waits to be collected.
 	Keep     time.Duration      `json:"keep"`
 	Previous *approval.Previous `json:"previous,omitempty"`
+	Refused  *approval.Previous `json:"refused,omitempty"`
 	Twins    []string           `json:"twins,omitempty"`
 
 	ReadOnly bool `json:"read_only,omitempty"`
 
 	Summary string `json:"summary,omitempty"`
+	Gist    string `json:"gist,omitempty"`
 	// ViewedEdits is the count of edits that Summary and the payload's view are for.
 	ViewedEdits int    `json:"viewed_edits,omitempty"`
 	Replaces    string `json:"replaces,omitempty"`
@@ -95,7 +97,8 @@ func newCall(row storage.Call, r record) *Call {
 	c := &Call{
 		Request: approval.Request{
 			ID: row.ID, CallID: r.CallID, RunID: r.RunID, Caller: r.Caller, Tool: r.Tool,
-			Previous: r.Previous, Twins: r.Twins, Budgets: r.Budgets, Summary: r.Summary, Replaces: r.Replaces,
+			Previous: r.Previous, Refused: r.Refused, Twins: r.Twins, Budgets: r.Budgets,
+			Summary: r.Summary, Replaces: r.Replaces,
 		},
 		Name: r.Name, State: State(row.State), Inbox: r.Inbox, Outcome: r.Outcome,
 		ExpiresAt: row.ExpiresAt.UTC(), ReadAt: row.ReadAt.UTC(),

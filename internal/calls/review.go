@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,9 +29,13 @@ type Filter struct {
 func (s *Store) List(ctx context.Context, f Filter) ([]*Call, error) {
 	q := storage.Query{Scope: f.Name, Reviewed: true, Limit: f.Limit}
 	if !f.All {
-		ids, err := s.needingAttention(ctx, f)
-		if len(ids) == 0 {
+		rows, err := s.needingAttention(ctx, f.Name)
+		if len(rows) == 0 {
 			return nil, err
+		}
+		var ids []string
+		for _, row := range rows[:min(len(rows), cmp.Or(max(f.Limit, 0), len(rows)))] {
+			ids = append(ids, row.ID)
 		}
 		q = storage.Query{IDs: ids}
 	}
@@ -44,20 +49,14 @@ func (s *Store) List(ctx context.Context, f Filter) ([]*Call, error) {
 	return slices.DeleteFunc(calls, func(c *Call) bool { return !f.All && !c.Live() }), nil
 }
 
-// needingAttention returns the ids of the open requests and unknown outcomes. It applies the limit
-// itself, so that rows which have lapsed unnoticed do not use it up.
-func (s *Store) needingAttention(ctx context.Context, f Filter) ([]string, error) {
+// needingAttention returns the bare rows of the open requests and unknown outcomes, newest first. It
+// takes no limit, which rows that have lapsed unnoticed would use up.
+func (s *Store) needingAttention(ctx context.Context, name string) ([]storage.Call, error) {
 	rows, err := s.db.Calls(ctx, storage.Query{
-		Scope: f.Name, Reviewed: true, Live: true, Detail: storage.ColumnsOnly,
+		Scope: name, Reviewed: true, Live: true, Detail: storage.ColumnsOnly,
 		States: []string{string(Pending), string(Approved), string(Running), string(Unknown)},
 	})
-	var ids []string
-	for _, row := range rows {
-		if statusOf(row).live && (f.Limit <= 0 || len(ids) < f.Limit) {
-			ids = append(ids, row.ID)
-		}
-	}
-	return ids, err
+	return slices.DeleteFunc(rows, func(row storage.Call) bool { return !statusOf(row).live }), err
 }
 
 // Count returns the number of the named manifest's requests in each open state.
@@ -78,15 +77,24 @@ func countOpen(rows []storage.Call) map[State]int {
 
 // Get returns the one request whose id starts with prefix.
 func (s *Store) Get(ctx context.Context, prefix string) (*Call, error) {
+	return s.get(ctx, prefix, storage.WithPayload)
+}
+
+// GetBrief is [Store.Get] without the payload.
+func (s *Store) GetBrief(ctx context.Context, prefix string) (*Call, error) {
+	return s.get(ctx, prefix, storage.WithBody)
+}
+
+func (s *Store) get(ctx context.Context, prefix string, detail storage.Detail) (*Call, error) {
 	if prefix == "" {
 		return nil, ErrNotFound
 	}
 	// A whole id is found by its index.
-	c, err := first(s.db.Calls(ctx, storage.Query{IDs: []string{prefix}, Reviewed: true, Detail: storage.WithPayload}))
+	c, err := first(s.db.Calls(ctx, storage.Query{IDs: []string{prefix}, Reviewed: true, Detail: detail}))
 	if !errors.Is(err, ErrNotFound) {
 		return c, err
 	}
-	rows, err := s.db.Calls(ctx, storage.Query{IDPrefix: prefix, Reviewed: true, Limit: 2, Detail: storage.WithPayload})
+	rows, err := s.db.Calls(ctx, storage.Query{IDPrefix: prefix, Reviewed: true, Limit: 2, Detail: detail})
 	if len(rows) > 1 {
 		return nil, ErrAmbiguous
 	}

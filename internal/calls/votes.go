@@ -133,6 +133,7 @@ func (c *Call) vote(b ballot) error {
 			c.record.BudgetsBeforeEdit, c.Budgets = c.Budgets, nil
 		}
 		c.addEvent(newEvent(approval.Edited, b.DecidedBy))
+		c.noteGist()
 		c.require(b.editNeeds)
 	}
 	vote.Outcome = string(Approved)

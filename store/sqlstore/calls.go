@@ -38,6 +38,9 @@ func (db *database) selectCalls(q storage.Query) (string, []any) {
 	db.oneOf(&where, "identity_key", q.Keys)
 	db.oneOf(&where, "state", q.States)
 	where.startsWith("id", q.IDPrefix)
+	if q.BeforeID != "" {
+		where.add("seq < (SELECT seq FROM mcp_tools_calls WHERE id = %s)", text(q.BeforeID))
+	}
 	if q.Reviewed {
 		where.terms = append(where.terms, "reviewed = 1")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
@@ -48,6 +49,9 @@ func (db *database) logConditions(q storage.LogQuery) (*conditions, error) {
 		}
 		db.matches(where, "tool", text(q.Tool), expression)
 	}
+	if q.Search != "" {
+		where.add("lower(body) LIKE lower(CAST(%s AS TEXT)) ESCAPE '!'", "%"+likeEscaper.Replace(text(q.Search))+"%")
+	}
 	if !q.Since.IsZero() {
 		where.add("logged_at >= %s", micros(q.Since))
 	}
@@ -62,6 +66,8 @@ func (db *database) logConditions(q storage.LogQuery) (*conditions, error) {
 	}
 	return where, nil
 }
+
+var likeEscaper = strings.NewReplacer("!", "!!", "%", "!%", "_", "!_")
 
 // byLoggedID selects by a whole id if the log has it, so that the run job-1 does not bring job-10 with it.
 // The search for that is made at most once, and only when a longer id is met.

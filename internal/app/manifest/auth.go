@@ -44,7 +44,16 @@ type OIDC struct {
 	Scopes []string
 	// Tools are as for an [Agent].
 	Tools []string
-	Node  *Node
+	// SignIn is nil unless the review page is a client of the provider.
+	SignIn *SignIn
+	Node   *Node
+}
+
+// SignIn describes the review page as a client of the identity provider.
+type SignIn struct {
+	ClientID, ClientSecret string
+	Scopes                 []string
+	Parameters             map[string]string
 }
 
 func (p *Parser) auth(n *Node) (a Auth) {
@@ -163,6 +172,7 @@ func (p *Parser) oidc(n *Node) *OIDC {
 		"reviewer_role": Into(&o.ReviewerRole, p.Word),
 		"groups_claim":  Into(&o.GroupsClaim, p.Word),
 		"name_claim":    Into(&o.NameClaim, p.Word),
+		"sign_in":       Into(&o.SignIn, p.signIn),
 		"scopes":        Into(&o.Scopes, p.Words),
 		"tools":         Into(&o.Tools, p.Selection),
 	}, "issuer", "audience")
@@ -174,4 +184,16 @@ func (p *Parser) oidc(n *Node) *OIDC {
 		p.Errorf(n, "agent_role and reviewer_role must differ, or every agent could approve calls")
 	}
 	return o
+}
+
+func (p *Parser) signIn(n *Node) *SignIn {
+	s := &SignIn{Scopes: []string{"openid", "profile", "email"}}
+	secret := &tokenReader{p: p, seen: map[string]*Node{}}
+	p.Object(n, "`sign_in`", Keys{
+		"client_id":     func(n *Node) { s.ClientID = p.Setting(n, InURL).Value },
+		"client_secret": Into(&s.ClientSecret, secret.read),
+		"scopes":        Into(&s.Scopes, p.Words),
+		"parameters":    func(n *Node) { s.Parameters, _ = p.Settings(n, "`parameters`", InURL) },
+	}, "client_id")
+	return s
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mcptools/mcp-tools/internal/app/review/web"
 )
 
 // resources are the addresses of /mcp that a token may have as its audience. They
@@ -40,4 +42,16 @@ func (s *Service) ownHosts() []string {
 		return nil
 	}
 	return []string{s.addr.IP.String()}
+}
+
+// signIn returns nil unless the review page is a client of a provider.
+func (s *Service) signIn(p *provider) *web.SignIn {
+	if p == nil || p.settings.SignIn == nil {
+		return nil
+	}
+	client := p.settings.SignIn
+	return &web.SignIn{
+		Issuer: p.settings.Issuer, ClientID: client.ClientID, ClientSecret: client.ClientSecret,
+		Scopes: client.Scopes, Parameters: client.Parameters, BaseURL: s.urlFor,
+	}
 }

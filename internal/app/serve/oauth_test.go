@@ -1,9 +1,11 @@
 package serve_test
 
 import (
+	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/serve"
 	"github.com/mcptools/mcp-tools/internal/testkit/oidctest"
 )
@@ -47,4 +49,24 @@ func TestAdvertisedResourceIsAnAudienceOnlyIfTheFlagsNameIt(t *testing.T) {
 		token := provider.Token(oidctest.Claims{"roles": "agent", "aud": resource})
 		equal(t, "a token for "+resource, r.send("POST /mcp", token, listTools, "Host", host).status, tc.status)
 	}
+}
+
+func TestThePageSignsInAsTheManifestsClient(t *testing.T) {
+	t.Parallel()
+	auth, _ := withProvider(t)
+	auth.OIDC.SignIn = &manifest.SignIn{
+		ClientID: "page", ClientSecret: "hidden", Scopes: []string{"openid"},
+		Parameters: map[string]string{"audience": "tools"},
+	}
+	r := start(t, &rig{auth: auth, settings: serve.Settings{PublicURL: "https://tools.test/billing"}})
+	reply := r.send("POST /approvals/api/sign-in/start", "", "").body
+	address, err := url.Parse(decode[struct{ URL string }](t, reply).URL)
+	equal(t, "the error", err, nil)
+	for name, want := range map[string]string{
+		"client_id": "page", "scope": "openid", "audience": "tools", "code_challenge_method": "S256",
+		"redirect_uri": "https://tools.test/billing/approvals",
+	} {
+		equal(t, name, address.Query().Get(name), want)
+	}
+	equal(t, "the secret is given away", strings.Contains(reply, "hidden"), false)
 }

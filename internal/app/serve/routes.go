@@ -27,6 +27,7 @@ func (s *Service) routes(parts Parts, ids identities) http.Handler {
 	mcp := parts.MCP.Handler(access)
 	page := web.New(parts.Store, web.Options{
 		Name: parts.Name, Authenticate: ids.authenticate, Review: parts.Executor.Review, Logger: s.logger,
+		SignIn: s.signIn(ids.provider),
 	})
 
 	mux := http.NewServeMux()

@@ -113,6 +113,8 @@ type LogQuery struct {
 	// Tool is a pattern that [glob.Regexp] accepts.
 	Tool     string
 	Outcomes []string
+	// Search is text that the body must have, in any case.
+	Search string
 	// Since is the first time that is selected, and Until the first that is not.
 	Since, Until time.Time
 	// After and Before bound Seq.

@@ -131,6 +131,10 @@ func (m *Memory) candidates(q Query) []*memoryCall {
 	}
 }
 
+func (m *Memory) storedBefore(c *memoryCall, id string) bool {
+	return id == "" || m.calls[id] != nil && c.seq < m.calls[id].seq
+}
+
 func is(wanted, value string) bool { return wanted == "" || wanted == value }
 
 // memoryTx is a Memory whose mutex is held.
@@ -142,7 +146,7 @@ func (tx *memoryTx) Calls(q Query) ([]Call, error) {
 	found := slices.DeleteFunc((*Memory)(tx).candidates(q), func(c *memoryCall) bool {
 		match := (q.Keys == nil || slices.Contains(q.Keys, c.Key)) && is(q.Scope, c.Scope) && is(q.Caller, c.Caller) &&
 			strings.HasPrefix(c.ID, q.IDPrefix) && (c.Reviewed || !q.Reviewed) && (c.Live || !q.Live) &&
-			(q.States == nil || slices.Contains(q.States, c.State))
+			(q.States == nil || slices.Contains(q.States, c.State)) && (*Memory)(tx).storedBefore(c, q.BeforeID)
 		return !match
 	})
 	slices.SortFunc(found, func(a, b *memoryCall) int { return cmp.Compare(b.seq, a.seq) })

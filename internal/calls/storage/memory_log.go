@@ -33,7 +33,9 @@ func (m *Memory) Log(_ context.Context, q LogQuery) ([]Entry, error) {
 		inTime := !e.Time.Before(q.Since) && (q.Until.IsZero() || e.Time.Before(q.Until))
 		inPage := e.Seq > q.After && (q.Before <= 0 || e.Seq < q.Before)
 		hasOutcome := q.Outcomes == nil || slices.Contains(q.Outcomes, e.Outcome)
-		if inTime && inPage && hasOutcome && is(q.Name, e.Name) && is(q.Caller, e.Caller) && ofCall(e) && ofRun(e) &&
+		hasText := q.Search == "" || strings.Contains(strings.ToLower(string(e.Body)), strings.ToLower(q.Search))
+		if hasText && inTime && inPage && hasOutcome && is(q.Name, e.Name) && is(q.Caller, e.Caller) && ofCall(e) &&
+			ofRun(e) &&
 			tool.MatchString(e.Tool) {
 			found = append(found, e)
 		}

@@ -95,9 +95,11 @@ type Call struct {
 type Query struct {
 	IDs, Keys, States       []string
 	IDPrefix, Scope, Caller string
-	Reviewed, Live          bool
-	Limit                   int
-	Detail                  Detail
+	// BeforeID selects the calls that were stored before that one.
+	BeforeID       string
+	Reviewed, Live bool
+	Limit          int
+	Detail         Detail
 	// Lock holds the rows until the transaction ends.
 	Lock bool
 }

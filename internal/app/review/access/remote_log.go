@@ -108,6 +108,7 @@ func logQuery(f store.LogFilter) url.Values {
 	query := url.Values{"limit": {strconv.Itoa(f.Limit)}}
 	for name, value := range map[string]string{
 		"call_id": f.CallID, "run_id": f.RunID, "caller": f.Caller, "tool": f.Tool, "outcome": f.Outcome,
+		"search": f.Search,
 	} {
 		if value != "" {
 			query.Set(name, value)

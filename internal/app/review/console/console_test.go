@@ -19,6 +19,7 @@ import (
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/review/access"
 	"github.com/mcptools/mcp-tools/internal/app/review/console"
+	"github.com/mcptools/mcp-tools/internal/app/review/logtext"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/store"
@@ -127,7 +128,7 @@ func TestNothingFromTheStoreControlsTheTerminal(t *testing.T) {
 		fmt.Fprintln(f, f.Revoke(ctx, "a"))
 		f.check(f.List(ctx, store.Filter{All: true}))
 		f.check(f.Show(ctx, "a"))
-		f.check(f.Log(ctx, store.LogFilter{}, console.LogFormats["table"], false))
+		f.check(f.Log(ctx, store.LogFilter{}, logtext.Formats["table"], false))
 		out := f.printed(`\u001b[2J\u009b\u202e`, "already denied by")
 		if strings.ContainsAny(out, "\x1b\u009b\u202e\r") {
 			t.Errorf("got %q", out)
@@ -243,7 +244,7 @@ func TestLogPrintsAllOrTheNewest(t *testing.T) {
 	f := setup(t)
 	f.writeLog(2001, "pay")
 	for limit, lines := range map[int]int{0: 2001, 3: 3, 1500: 1500} {
-		f.check(f.Log(t.Context(), store.LogFilter{Limit: limit}, console.LogFormats["json"], false))
+		f.check(f.Log(t.Context(), store.LogFilter{Limit: limit}, logtext.Formats["json"], false))
 		if got := strings.Count(f.printed(`"call-2000"`), "\n"); got != lines {
 			t.Errorf("limit %d: %d lines, want %d", limit, got, lines)
 		}
@@ -256,7 +257,7 @@ func TestFollowMissesNothingOverAnOutage(t *testing.T) {
 		f.writeLog(5, "pay")
 		go func() {
 			filter := store.LogFilter{Tool: "pay", Limit: 2}
-			if err := f.Log(t.Context(), filter, console.LogFormats["table"], true); err != nil {
+			if err := f.Log(t.Context(), filter, logtext.Formats["table"], true); err != nil {
 				t.Error(err)
 			}
 		}()

@@ -53,7 +53,7 @@ func (c *Console) Decide(ctx context.Context, prefix string, d approval.Decision
 func (c *Console) confirmEdit(ctx context.Context, call *access.Request, in *input) error {
 	if in.terminal == nil || c.JSON {
 		c.Logger.Warn("this approves another reviewer's edit, not the agent's arguments; --edits guards against that",
-			"arguments", visible.Cut(visible.JSON(call.EditedArguments), detailColumn))
+			"arguments", visible.Cut(visible.JSON(call.EditedArguments), 4*argumentsColumn))
 		return nil
 	}
 	var f fields

@@ -56,8 +56,16 @@ func (f *fields) edit(call *access.Request) {
 
 func (f *fields) warnings(call *access.Request) {
 	if p := call.Previous; p != nil {
-		f.text("WARNING", fmt.Sprintf("an identical call already ran at %s, with outcome %s: request %s",
-			formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
+		what := "an identical call already ran"
+		if p.Edited {
+			what = "an identical call was edited, and the edit ran"
+		}
+		f.text("WARNING", fmt.Sprintf("%s at %s, with outcome %s: request %s",
+			what, formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
+	}
+	if p := call.Refused; p != nil {
+		f.text("WARNING", fmt.Sprintf("an identical call was %s at %s: request %s",
+			p.Outcome, formatRelative(p.Time, call.ReadAt), p.ID))
 	}
 	if call.Replaces != "" {
 		f.text("WARNING", "this was approved as request "+call.Replaces+", but its preview has changed since")
@@ -99,7 +107,7 @@ func describeState(call *access.Request) string {
 	case state == store.Pending:
 		return "pending; the agent is not waiting, so an approval is held for its next identical call"
 	case state == store.Approved:
-		return "approved; it runs when the agent makes the same call again"
+		return "approved; it is held for the agent's next identical call, which must still pass the rules and limits"
 	case state == store.Unknown && call.MayRevoke:
 		return "unknown; the tool started and its end was never recorded. " +
 			"Check the effect, then revoke the request to allow the call again"

@@ -4,42 +4,21 @@ import (
 	"context"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/app/review/visible"
-	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"github.com/mcptools/mcp-tools/internal/app/review/logtext"
 	"github.com/mcptools/mcp-tools/store"
 )
 
 const logBatch = 1000
 
-// A LogFormat writes entries as text.
-type LogFormat struct {
-	header string
-	// none takes the header's place if there are no entries.
-	none string
-	line func(store.Entry) (string, error)
-}
-
-// LogFormats has each format under its name.
-var LogFormats = map[string]LogFormat{
-	"table": {header: tableHeader, none: "No entries.\n", line: tableLine},
-	"csv":   {header: csvHeader(), none: csvHeader(), line: csvLine},
-	"json":  {line: jsonLine},
-}
-
-func jsonLine(e store.Entry) (string, error) {
-	data, err := plainjson.Marshal(e)
-	return visible.JSON(data) + "\n", err
-}
-
 // Log prints the entries that f selects, oldest first: the newest f.Limit, or all.
 // With follow, it goes on printing new ones until ctx ends.
-func (c *Console) Log(ctx context.Context, f store.LogFilter, format LogFormat, follow bool) error {
+func (c *Console) Log(ctx context.Context, f store.LogFilter, format logtext.Format, follow bool) error {
 	f.Oldest = f.Limit == 0
 	if f.Oldest {
 		f.Limit = logBatch
 	}
 	// The header waits for the first entry, but a follower may wait long for that.
-	header, nothingPrinted := format.header, !follow
+	header, nothingPrinted := format.Header, !follow
 	if follow {
 		if err := c.print(header); err != nil {
 			return err
@@ -54,7 +33,7 @@ func (c *Console) Log(ctx context.Context, f store.LogFilter, format LogFormat, 
 				readErr = err
 				break
 			}
-			line, err := format.line(entry)
+			line, err := format.Line(entry)
 			if err != nil {
 				return err
 			}
@@ -76,7 +55,7 @@ func (c *Console) Log(ctx context.Context, f store.LogFilter, format LogFormat, 
 		f.Limit, f.Oldest = logBatch, true
 	}
 	if nothingPrinted {
-		return c.print(format.none)
+		return c.print(format.None)
 	}
 	return nil
 }

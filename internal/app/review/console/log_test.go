@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/app/review/console"
+	"github.com/mcptools/mcp-tools/internal/app/review/logtext"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -33,7 +34,7 @@ func TestCSVCellsStayText(t *testing.T) {
 		w := calls.NewWorker((*calls.Store)(f.Store), f.Logger)
 		w.Append(calls.Entry{Time: time.Now(), RunID: text, Outcome: store.OK})
 		w.Close()
-		f.check(f.Log(t.Context(), store.LogFilter{}, console.LogFormats["csv"], false))
+		f.check(f.Log(t.Context(), store.LogFilter{}, logtext.Formats["csv"], false))
 		rows, err := csv.NewReader(strings.NewReader(f.printed("\ufeffentry,time,"))).ReadAll()
 		f.check(err)
 		if got := rows[1][slices.Index(rows[0], "run_id")]; got != want {

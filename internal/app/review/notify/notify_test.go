@@ -130,6 +130,18 @@ func TestSlackSaysWhyAndWho(t *testing.T) {
 	}
 }
 
+func TestSlackShowsTheBeginningOfAPreview(t *testing.T) {
+	req := request
+	req.Summary = "Write <notes>"
+	req.Preview = &approval.Preview{Format: approval.DiffFormat, Content: strings.Repeat("+<!here>\n", 40) + "+last"}
+	_, body := receive(t, req, link, asSlack)
+	for _, part := range []string{"Write &lt;notes&gt;", "+&lt;!here&gt;", "The preview goes on"} {
+		if !bytes.Contains(body, []byte(part)) || bytes.Contains(body, []byte("+last")) {
+			t.Errorf("want %s, and not the preview's end, in %s", part, body)
+		}
+	}
+}
+
 func TestAURLIsToldOnceEachTimeThatPeopleAreAsked(t *testing.T) {
 	var told []string
 	notifier := New(Options{transport: service(func(r *http.Request) (*http.Response, error) {

@@ -18,11 +18,11 @@ import (
 // An Offer is a grant that can be made along with the approval of a request.
 type Offer struct {
 	// Sentence says which later calls are covered. It quotes a model's text, so it must be shown as text.
-	Sentence string
+	Sentence string `json:"sentence"`
 	// When is the grant's condition.
-	When string
+	When string `json:"when"`
 	// Uses is a number of calls to suggest.
-	Uses int
+	Uses int `json:"uses"`
 }
 
 // Edits come by the dozen. Any other call may cost something each time.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
 )
@@ -18,9 +19,10 @@ const storeTimeout = 10 * time.Second
 type api struct {
 	Options
 	store *store.Store
+	queue *calls.Queue
 }
 
-// An apiRequest is one HTTP request from an authenticated reviewer.
+// An apiRequest is one HTTP request. Its reviewer is known except while signing in.
 type apiRequest struct {
 	*http.Request
 	who   server.Identity
@@ -36,18 +38,25 @@ func (x apiRequest) made(c *store.Call) bool { return c.Caller == x.who.Name }
 type endpoint func(context.Context, apiRequest) (any, error)
 
 func newAPI(st *store.Store, opts Options) http.Handler {
-	a := &api{Options: opts, store: st}
+	a := &api{Options: opts, store: st, queue: (*calls.Store)(st).Queue(opts.Name)}
 	mux := http.NewServeMux()
-	route := func(method, path string, e endpoint) {
+	routeForAnybody := func(method, path string, e endpoint) {
 		mux.Handle(method+" /approvals/api/"+path, a.handler(e))
-		mux.Handle("/approvals/api/"+path, a.handler(func(_ context.Context, x apiRequest) (any, error) {
+		mux.Handle("/approvals/api/"+path, a.handler(a.forReviewers(func(_ context.Context, x apiRequest) (any, error) {
 			x.reply.Header().Set("Allow", method)
 			return nil, refuse(http.StatusMethodNotAllowed, "bad-request", "this address takes %s", method)
-		}))
+		})))
 	}
+	route := func(method, path string, e endpoint) { routeForAnybody(method, path, a.forReviewers(e)) }
+	routeForAnybody(http.MethodGet, "sign-in", a.signInMethods)
+	routeForAnybody(http.MethodPost, "sign-in/start", a.startSignIn)
+	routeForAnybody(http.MethodPost, "sign-in/finish", a.finishSignIn)
+	route(http.MethodGet, "queue", a.listQueue)
+	route(http.MethodGet, "history", a.history)
 	route(http.MethodGet, "me", a.me)
 	route(http.MethodGet, "requests", a.list)
 	route(http.MethodGet, "requests/{id}", a.show)
+	route(http.MethodGet, "requests/{id}/offers", a.offers)
 	route(http.MethodPost, "requests/{id}/approve", a.approve)
 	route(http.MethodPost, "requests/{id}/deny", a.deny)
 	route(http.MethodPost, "requests/{id}/revoke", a.revoke)
@@ -56,9 +65,9 @@ func newAPI(st *store.Store, opts Options) http.Handler {
 	route(http.MethodPost, "grants/{id}/revoke", a.revokeGrant)
 	route(http.MethodGet, "log", a.log)
 	route(http.MethodGet, "log/checkpoint", a.checkpoint)
-	mux.Handle("/", a.handler(func(context.Context, apiRequest) (any, error) {
+	mux.Handle("/", a.handler(a.forReviewers(func(context.Context, apiRequest) (any, error) {
 		return nil, refuse(http.StatusNotFound, "not-found", "the API has no such address")
-	}))
+	})))
 	return mux
 }
 
@@ -66,12 +75,7 @@ func (a *api) handler(e endpoint) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), storeTimeout)
 		defer cancel()
-		who, err := a.identifyReviewer(ctx, r)
-		if err != nil {
-			a.fail(w, r, err)
-			return
-		}
-		value, err := e(ctx, apiRequest{r, who, w})
+		value, err := e(ctx, apiRequest{Request: r, reply: w})
 		if err == nil {
 			err = a.send(w, r, value)
 		}
@@ -81,9 +85,23 @@ func (a *api) handler(e endpoint) http.Handler {
 	})
 }
 
-// identifyReviewer returns the reviewer who sent r.
-func (a *api) identifyReviewer(ctx context.Context, r *http.Request) (server.Identity, error) {
-	token := server.BearerToken(r)
+// forReviewers lets only a reviewer reach e, and tells it who that is.
+func (a *api) forReviewers(e endpoint) endpoint {
+	return func(ctx context.Context, x apiRequest) (_ any, err error) {
+		x.who, err = a.reviewerOf(ctx, server.BearerToken(x.Request))
+		if err != nil {
+			return nil, err
+		}
+		if crossOrigin(x.Request) {
+			return nil, refuse(http.StatusForbidden, "cross-origin",
+				"a page of another origin may not decide; a proxy must pass on Host, or set X-Forwarded-Host")
+		}
+		return e(ctx, x)
+	}
+}
+
+// reviewerOf returns the reviewer whose token it is.
+func (a *api) reviewerOf(ctx context.Context, token string) (server.Identity, error) {
 	if token == "" {
 		return server.Identity{}, refuse(http.StatusUnauthorized, "unauthenticated",
 			"send a reviewer's token as Authorization: Bearer")
@@ -99,9 +117,6 @@ func (a *api) identifyReviewer(ctx context.Context, r *http.Request) (server.Ide
 	case !who.Has(server.Reviewer):
 		return server.Identity{}, refuse(http.StatusForbidden, "not-a-reviewer",
 			"the token is that of %q, who is not a reviewer", who.Name)
-	case crossOrigin(r):
-		return server.Identity{}, refuse(http.StatusForbidden, "cross-origin",
-			"a page of another origin may not decide; a proxy must pass on Host, or set X-Forwarded-Host")
 	}
 	return who, nil
 }

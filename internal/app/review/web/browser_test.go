@@ -6,9 +6,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"github.com/mcptools/mcp-tools/internal/app/review/web"
@@ -57,11 +61,37 @@ func serve(t *testing.T, h http.Handler) string {
 	return srv.URL
 }
 
-func (f *fixture) signIn(browser context.Context) *tab {
+func (f *fixture) signIn(browser context.Context) *tab { return f.signInAs(browser, financeToken) }
+
+func (f *fixture) signInAs(browser context.Context, token string) *tab {
 	f.t.Helper()
-	p := visit(browser, f.t, web.Link(serve(f.t, f.handler), financeToken))
-	p.see("#reviewer", "finance")
+	p := visit(browser, f.t, web.Link(serve(f.t, f.handler), token))
+	p.see("#reviewer", strings.TrimSuffix(token, "-token"))
 	return p
+}
+
+// open signs in, and goes to an agent's request.
+func (f *fixture) open(browser context.Context, a agent) *tab {
+	p := f.signIn(browser)
+	p.goTo(a)
+	return p
+}
+
+func (p *tab) goTo(a agent) {
+	p.t.Helper()
+	p.eval(js(`location.hash = %s`, "request="+a.id))
+	p.see(a.card(), "")
+}
+
+// nodeModule returns the folder of a package from package.json, which it installs if need be.
+func nodeModule(t *testing.T, name string) string {
+	folder := filepath.Join("node_modules", name)
+	if _, err := os.Stat(folder); err != nil {
+		if out, err := exec.Command(testenv.Program(t, "npm"), "ci", "--ignore-scripts").CombinedOutput(); err != nil {
+			t.Fatalf("npm ci: %v\n%s", err, out)
+		}
+	}
+	return folder
 }
 
 func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -96,22 +126,36 @@ func (p *tab) until(condition string) {
 	}
 }
 
-// see waits until the selected element is on show with the text.
-func (p *tab) see(selector, text string) {
+// see waits until a selected element is on show with each of the texts.
+func (p *tab) see(selector string, texts ...string) {
 	p.t.Helper()
-	p.until(js(`[...document.querySelectorAll(%s)].some((e) => e.checkVisibility() && e.innerText.includes(%s))`,
-		selector, text))
+	for _, text := range texts {
+		p.until(js(`[...document.querySelectorAll(%s)].some((e) => e.checkVisibility() && e.innerText.includes(%s))`,
+			selector, text))
+	}
 }
 
-// click waits for a button or a link with the label to work, and clicks where it is.
+func (p *tab) lacks(selector, text string) {
+	p.t.Helper()
+	if shown := p.eval(js(`document.querySelector(%s).innerText`, selector)); strings.Contains(shown, text) {
+		p.t.Errorf("%q is in\n%s", text, shown)
+	}
+}
+
+// offered is a script for the button or the link with a label, if that works now.
+func offered(within, label string) string {
+	return js(`[...document.querySelectorAll(%s + " :is(button, a)")].find((e) =>
+		e.textContent.startsWith(%s) && !e.disabled && !e.ariaDisabled && e.checkVisibility())`, within, label)
+}
+
+// click waits for a button or a link to work, and clicks where it is.
 func (p *tab) click(within, label string) {
 	p.t.Helper()
-	target := js(`[...document.querySelectorAll(%s + " :is(button, a)")].find((e) =>
-		e.textContent.startsWith(%s) && !e.disabled && e.checkVisibility({visibilityProperty: true}))`, within, label)
+	target := offered(within, label)
 	p.until(target)
 	var x, y float64
 	_, err := fmt.Sscan(p.eval(`((e) => {
-		e.scrollIntoView({block: "nearest"});
+		if (!e.closest(".actions")) e.scrollIntoView({block: "center"});
 		const box = e.getBoundingClientRect();
 		return box.x + box.width / 2 + " " + (box.y + box.height / 2);
 	})(`+target+`)`), &x, &y)
@@ -119,12 +163,20 @@ func (p *tab) click(within, label string) {
 	p.do(chromedp.MouseClickXY(x, y))
 }
 
-// retype replaces the first old in the focused field, by typing over it.
-func (p *tab) retype(old, typed string) {
+// retype replaces the first old in a field of the editor, by typing over it.
+func (p *tab) retype(name, old, typed string) {
 	p.t.Helper()
-	p.eval(js(`((e, old) => e.setSelectionRange(e.value.indexOf(old), e.value.indexOf(old) + old.length))`+
-		`(document.activeElement, %s)`, old))
+	p.eval(js(`((e, old) => (e.focus(), e.setSelectionRange(e.value.indexOf(old), e.value.indexOf(old) + old.length)))`+
+		`(document.querySelector(%s), %s)`, `.field [name="`+name+`"]`, old))
 	p.do(chromedp.KeyEvent(typed))
 }
 
 func (a agent) card() string { return `[data-id="` + a.id + `"]` }
+
+// pressShortcut presses a key as a keyboard does. chromedp.KeyEvent types its character even if the page took the key.
+func (p *tab) pressShortcut(key string) {
+	p.t.Helper()
+	down := input.DispatchKeyEventParams{Type: "keyDown", Key: key, Text: key}
+	_, err := chromedp.Call(p.ctx, input.DispatchKeyEvent, down)
+	check(p.t, err)
+}

@@ -5,15 +5,18 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/app/policy"
 	"github.com/mcptools/mcp-tools/internal/app/review/web"
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/registry"
@@ -24,6 +27,8 @@ import (
 
 const (
 	financeToken = "finance-token"
+	cfoToken     = "cfo-token"
+	deskToken    = "desk-token"
 	agentToken   = "agent-token"
 	// bothToken is a reviewer's who has the agent's name.
 	bothToken = "both-token"
@@ -45,39 +50,73 @@ type fixture struct {
 	asked   chan string
 	handler http.Handler
 	logs    lockedBuffer
+	// posts counts the POSTs that the handler has had. While blind is set, it tells pollers that nothing has changed.
+	posts atomic.Int32
+	blind atomic.Bool
 }
 
-func setup(t *testing.T) *fixture { return setupOn(t, store.Memory(), "billing") }
+func setup(t *testing.T, changes ...func(*executor.Options)) *fixture {
+	return setupOn(t, store.Memory(), "billing", changes...)
+}
 
-func setupOn(t *testing.T, st *store.Store, name string, rules ...executor.Confirm) *fixture {
+func setupOn(t *testing.T, st *store.Store, name string, changes ...func(*executor.Options)) *fixture {
 	t.Helper()
 	f := &fixture{t: t, store: st, asked: make(chan string, 1)}
 	reg := registry.New()
 	check(t, reg.Add(registry.Spec{
 		Name: "send_invoice", Description: "Send an invoice.", InputSchema: json.RawMessage(invoiceSchema),
-		Confirm: registry.Always,
+		Destination: "POST https://billing.example.com/invoices",
 		Handler: func(_ context.Context, args schema.Arguments) (registry.Result, error) {
 			return registry.Result{JSON: args.JSON}, nil
 		},
 	}))
-	var err error
-	f.exec, err = executor.New(reg, executor.Options{
+	summary := func(c registry.Call) string { return fmt.Sprint("Invoice ", c.Arguments.Values["customer"]) }
+	opts := executor.Options{
 		Name: name, Store: st, AnswerWithin: executor.HoldOpen, Logger: slog.New(slog.DiscardHandler),
-		Confirms: rules,
-		Port:     &approval.Inbox{Notify: func(_ context.Context, req approval.Request) { f.asked <- req.ID }},
-	})
+		Port: &approval.Inbox{Notify: func(_ context.Context, req approval.Request) {
+			if req.Edits == 0 {
+				f.asked <- req.ID
+			}
+		}},
+		Confirms: []executor.Confirm{{}}, Evaluate: policy.Evaluate, Previews: []executor.Preview{{Summary: summary}},
+	}
+	for _, change := range changes {
+		change(&opts)
+	}
+	var err error
+	f.exec, err = executor.New(reg, opts)
 	check(t, err)
 	t.Cleanup(func() { _ = f.exec.Close(context.Background()) })
+	f.confineTo(name)
+	return f
+}
+
+// confineTo makes the handler, for the requests of one manifest or of all.
+func (f *fixture) confineTo(name string) {
 	reviewer := []server.Role{server.Reviewer}
-	f.handler = web.New(st, web.Options{
-		Name: name, Logger: slog.New(slog.NewTextHandler(&f.logs, nil)),
+	handler := web.New(f.store, web.Options{
+		Name: name, Logger: slog.New(slog.NewTextHandler(&f.logs, nil)), Review: f.exec.Review,
 		Authenticate: server.StaticTokens(map[string]server.Identity{
 			financeToken: {Name: "finance", Roles: reviewer},
+			cfoToken:     {Name: "cfo", Roles: reviewer},
+			deskToken:    {Name: "desk", Roles: reviewer},
 			bothToken:    {Name: "billing-bot", Roles: reviewer},
 			agentToken:   {Name: "billing-bot", Roles: []server.Role{server.Agent}},
 		}),
 	})
-	return f
+	f.handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			f.posts.Add(1)
+		} else if f.blind.Load() {
+			w.WriteHeader(http.StatusNotModified)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})
+}
+
+func invoiceRequest(arguments string) executor.Request {
+	return executor.Request{Tool: "send_invoice", Caller: "billing-bot", Arguments: json.RawMessage(arguments)}
 }
 
 // An agent is waiting for its call.
@@ -90,12 +129,11 @@ type agent struct {
 
 func (f *fixture) ask(arguments string) agent {
 	f.t.Helper()
-	ctx, leave := context.WithTimeout(f.t.Context(), time.Minute)
+	ctx, leave := context.WithTimeout(f.t.Context(), 5*time.Minute)
 	f.t.Cleanup(leave)
 	answered := make(chan string, 1)
 	go func() {
-		result, err := f.exec.Call(ctx,
-			executor.Request{Tool: "send_invoice", Caller: "billing-bot", Arguments: json.RawMessage(arguments)})
+		result, err := f.exec.Call(ctx, invoiceRequest(arguments))
 		if refusal, ok := errors.AsType[*executor.Error](err); ok {
 			result = registry.Text(string(refusal.JSON()))
 		}

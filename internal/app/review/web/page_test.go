@@ -2,337 +2,235 @@ package web_test
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
-	"net/http"
 	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
-	"github.com/mcptools/mcp-tools/internal/app/review/web"
-	"github.com/mcptools/mcp-tools/internal/calls"
-	"github.com/mcptools/mcp-tools/internal/calls/storage"
-	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 	"github.com/mcptools/mcp-tools/store"
-	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
 
 func TestPage(t *testing.T) {
 	browser := launch(t)
 	for name, test := range map[string]func(context.Context, *testing.T){
-		"approve":          pageApproves,
-		"deny by keyboard": pageDeniesByKeyboard,
-		"revoke":           pageRevokes,
-		"unknown outcome":  pageClearsAnUnknownOutcome,
-		"damage and twins": pageShowsDamageAndTwins,
-		"quorum":           pageOffersOnlyWhatCounts,
-		"edit":             pageEdits,
-		"live updates":     pageMovesNothing,
-		"markup":           pageShowsMarkupAsText,
-		"sign in":          pageSignsIn,
-		"proxy":            pageOutlivesItsServer,
-		"store outage":     pageOutlivesItsStore,
-		"call log":         pageReadsTheLog,
+		"approve":            pageApproves,
+		"keyboard":           pageWorksByKeyboard,
+		"double tap":         pageTakesNoDoubleTapForADecision,
+		"form":               pageEditsInAForm,
+		"two reviewers":      pageServesTwoReviewersAtOnce,
+		"grant":              pageMakesAndEndsAGrant,
+		"several":            pageDecidesSeveralThatWereSeen,
+		"held and refused":   pageSaysWhatIsHeldAndWhatWasRefused,
+		"unknown outcome":    pageClearsAnUnknownOutcome,
+		"damage and twins":   pageShowsDamageAndTwins,
+		"diff":               pageShowsADiff,
+		"folds":              pageFoldsLongValues,
+		"markup":             pageShowsMarkupAsText,
+		"notification":       pageTellsOfANewRequest,
+		"history":            pageSearchesHistory,
+		"log":                pageSearchesTheLog,
+		"token":              pageSignsInWithAToken,
+		"identity provider":  pageSignsInAtAProvider,
+		"server outage":      pageOutlivesItsServer,
+		"store outage":       pageOutlivesItsStore,
+		"sizes and contrast": pageFitsAndIsAccessible,
 	} {
 		t.Run(name, func(t *testing.T) { test(browser, t) })
 	}
 }
 
+const bar = ".actions"
+
 func pageApproves(browser context.Context, t *testing.T) {
 	f := setup(t)
 	a := f.ask(invoice)
 	p := f.signIn(browser)
-	for _, text := range []string{
-		"send_invoice", "billing-bot", "acme", "Amount in USD.", "23 h 59 min left", "The agent is waiting",
-	} {
-		p.see(a.card(), text)
-	}
-	p.click(a.card(), "Approve")
+	p.see("#queue-mine", "Invoice acme")
+	p.click("#queue-mine", "Invoice acme")
+	p.see(a.card(), "send_invoice", "billing-bot", "Send an invoice.", "Amount in USD.", "23 h 59 min left")
+	p.see(bar, "Not decided yet. The agent is waiting.")
+	p.click(bar, "Approve")
 	contains(t, a.answer(), invoice)
-	p.see(a.card(), "Approved by finance. It ran.")
+	p.see(bar, "Approved by finance. It ran.")
+	p.see(".timeline", "Asked by billing-bot", "Approved by finance", "Started", "Ended: ok")
 
-	p.see(f.ask(invoice).card(), "An identical call already ran")
-	p.click("#inbox", "Clear finished")
-	p.until(`document.querySelectorAll("article").length === 1`)
-	p.click("nav", "History")
-	p.see("#history-rows", "finance")
-	p.click("#history-rows", "")
-	p.see("dialog", "Result")
+	again := f.ask(invoice)
+	p.see("#queue-mine", "Invoice acme")
+	p.click(bar, "Next request")
+	p.see(again.card(), "An identical call already ran")
 }
 
-func pageOffersOnlyWhatCounts(browser context.Context, t *testing.T) {
-	two := executor.Approvers{Reviewers: []string{"finance", "cfo"}, Quorum: 2, Message: "Two <b>people</b>."}
-	f := setupOn(t, store.Memory(), "billing", executor.Confirm{Approvers: two})
-	a := f.ask(invoice)
-	p := f.signIn(browser)
-	offered := func(label string) string {
-		return js(`[...document.querySelectorAll(%s + " button")].some((e) => e.textContent.startsWith(%s) &&
-			!e.disabled && e.checkVisibility({visibilityProperty: true}))`, a.card(), label)
-	}
-	p.see(a.card(), "Two <b>people</b>.")
-	p.click(a.card(), "Approve")
-	p.until("!" + offered("Approve") + " && " + offered("Deny"))
-	f.wantState(a.id, store.Pending)
-	f.review(a.id, approval.Decision{Approved: true, DecidedBy: "cfo"})
-	contains(t, a.answer(), invoice)
-	p.see(a.card(), "It ran.")
-}
-
-func pageDeniesByKeyboard(browser context.Context, t *testing.T) {
+func pageWorksByKeyboard(browser context.Context, t *testing.T) {
 	f := setup(t)
-	a := f.ask(invoice)
+	first, second := f.ask(invoice), f.ask(`{"customer":"globex","amount":1}`)
 	p := f.signIn(browser)
-	p.do(chromedp.KeyEvent("j" + strings.Repeat(kb.Tab, 4) + kb.Enter + "Paid already." + kb.Enter))
-	contains(t, a.answer(), "approval-denied", "Paid already.")
-	p.see(a.card(), "Denied by finance: Paid already.")
-}
-
-func pageRevokes(browser context.Context, t *testing.T) {
-	f := setup(t)
-	a := f.ask(invoice)
-	a.leave()
-	p := f.signIn(browser)
-	p.see(a.card(), "The agent is not waiting")
-	p.click(a.card(), "Approve")
-	p.click(a.card(), "Revoke")
-	p.see(a.card(), "Revoked by finance.")
-	f.wantState(a.id, store.Revoked)
-}
-
-func pageClearsAnUnknownOutcome(browser context.Context, t *testing.T) {
-	db := storage.NewMemory()
-	f := setupOn(t, (*store.Store)(calls.New(db)), "billing")
-	w := calls.NewWorker((*calls.Store)(f.store), slog.New(slog.DiscardHandler))
-	defer w.Close()
-	const id = "3f9a"
-	request := approval.Request{ID: id, Tool: "send_invoice", Arguments: []byte(`{}`)}
-	_, err := w.Open(t.Context(), calls.Proposal{
-		Request: request, Identity: calls.Identity{Name: "billing"}, Reviewed: true, Keep: time.Hour,
-	}, calls.Start{})
-	check(t, err)
-	p := f.signIn(browser)
-	p.see("article", "approval port decides")
-	p.see("article button:disabled", "Approve")
-
-	check(t, w.Decide(t.Context(), id, approval.Decision{Approved: true}, nil))
-	_, err = w.Start(t.Context(), id, calls.Start{})
-	check(t, err)
-	check(t, db.Renew(t.Context(), []string{id}, nil, -time.Second)) // As if its server had died.
-	p.see("article", "its end was never recorded")
-	p.click("article", "Clear")
-	p.see("article", "Unknown outcome cleared by finance.")
-}
-
-func pageShowsDamageAndTwins(browser context.Context, t *testing.T) {
-	db := storage.NewMemory()
-	f := setupOn(t, (*store.Store)(calls.New(db)), "billing")
-	damaged := f.ask(`{"customer":"globex","amount":1}`)
-	damaged.leave()
-	damaged.answer()
-	check(t, db.Write(t.Context(), false, func(tx storage.Tx) error {
-		rows, err := tx.Calls(storage.Query{IDs: []string{damaged.id}})
-		check(t, err)
-		rows[0].Body = []byte("{")
-		return tx.PutCall(rows[0])
-	}))
-	first := f.ask(invoice)
-	p := f.signIn(browser)
+	p.see(".keys", "next, previous")
+	p.see("#queue-mine", "globex")
+	p.do(chromedp.KeyEvent("j"))
 	p.see(first.card(), "acme")
-	go f.exec.Serve(t.Context(), executor.Request{
-		Tool: "send_invoice", Caller: "billing-bot", Arguments: []byte(invoice), Invocation: "another",
-	})
-	p.see(first.card(), "1 of 2 identical")
+	p.until(`document.querySelector("article h2").getBoundingClientRect().top >= ` +
+		`document.querySelector(".top").getBoundingClientRect().bottom`)
+	p.pressShortcut("d")
+	p.until(offered(bar, "Deny it"))
+	p.do(chromedp.KeyEvent("Paid already."))
+	p.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
+	contains(t, first.answer(), "approval-denied", "Paid already.")
+	p.see(bar, "Denied by finance: Paid already.")
+	p.until(`document.activeElement.closest(".actions")`)
 
-	p.see(damaged.card(), "damaged")
-	p.click(damaged.card(), "Revoke")
-	p.see(damaged.card(), "revoked")
-	f.wantState(damaged.id, store.Revoked)
+	p.until(`document.querySelectorAll(".list li").length === 1`)
+	p.do(chromedp.KeyEvent("j"))
+	p.see(second.card(), "globex")
+	p.until(offered(bar, "Approve"))
+	p.do(chromedp.KeyEvent("a"))
+	f.wantState(second.id, store.Pending)
+	p.do(chromedp.KeyEvent(kb.Enter))
+	contains(t, second.answer(), "globex")
 }
 
-func pageEdits(browser context.Context, t *testing.T) {
+func pageTakesNoDoubleTapForADecision(browser context.Context, t *testing.T) {
+	f := setup(t)
+	a := f.ask(`{"customer":"acme","amount":1,"note":"` + strings.Repeat(`line\n`, 20) + `"}`)
+	p := f.open(browser, a)
+	p.do(chromedp.EmulateViewport(390, 720))
+	for _, opener := range [][2]string{{"Edit…", "Approve edited"}, {"Allow the like…", "Approve and"},
+		{"Deny…", "Deny it"}} {
+		// The second tap lands on the deciding button, wherever that has come to be.
+		p.until(offered(bar, opener[0]))
+		p.eval(offered(bar, opener[0]) + `.click(), document.querySelector(".decisive").click()`)
+		// The second half of a double click is refused however slow it is.
+		p.until(offered(bar, opener[1]))
+		p.eval(offered(bar, opener[1]) + `.dispatchEvent(new MouseEvent("click", {detail: 2}))`)
+		p.eval(offered(bar, "Cancel") + `.focus()`)
+		p.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)), chromedp.KeyEvent(kb.Escape))
+		p.until(offered(bar, "Edit…"))
+	}
+	if posts := f.posts.Load(); posts != 0 {
+		t.Errorf("%d decisions were sent", posts)
+	}
+}
+
+func pageEditsInAForm(browser context.Context, t *testing.T) {
 	const extra = `"extra":{"z":9007199254740993,"2":1.10,"1":[1e30],"__proto__":"\\\"]"}`
 	f := setup(t)
-	a := f.ask(`{"customer":"acme","amount":120,` + extra + `}`)
-	p := f.signIn(browser)
-	p.see(a.card(), "z\n9007199254740993\n2\n1.10")
-	p.click(a.card(), "Edit")
-
-	p.retype("120", "12x")
-	p.click(a.card(), "Approve edited")
-	p.see(".problems", "This cannot be sent")
-	p.retype("12x", "-5")
-	p.click(a.card(), "Approve edited")
-	p.see(".problems .path", "amount")
+	a := f.ask(`{"customer":"acme","amount":120,"note":"Dear \"Acme\",\r\n\tthanks\r\n",` + extra + `}`)
+	p := f.open(browser, a)
+	p.see(a.card(), "9007199254740993", "1.10")
+	p.click(bar, "Edit…")
+	if note := p.eval(`document.querySelector("[name=note]").value`); note != "Dear \"Acme\",\n\tthanks\n" {
+		t.Errorf("the note is edited as %q", note)
+	}
+	p.retype("amount", "120", "12x")
+	p.click(bar, "Approve edited")
+	p.see(".field.changed", "Give a number", "It was 120")
+	p.retype("amount", "12x", "-5")
+	p.click(bar, "Approve edited")
+	p.see(".field.changed .error", "expected")
 	f.wantState(a.id, store.Pending)
 
-	p.retype("-5", "90.50")
-	p.do(chromedp.KeyEvent(kb.Enter, chromedp.KeyModifiers(chromedp.ModifierCtrl)))
-	contains(t, a.answer(), `"result":{"amount":90.50,"customer":"acme",`+extra+`}`)
-	p.see(a.card(), "Approved with edited arguments by finance")
+	p.retype("customer", "acme", "globex")
+	p.click(".field.changed", "Undo")
+	p.retype("amount", "-5", "90.50")
+	p.retype("note", "thanks", "bye")
+	p.click(a.card(), "Edit as JSON")
+	p.click(a.card(), "Edit in a form")
+	p.until(`document.querySelectorAll(".field.changed").length === 2`)
+	p.click(bar, "Approve edited")
+	contains(t, a.answer(), `{"amount":90.50,"customer":"acme",`+extra+`,"note":"Dear \"Acme\",\r\n\tbye\r\n"}`)
+	p.see(bar, "Approved with edited arguments by finance. It ran.")
+	p.see(a.card(), "Edited by finance", "90.50")
+	p.lacks(a.card(), "120\n")
+
+	p.goTo(f.ask(`{"customer":"acme","amount":120,"note":"Dear \"Acme\",\r\n\tthanks\r\n",` + extra + `}`))
+	p.see("article", "An identical call was edited, and the edit ran")
 }
 
-func pageMovesNothing(browser context.Context, t *testing.T) {
-	for _, width := range []int64{1000, 360} {
-		f := setup(t)
-		denied := f.ask(invoice)
-		left := f.ask(`{"customer":"globex","amount":1}`)
-		edited := f.ask(`{"customer":"initech","amount":2}`)
-		p := f.signIn(browser)
-		p.do(chromedp.EmulateViewport(width, 900))
-		p.click(edited.card(), "Edit")
-		p.retype("initech", "half typ")
-		const places = `JSON.stringify([...document.querySelectorAll(` +
-			`"nav a, #clear, article:nth-child(-n+3) button")]` +
-			`.map((e) => e.getBoundingClientRect()))`
-		before := p.eval(places)
+func pageServesTwoReviewersAtOnce(browser context.Context, t *testing.T) {
+	two := executor.Approvers{Reviewers: []string{"finance", "cfo"}, Quorum: 2, Message: "Two people."}
+	f := setup(t, func(o *executor.Options) { o.Confirms = []executor.Confirm{{Approvers: two}} })
+	a := f.ask(invoice)
+	second, closeSecond := chromedp.NewContext(browser)
+	defer closeSecond()
+	check(t, chromedp.Do(second))
+	finance, cfo := f.open(browser, a), f.signInAs(second, cfoToken)
+	cfo.goTo(a)
+	cfo.see(a.card(), "Needs 2 people from finance or cfo", "Two people.")
+	cfo.click(bar, "Edit…")
+	cfo.retype("amount", "120", "77")
+	finance.click(bar, "Edit…")
+	finance.retype("amount", "120", "99")
 
-		f.review(denied.id, approval.Decision{DecidedBy: "audit", Reason: strings.Repeat("A long reason. ", 40)})
-		left.leave()
-		arrived := f.ask(`{"customer":"umbrella","amount":3}`)
-		p.see(denied.card(), "Denied by audit")
-		p.see(left.card(), "not waiting")
-		p.see(arrived.card(), "umbrella")
-		if after := p.eval(places); after != before {
-			t.Errorf("at width %d, buttons moved from\n%s\nto\n%s", width, before, after)
-		}
-		p.until(`document.documentElement.scrollWidth <= innerWidth`)
+	f.blind.Store(true) // The cfo's page hears of the other edit only by being refused.
+	finance.click(bar, "Approve edited")
+	finance.see(bar, "Your vote is recorded")
+	finance.see(a.card(), "1 of 2: approved by finance")
+	finance.until("!" + offered(bar, "Approve"))
+	cfo.click(bar, "Approve edited")
+	cfo.see(bar, "Not recorded")
+	f.blind.Store(false)
+	cfo.see(bar, "finance has edited this request", "Not recorded")
+	cfo.see(a.card(), "99")
+	cfo.lacks(a.card(), "77\n")
+	cfo.until("!" + offered(bar, "Approve"))
+	cfo.click(bar, "I have read the edit")
+	cfo.click(bar, "Approve")
+	contains(t, a.answer(), `"amount":99`)
+	finance.see(bar, "by finance and cfo. It ran.")
 
-		p.do(chromedp.KeyEvent("ed"))
-		f.review(edited.id, approval.Decision{DecidedBy: "audit"})
-		p.see(edited.card(), "Denied by audit")
-		contains(t, p.eval(`document.querySelector("textarea").value`), `"half typed"`)
-	}
+	outsider := f.signInAs(second, deskToken)
+	outsider.goTo(f.ask(`{"customer":"globex","amount":1}`))
+	outsider.see("#queue-others", "needs 2 people from finance or cfo")
+	outsider.until(offered(bar, "Revoke") + " && !" + offered(bar, "Deny") + " && !" + offered(bar, "Approve"))
 }
 
-func pageShowsMarkupAsText(browser context.Context, t *testing.T) {
-	const markup = `<img src=x onerror=document.title=1></textarea><b>bold</b>`
+func pageMakesAndEndsAGrant(browser context.Context, t *testing.T) {
 	f := setup(t)
-	a := f.ask(`{"customer":"` + markup +
-		`","amount":1,"note":"pay\u202e001\u200b\udb40\udc41","extra":{"<b>key</b>":1}}`)
-	p := f.signIn(browser)
-	inert := func(within string) {
-		t.Helper()
-		for _, text := range []string{markup, "<b>key</b>", `pay\u202e001\u200b\udb40\udc41`} {
-			p.see(within, text)
-		}
-		p.until(`!document.querySelector(":is(main, dialog) :is(img, b)") && ` +
-			`!/\p{Cf}/u.test(document.body.textContent)`)
-	}
-	inert(a.card())
-
-	p.click(a.card(), "Edit")
-	contains(t, p.eval(`document.activeElement.value`), markup, `pay\u202e001`)
-	p.click(a.card(), "Approve edited")
+	a := f.ask(invoice)
+	p := f.open(browser, a)
+	p.click(bar, "Allow the like…")
+	p.see(".allow", "amount is above 0 and at most 120")
+	p.do(chromedp.Click(`[name="offer"][value="1"]`))
+	p.see(".sentence", "For 1 h, billing-bot may make 10 more calls of send_invoice unasked, where amount is above 0")
+	p.click(bar, "Approve and allow")
 	a.answer()
-	if f.request(a.id).Edited() {
-		t.Error("an untouched edit changed the arguments")
-	}
-	p.see(a.card(), "It ran.")
-	p.click("nav", "History")
-	inert("#history-rows")
-	p.click("nav", "Call log")
-	p.click("#log-rows", "")
-	inert("dialog")
-}
-
-func pageSignsIn(browser context.Context, t *testing.T) {
-	f := setup(t)
-	f.ask(`{"customer":"globex","amount":1}`)
-	a := f.ask(invoice)
-	link := web.RequestLink(serve(t, f.handler), a.id)
-	p := visit(browser, t, link)
-	p.see("#sign-in", "Sign in to review")
-	for token, complaint := range map[string]string{"wrong": "not valid", agentToken: "not a reviewer"} {
-		p.do(chromedp.KeyEvent(token + kb.Enter))
-		p.see("#sign-in-error", complaint)
-	}
-	p.do(chromedp.KeyEvent(financeToken + kb.Enter))
-	p.see(".linked", "acme")
-
-	f.review(a.id, approval.Decision{DecidedBy: "audit"})
-	p = visit(browser, t, link)
-	p.see(".linked", "Denied by audit")
-	p.click(".account", "Sign out")
-	p.do(chromedp.WaitVisible("#token"))
-	if stored := p.eval("JSON.stringify(localStorage)"); strings.Contains(stored, financeToken) {
-		t.Errorf("the token is still stored: %s", stored)
-	}
-}
-
-func pageOutlivesItsServer(browser context.Context, t *testing.T) {
-	f := setup(t)
-	replicas := []http.Handler{f.handler, setupOn(t, f.store, "billing").handler}
-	var down atomic.Bool
-	var turn atomic.Int32
-	proxy := serve(t, http.StripPrefix("/tools", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.RequestURI+r.Referer(), financeToken) {
-			t.Errorf("the token is in %s or %s", r.RequestURI, r.Referer())
-		}
-		if down.Load() {
-			http.Error(w, "<h1>Bad gateway</h1>", http.StatusBadGateway)
-			return
-		}
-		replicas[turn.Add(1)%2].ServeHTTP(w, r)
-	})))
-	a := f.ask(invoice)
-	p := visit(browser, t, proxy+"/tools/approvals/#token="+financeToken)
-	p.click(a.card(), "Edit")
-	if address := p.eval("location.href"); address != proxy+"/tools/approvals" {
-		t.Errorf("the address bar has %s", address)
-	}
-	p.retype("120", "90")
-
-	down.Store(true)
-	p.click(a.card(), "Approve edited")
-	p.see(a.card(), "Not confirmed")
-	p.see("#trouble", "the server cannot be reached")
-	down.Store(false)
-	p.until(`!document.getElementById("trouble").checkVisibility()`)
-	p.click(a.card(), "Approve edited")
-	contains(t, a.answer(), `"amount":90`)
-}
-
-func pageOutlivesItsStore(browser context.Context, t *testing.T) {
-	pg := pgtest.Start(t)
-	st, err := sqlstore.Open(t.Context(), pg.URL)
+	p.see(".timeline", "who also made grant g")
+	_, err := f.exec.Call(t.Context(), invoiceRequest(`{"customer":"acme","amount":5}`))
 	check(t, err)
-	t.Cleanup(func() { _ = st.Close() })
-	f := setupOn(t, st, "billing")
-	f.review(f.ask(invoice).id, approval.Decision{DecidedBy: "audit"})
-	want(t, f.send(financeToken, "GET requests/%00%ff", ""), 404) // Bad input is no outage.
-	p := f.signIn(browser)
 
-	pg.Stop()
-	p.see("#trouble", "the store failed")
-	p.click("nav", "History")
-	pg.Restart()
-	p.see("#history-rows", "audit")
-	p.until(`!document.getElementById("trouble").checkVisibility()`)
+	p.click("nav", "Grants")
+	p.see(".grant", "billing-bot may call send_invoice", "args.amount <= 120", "1 of 10 uses taken")
+	p.click(".grant", "End it")
+	p.see("#grants", "No grant is live")
+	f.ask(`{"customer":"acme","amount":6}`)
 }
 
-func pageReadsTheLog(browser context.Context, t *testing.T) {
+func pageDecidesSeveralThatWereSeen(browser context.Context, t *testing.T) {
 	f := setup(t)
-	entries := []calls.Entry{{Tool: "get_ticket", Outcome: "tool-failed", Cause: "connection refused"}}
-	for i := range 60 {
-		entries = append(entries, calls.Entry{Tool: fmt.Sprintf("tool_%02d", i), Outcome: store.OK})
+	var agents []agent
+	for _, customer := range []string{"acme", "globex", "initech", "umbrella"} {
+		agents = append(agents, f.ask(`{"customer":"`+customer+`","amount":1}`))
 	}
-	f.writeLog(entries...)
 	p := f.signIn(browser)
-	p.click("nav", "Call log")
-	p.see("#log-rows tr:first-child", "tool_59")
-	p.see("#log-rows tr:last-child", "tool_10")
-	p.click("#log", "Older")
-	p.see("#log-rows tr:first-child", "tool_09")
-	p.until(`document.getElementById("log-older").disabled`)
-	p.click("#log", "Newer")
-	p.see("#log-rows tr:first-child", "tool_59")
+	p.see("#queue-mine", "umbrella")
+	for _, a := range agents[:3] {
+		p.do(chromedp.Click(`[data-row="` + a.id + `"] input`))
+	}
+	p.click(".list", "Review 3 together")
+	p.see(bar, "You have seen 1 of the 3")
+	p.until("!" + offered(bar, "Approve"))
+	p.click(bar, "Show the next")
+	p.click(bar, "Show the next")
+	p.until(offered(bar, "Approve 3"))
 
-	p.do(chromedp.SendKeys(`[name="tool"]`, "get_ticket"+kb.Enter))
-	p.see("#log-rows tr:only-child", "connection refused")
+	f.blind.Store(true)
+	f.review(agents[1].id, approval.Decision{DecidedBy: "audit"})
+	p.click(bar, "Approve 3")
+	p.see(agents[1].card(), "Not recorded")
+	f.blind.Store(false)
+	p.see(bar, "None of these needs you any more. 1 did not go through")
+	contains(t, agents[0].answer()+agents[2].answer(), "acme", "initech")
+	f.wantState(agents[3].id, store.Pending)
 }

@@ -58,6 +58,16 @@ func toolPattern(into *string) func(string) error {
 	}
 }
 
+func choice(into *string, allowed ...string) func(string) error {
+	return func(s string) error {
+		if !slices.Contains(allowed, s) {
+			return errors.New(strings.Join(allowed, " or "))
+		}
+		*into = s
+		return nil
+	}
+}
+
 func boolean(into *bool) func(string) error {
 	return func(s string) (err error) {
 		if *into, err = strconv.ParseBool(s); err != nil {

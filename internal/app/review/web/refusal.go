@@ -41,6 +41,8 @@ func (r *refusal) because(cause error) *refusal {
 	return r
 }
 
+func (r *refusal) Unwrap() error { return r.cause }
+
 func (r *refusal) Error() string {
 	if r.cause == nil {
 		return r.Message
@@ -83,7 +85,8 @@ func refusalFor(err error) *refusal {
 	case errors.Is(err, store.ErrAmbiguous):
 		return badRequest("%v", err)
 	}
-	return refuse(http.StatusServiceUnavailable, "store-unavailable", "the store failed: %v", err)
+	return refuse(http.StatusServiceUnavailable, "store-unavailable",
+		"the store failed, and the server's log says why").because(err)
 }
 
 // refusalOfEdit words an executor's refusal of edited arguments. Its message was written for a model.

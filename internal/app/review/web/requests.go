@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/app/review/access"
+	"github.com/mcptools/mcp-tools/internal/app/review/offer"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -75,7 +76,13 @@ func (a *api) withArguments(ctx context.Context, listed store.Call) (*store.Call
 }
 
 func (a *api) show(ctx context.Context, x apiRequest) (any, error) {
-	c, err := a.get(ctx, x.PathValue("id"))
+	var brief bool
+	if x.URL.Query().Has("brief") { // Other parameters are passed over here, as they always were.
+		if err := readQuery(x.URL, parameters{"brief": boolean(&brief)}); err != nil {
+			return nil, err
+		}
+	}
+	c, err := a.get(ctx, x.PathValue("id"), brief)
 	if err != nil {
 		return nil, err
 	}
@@ -83,12 +90,25 @@ func (a *api) show(ctx context.Context, x apiRequest) (any, error) {
 	return x.view(c), nil
 }
 
+// offers suggests grants to make along with an approval.
+func (a *api) offers(ctx context.Context, x apiRequest) (any, error) {
+	c, err := a.get(ctx, x.PathValue("id"), false)
+	if err != nil {
+		return nil, err
+	}
+	return append([]offer.Offer{}, offer.For(x.view(c))...), nil
+}
+
 // get returns the request whose id starts with prefix, if it is in the reviewer's scope.
-func (a *api) get(ctx context.Context, prefix string) (*store.Call, error) {
+func (a *api) get(ctx context.Context, prefix string, brief bool) (*store.Call, error) {
 	if !isText(prefix) {
 		return nil, store.ErrNotFound
 	}
-	c, err := a.store.Get(ctx, prefix)
+	get := a.store.Get
+	if brief {
+		get = a.store.GetBrief
+	}
+	c, err := get(ctx, prefix)
 	if err == nil && a.Name != "" && c.Name != a.Name {
 		return nil, store.ErrNotFound
 	}
@@ -148,7 +168,7 @@ type change func(id string) (*store.Call, error)
 
 // decide reads body and applies a change, unless the request is the reviewer's own.
 func (a *api) decide(ctx context.Context, x apiRequest, body any, apply change) (any, error) {
-	c, err := a.get(ctx, x.PathValue("id"))
+	c, err := a.get(ctx, x.PathValue("id"), true)
 	if err != nil {
 		return nil, err
 	}

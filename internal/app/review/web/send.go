@@ -22,8 +22,20 @@ type longList struct {
 	items   func(ctx context.Context, send func(item any) error) error
 }
 
+// An export is a file of lines, in the format "csv" or "json", that is read and sent a line at a time.
+type export struct {
+	format, header string
+	lines          func(ctx context.Context, send func(line string) error) error
+}
+
+var exportTypes = map[string]string{"csv": "text/csv; charset=utf-8", "json": "application/jsonl"}
+
 // send writes value, or 304 to a poller that already has it.
 func (a *api) send(w http.ResponseWriter, r *http.Request, value any) error {
+	if file, isFile := value.(export); isFile {
+		a.stream(w, r, exportTypes[file.format], file.writeTo)
+		return nil
+	}
 	list, isLong := value.(longList)
 	if isLong {
 		value = list.outline
@@ -45,21 +57,38 @@ func (a *api) send(w http.ResponseWriter, r *http.Request, value any) error {
 		writeJSON(w, http.StatusOK, body)
 		return nil
 	}
-	if err := sendLongList(w, r, list); err != nil {
-		a.Logger.WarnContext(r.Context(), "a list was cut short", "path", r.URL.Path, "error", err)
-		// The status has gone out, so only a broken connection can say that the list is not whole.
-		panic(http.ErrAbortHandler)
-	}
+	a.stream(w, r, "application/json", list.writeTo)
 	return nil
 }
 
-func sendLongList(w http.ResponseWriter, r *http.Request, list longList) error {
+func (a *api) stream(
+	w http.ResponseWriter, r *http.Request, mediaType string, write func(context.Context, io.Writer,
+	) error) {
 	deadline := time.Now().Add(longListTimeout)
 	ctx, cancel := context.WithDeadline(r.Context(), deadline)
 	defer cancel()
 	_ = http.NewResponseController(w).SetWriteDeadline(deadline) // A writer that has no deadlines goes without.
 
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", mediaType)
+	if err := write(ctx, w); err != nil {
+		a.Logger.WarnContext(r.Context(), "a list was cut short", "path", r.URL.Path, "error", err)
+		// The status has gone out, so only a broken connection can say that the list is not whole.
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (file export) writeTo(ctx context.Context, w io.Writer) error {
+	send := func(line string) error {
+		_, err := io.WriteString(w, line)
+		return err
+	}
+	if err := send(file.header); err != nil {
+		return err
+	}
+	return file.lines(ctx, send)
+}
+
+func (list longList) writeTo(ctx context.Context, w io.Writer) error {
 	if _, err := io.WriteString(w, "["); err != nil {
 		return err
 	}

@@ -26,6 +26,8 @@ type Options struct {
 	Name string
 	// Authenticate says whose a token is. Without it, every token is refused.
 	Authenticate server.Authenticator
+	// SignIn, if set, lets the page sign in at an identity provider.
+	SignIn *SignIn
 	// Review records a decision. An executor's knows the rules, and so refuses a blocked edit at once. The
 	// default goes to the store, and leaves the rules to the executor that starts the call.
 	Review func(ctx context.Context, id string, d approval.Decision) (*store.Call, error)

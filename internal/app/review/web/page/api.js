@@ -1,3 +1,4 @@
+import { el } from "./dom.js";
 import { parse, plain } from "./json.js";
 import { setClock } from "./time.js";
 import { token } from "./token.js";
@@ -5,7 +6,8 @@ import { token } from "./token.js";
 /** @import { Problem } from "./types.js" */
 
 const BASE = new URL("../api/", import.meta.url);
-const TIMEOUT_MS = 15000;
+const TIMEOUT_MS = 15_000;
+const EXPORT_TIMEOUT_MS = 300_000;
 
 /** The API's refusal or, with kind "unreachable", the lack of any answer from it. */
 export class Refusal extends Error {
@@ -18,6 +20,11 @@ export class Refusal extends Error {
 
   get signedOut() {
     return this.kind === "unauthenticated" || this.kind === "not-a-reviewer";
+  }
+
+  /** Whether a step may have been taken all the same. */
+  get inDoubt() {
+    return this.kind === "unreachable" || this.kind === "store-unavailable";
   }
 }
 
@@ -32,32 +39,45 @@ export function asRefusal(error) {
 
 /**
  * @param {string} path
- * @param {{method?: string, headers?: Record<string, string>, body?: string}} options
+ * @param {{method?: string, headers?: Record<string, string>, body?: string, timeout?: number}} options
  */
-async function send(path, { headers, ...init }) {
+async function exchange(path, { headers, timeout = TIMEOUT_MS, ...init }) {
   let response;
-  let value;
+  let body;
+  let error;
   try {
     response = await fetch(new URL(path, BASE), {
       ...init,
-      headers: { ...headers, Authorization: `Bearer ${token()}` },
-      signal: AbortSignal.timeout(TIMEOUT_MS),
+      headers: { Authorization: `Bearer ${token.get()}`, ...headers },
+      signal: AbortSignal.timeout(timeout),
     });
-    if (response.status !== 304) value = plain(parse(await response.text()));
+    body = await response.blob();
+    if (response.status >= 400) error = JSON.parse(await body.text()).error;
   } catch {
     // A proxy's error page ends here too.
     throw new Refusal({ kind: "unreachable", message: "the server cannot be reached" });
   }
   if (response.status >= 400) {
-    if (value?.error?.kind) throw new Refusal(value.error);
-    throw new Refusal({ kind: "unreachable", message: `the server answered HTTP ${response.status}` });
+    throw new Refusal(error?.kind ? error : { kind: "unreachable", message: `the server answered ${response.status}` });
   }
   setClock(response.headers.get("X-Store-Time"));
-  return { value, tag: response.headers.get("ETag") };
+  return { body, tag: response.headers.get("ETag"), unchanged: response.status === 304 };
 }
 
-/** @param {string} path */
-export const get = async (path) => (await send(path, {})).value;
+/** @param {{body: Blob}} reply */
+async function decode({ body }) {
+  try {
+    return plain(parse(await body.text()));
+  } catch {
+    throw new Refusal({ kind: "unreachable", message: "what answered is not the server" });
+  }
+}
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} [headers]
+ */
+export const get = async (path, headers) => decode(await exchange(path, { headers }));
 
 /**
  * Posts JSON that is already text.
@@ -65,20 +85,31 @@ export const get = async (path) => (await send(path, {})).value;
  * @param {string} body
  */
 export const post = async (path, body) =>
-  (await send(path, { method: "POST", headers: { "Content-Type": "application/json" }, body })).value;
+  decode(await exchange(path, { method: "POST", headers: { "Content-Type": "application/json" }, body }));
+
+/** Returns a function that gets a path, but gives undefined for what it has given last. */
+export function poller() {
+  let last = { path: "", tag: "" };
+  /** @param {string} path */
+  return async (path) => {
+    const reply = await exchange(path, { headers: path === last.path ? { "If-None-Match": last.tag } : {} });
+    if (reply.unchanged) return undefined;
+    const value = await decode(reply);
+    last = { path, tag: reply.tag ?? "" };
+    return value;
+  };
+}
 
 /**
- * Returns a function that gets path, and downloads it only when it has changed.
+ * Saves a reply as a file, once all of it has come.
  * @param {string} path
+ * @param {string} name
  */
-export function poller(path) {
-  /** @type {Awaited<ReturnType<typeof send>>} */
-  let last = { value: undefined, tag: null };
-  return async () => {
-    const reply = await send(path, { headers: last.tag ? { "If-None-Match": last.tag } : {} });
-    if (reply.value !== undefined) last = reply;
-    return last.value;
-  };
+export async function download(path, name) {
+  const { body } = await exchange(path, { timeout: EXPORT_TIMEOUT_MS });
+  const link = el("a", { href: URL.createObjectURL(body), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), TIMEOUT_MS);
 }
 
 /** @param {string} id */

@@ -1,130 +1,104 @@
-// Signing in, the views, and the poll that keeps the inbox live.
+// The views, and the poll that keeps the one on show up to date.
 
-import { asRefusal, get, Refusal } from "./api.js";
-import { byId, byIdAs, setText } from "./dom.js";
-import * as past from "./history.js";
-import * as inbox from "./inbox.js";
-import * as log from "./log.js";
-import { escapeHidden } from "./text.js";
-import { setToken, token } from "./token.js";
-import { attempt, resume, setOutage } from "./trouble.js";
+import { asRefusal } from "./api.js";
+import { byId } from "./dom.js";
+import { grants } from "./grants.js";
+import { past } from "./history.js";
+import "./keys.js";
+import { log } from "./log.js";
+import * as opened from "./opened.js";
+import * as queue from "./queue.js";
+import { fragment } from "./route.js";
+import { complain, identify, listen, me, noteOffered, showSignedIn, takeOffered } from "./session.js";
+import { token } from "./token.js";
+import { setOutage, showNotice } from "./trouble.js";
 
 const POLL_MS = 1000;
+const HIDDEN_POLL_MS = 10_000;
 const RETRY_MS = 2000;
-const SENDABLE = /^[ -~]+$/;
-/** @type {Record<string, () => unknown>} */
-const VIEWS = { inbox: () => {}, history: past.load, log: log.load };
-const tokenField = byIdAs("token", HTMLInputElement);
 
-/**
- * The token in use and, once the server has accepted it, whose it is.
- * @typedef {{token?: string, reviewer?: string, refused?: boolean}} Session
- */
+/** @type {Record<string, {open(): void, refresh(): Promise<void>}>} */
+const VIEWS = { grants, history: past, log, queue: opened };
 
-/** @type {Session} */
-let session = {};
-let wake = () => {};
+/** The token in use, and what the server has made of it. */
+let session = { token: "", accepted: false, refused: false };
+let woken = false;
+let endPause = () => {};
 
-const fragment = () => new URLSearchParams(location.hash.slice(1));
-
-/** Signs in with the token of a link, and takes it out of the address bar. */
-function takeLinkToken() {
-  const given = fragment().get("token");
-  if (given === null) return;
-  history.replaceState(null, "", location.pathname + location.search);
-  useToken(given);
+function wake() {
+  woken = true;
+  endPause();
 }
 
-/** @param {string} value */
-function useToken(value) {
-  setToken(value);
-  session = {};
-  wake();
-}
+const currentView = () => Object.keys(VIEWS).find((name) => fragment().has(name)) ?? "queue";
 
-/** Shows the view, or the request, that the address names. */
 function route() {
-  const view = Object.keys(VIEWS).find((name) => fragment().has(name)) ?? "inbox";
+  const view = currentView();
   for (const name in VIEWS) byId(name).hidden = name !== view;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.getAttribute("href") === `#${view}` ? "page" : null;
   }
-  const id = fragment().get("request");
-  attempt(id ? () => inbox.reveal(id) : VIEWS[view]);
+  VIEWS[view].open();
+  queue.markOpened();
 }
 
-/**
- * The views are only hidden, so an edit outlives signing in again.
- * @param {boolean} signedIn
- */
-function showSignedIn(signedIn, complaint = "") {
-  for (const part of document.querySelectorAll("[data-signed-in]")) part.toggleAttribute("hidden", !signedIn);
-  byId("sign-in").hidden = signedIn;
-  setText(byId("sign-in-error"), escapeHidden(complaint));
-  if (!signedIn) {
-    document.title = "Approvals";
-    tokenField.focus();
+async function poll() {
+  const refusedOffer = await takeOffered();
+  // Another tab may have signed in or out.
+  if (session.token !== token.get()) session = { token: token.get(), accepted: false, refused: false };
+  if (refusedOffer) {
+    complain(`Not signed in: ${refusedOffer}.`);
+    if (session.token) showNotice(`That sign-in was refused: ${refusedOffer}.`);
   }
-}
-
-/** @param {Session} current */
-async function poll(current) {
-  if (current.reviewer !== undefined) {
-    await inbox.refresh();
-    return resume();
+  if (session.refused) return;
+  if (!session.accepted) {
+    Object.assign(me, await identify(session.token));
+    session.accepted = true;
+    showSignedIn(true);
+    route();
   }
-  const { reviewer } = await get("me");
-  await inbox.refresh();
-  current.reviewer = reviewer;
-  setText(byId("reviewer"), escapeHidden(reviewer));
-  showSignedIn(true);
-  route();
+  // A failed queue must not keep a view from saying that it failed too.
+  const polls = [queue.refresh(), document.hidden ? undefined : VIEWS[currentView()].refresh()];
+  for (const result of await Promise.allSettled(polls)) {
+    if (result.status === "rejected") throw result.reason;
+  }
 }
 
 /** Polls once, and returns how long to wait before the next. */
 async function pollOnce() {
-  // Another tab may have signed in or out.
-  if (session.token !== token()) session = { token: token() };
-  const current = session;
-  if (current.refused) return POLL_MS;
   try {
-    if (!SENDABLE.test(current.token ?? "")) {
-      throw new Refusal({ kind: "unauthenticated", message: "the token is not valid" });
-    }
-    await poll(current);
-    setOutage(null);
-    return current === session ? POLL_MS : 0;
+    await poll();
+    setOutage("");
   } catch (error) {
-    if (current !== session) return 0;
     const refusal = asRefusal(error);
-    setOutage(refusal.signedOut ? null : refusal);
+    setOutage(refusal.signedOut ? "" : refusal.message);
     if (!refusal.signedOut) return RETRY_MS;
-    current.refused = true;
-    showSignedIn(false, current.token && `Not signed in: ${refusal.message}.`);
-    return POLL_MS;
+    session.refused = true;
+    showSignedIn(false);
+    if (session.token) complain(`Not signed in: ${refusal.message}.`);
   }
+  return document.hidden ? HIDDEN_POLL_MS : POLL_MS;
 }
 
-byId("sign-in").onsubmit = (event) => {
-  event.preventDefault();
-  useToken(tokenField.value.trim());
-  tokenField.value = "";
-};
-byId("sign-out").onclick = () => {
-  setToken("");
-  location.reload();
-};
-addEventListener("hashchange", () => {
-  takeLinkToken();
-  if (session.reviewer !== undefined) route();
+listen(() => {
+  session.token = "";
+  wake();
 });
-document.addEventListener("visibilitychange", () => wake());
+addEventListener("hashchange", () => {
+  noteOffered();
+  if (session.accepted) route();
+  wake();
+});
+addEventListener("changed", wake);
+document.addEventListener("visibilitychange", wake);
 
-takeLinkToken();
+noteOffered();
 for (;;) {
+  woken = false;
   const pause = await pollOnce();
+  if (woken) continue;
   await new Promise((resolve) => {
-    wake = () => resolve(undefined);
+    endPause = () => resolve(undefined);
     setTimeout(resolve, pause);
   });
 }

@@ -1,16 +1,24 @@
 /** @typedef {Node | string | false | null | undefined} Child */
 
 /**
- * Returns an element of index.html, and throws unless it is of the given type.
+ * Returns the first element that fits a selector, and throws unless it is of the given type.
+ * @template {HTMLElement} T
+ * @param {ParentNode} parent
+ * @param {string} selector
+ * @param {new () => T} type
+ */
+export function find(parent, selector, type) {
+  const element = parent.querySelector(selector);
+  if (element instanceof type) return element;
+  throw new TypeError(`the page has no ${type.name} at ${selector}`);
+}
+
+/**
  * @template {HTMLElement} T
  * @param {string} id
  * @param {new () => T} type
  */
-export function byIdAs(id, type) {
-  const element = document.getElementById(id);
-  if (element instanceof type) return element;
-  throw new TypeError(`the page has no ${type.name} with the id ${id}`);
-}
+export const byIdAs = (id, type) => find(document, `#${id}`, type);
 
 /** @param {string} id */
 export const byId = (id) => byIdAs(id, HTMLElement);
@@ -25,10 +33,44 @@ export const byId = (id) => byIdAs(id, HTMLElement);
  */
 export function el(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
-  for (const child of children) {
-    if (child) element.append(child);
-  }
+  fill(element, ...children);
   return element;
+}
+
+/**
+ * @param {Element} element
+ * @param {...Child} children
+ */
+export function fill(element, ...children) {
+  element.replaceChildren(...children.filter((child) => typeof child === "string" || child instanceof Node));
+}
+
+/**
+ * Like fill, but leaves alone what would look the same, which keeps its focus, selection and folds.
+ * @param {Element} element
+ * @param {...Child} children
+ */
+export function update(element, ...children) {
+  const next = el("div", {}, ...children);
+  next.normalize();
+  const same = (/** @type {Node} */ node, /** @type {number} */ i) => node.isEqualNode(element.childNodes[i]);
+  if (next.childNodes.length !== element.childNodes.length || ![...next.childNodes].every(same)) {
+    element.replaceChildren(...next.childNodes);
+  }
+}
+
+/**
+ * Puts rows in a list without moving one that is in its place, since that would drop its focus.
+ * @param {Element} list
+ * @param {Element[]} rows
+ */
+export function arrange(list, rows) {
+  for (const row of [...list.children]) {
+    if (!rows.includes(row)) row.remove();
+  }
+  rows.forEach((row, i) => {
+    if (list.children[i] !== row) list.insertBefore(row, list.children[i] ?? null);
+  });
 }
 
 /**
@@ -47,9 +89,5 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/**
- * Hides an element but keeps its room, so that nothing beside it moves.
- * @param {Element} element
- * @param {boolean} visible
- */
-export const setVisible = (element, visible) => element.classList.toggle("vacant", !visible);
+/** Has the page poll at once. */
+export const announceChange = () => dispatchEvent(new Event("changed"));

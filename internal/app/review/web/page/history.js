@@ -1,37 +1,18 @@
-import { get } from "./api.js";
-import { row, showRequest } from "./details.js";
-import { byId, el } from "./dom.js";
-import { stringify } from "./json.js";
-import { badge, isLive, label } from "./standing.js";
-import { cut, shown } from "./text.js";
-import { attempt } from "./trouble.js";
+// The requests that are no longer open.
 
-/** @import { ApprovalRequest } from "./types.js" */
+import { el } from "./dom.js";
+import { Listing, only } from "./listing.js";
+import { showOutline } from "./outline.js";
+import { requestLink } from "./route.js";
+import { when } from "./time.js";
 
-const PAGE = 100;
-let limit = PAGE;
+/** @import { Outline } from "./types.js" */
 
-/** @param {ApprovalRequest} request */
-function requestRow(request) {
-  const edited = request.decision?.edited_arguments;
-  return row(() => showRequest(request), request.created_at,
-    shown(request.tool, "tool"),
-    shown(request.caller),
-    badge(label(request)),
-    shown(request.revoked_by ?? request.decision?.decided_by ?? ""),
-    el("span", {}, Boolean(edited) && el("em", {}, "edited "),
-      shown(cut(stringify(edited ?? request.arguments, null), 200), "code")));
-}
-
-export async function load() {
-  /** @type {ApprovalRequest[]} */
-  const requests = await get(`requests?all=true&limit=${limit}`);
-  byId("history-rows").replaceChildren(...requests.filter((request) => !isLive(request)).map(requestRow));
-  byId("history-more").hidden = requests.length < limit;
-}
-
-byId("history-refresh").onclick = () => attempt(load);
-byId("history-more").onclick = () => {
-  limit += PAGE;
-  attempt(load);
-};
+/** @type {Listing<Outline>} */
+export const past = new Listing({
+  name: "history",
+  none: "No request has finished yet.",
+  query: (filters) => only(filters, "search"),
+  cursor: ({ id }) => id,
+  row: (request) => el("li", {}, el("a", { href: requestLink(request.id) }, ...showOutline(request, when))),
+});

@@ -73,5 +73,7 @@ export function plain(value) {
   if (value instanceof Digits) return Number(value.text);
   if (Array.isArray(value)) return value.map(plain);
   if (!(value instanceof Map)) return value;
-  return Object.fromEntries([...value].map(([key, member]) => [key, EXACT_FIELDS.has(key) ? member : plain(member)]));
+  // A log entry's result is the tool's own, and a request's has that under text or json.
+  const isExact = (/** @type {string} */ key) => EXACT_FIELDS.has(key) || (key === "result" && value.has("seq"));
+  return Object.fromEntries([...value].map(([key, member]) => [key, isExact(key) ? member : plain(member)]));
 }

@@ -1,62 +1,96 @@
-import { get } from "./api.js";
-import { row, showEntry, verdict } from "./details.js";
-import { byId, byIdAs } from "./dom.js";
+// The call log.
+
+import { el } from "./dom.js";
+import { stringify } from "./json.js";
+import { Listing, only } from "./listing.js";
+import { requestLink, viewLink } from "./route.js";
+import { me } from "./session.js";
 import { badge } from "./standing.js";
 import { cut, shown } from "./text.js";
-import { now, took } from "./time.js";
-import { attempt } from "./trouble.js";
+import { took, when } from "./time.js";
+import { showFacts, showValue } from "./value.js";
 
+/** @import { Json } from "./json.js" */
 /** @import { LogEntry } from "./types.js" */
 
-const PAGE = 50;
-const HOUR_MS = 3600 * 1000;
-const form = byIdAs("log-filter", HTMLFormElement);
+/**
+ * @param {string} day As in 2026-01-31.
+ * @param {number} later How many days after it.
+ */
+function startOf(day, later) {
+  const start = new Date(`${day}T00:00`);
+  start.setDate(start.getDate() + later);
+  return start.toISOString();
+}
 
-/** @type {Record<string, string>} */
-let filter = {};
-// loads counts requests, so that only the latest one's reply is shown.
-let loads = 0;
+/** @param {URLSearchParams} filters */
+function query(filters) {
+  const asked = only(filters, "search", "outcome");
+  const [from, to] = [filters.get("from"), filters.get("to")];
+  if (from) asked.set("since", startOf(from, 0));
+  if (to) asked.set("until", startOf(to, 1));
+  return asked;
+}
 
 /** @param {LogEntry} entry */
-function entryRow(entry) {
-  const detail = [verdict(entry), entry.reason, entry.cause].filter(Boolean).join(" · ");
-  return row(() => showEntry(entry), entry.time,
-    shown(entry.tool, "tool"), shown(entry.caller), badge(entry.outcome), took(entry.duration_ms),
-    shown(cut(detail, 200)));
+function decision({ decision, decided_by, approved_by, unverified }) {
+  const names = approved_by?.join(", ") ?? decided_by;
+  return decision && `${decision}${names ? ` by ${names}` : ""}${unverified ? " (name unverified)" : ""}`;
 }
 
-/**
- * Shows a page. cursors has, for each page after the first, the entry that it comes before.
- * @param {number[]} cursors
- */
-export async function load(cursors = []) {
-  const thisLoad = ++loads;
-  const query = new URLSearchParams({ ...filter, limit: String(PAGE + 1), before: String(cursors.at(-1) ?? 0) });
-  /** @type {LogEntry[]} */
-  const entries = await get(`log?${query}`);
-  if (thisLoad !== loads) return;
-  const page = entries.slice(-PAGE);
-  byId("log-rows").replaceChildren(...page.toReversed().map(entryRow));
-  pageTo("log-newer", cursors.length > 0, cursors.slice(0, -1));
-  pageTo("log-older", entries.length > PAGE, [...cursors, page[0]?.seq]);
-  scrollTo(0, 0);
+/** @param {LogEntry} entry */
+function showDetails(entry) {
+  const value = (/** @type {Json | undefined} */ json) => json !== undefined && showValue(json);
+  const call = entry.call_id && el("a", { href: viewLink("log", [["search", entry.call_id]]) }, shown(entry.call_id));
+  return showFacts([
+    ["Damaged", entry.damaged && "The stored entry cannot be read whole."],
+    ["Message", entry.message],
+    ["Cause", entry.cause],
+    ["Arguments", value(entry.arguments)],
+    ["Edited to", value(entry.edited_arguments)],
+    ["Result", value(entry.result)],
+    ["Logged in part", entry.cut?.join(", ")],
+    ["Decision", decision(entry)],
+    ["Reason", entry.reason],
+    ["Grant", [entry.grant, entry.condition].filter(Boolean).join(": ")],
+    ["Callers answered", entry.callers?.toString()],
+    ["Entries lost", entry.lost?.toString()],
+    ["Took", took(entry.duration_ms)],
+    ["Request", entry.request_id && el("a", { href: requestLink(entry.request_id) }, shown(entry.request_id))],
+    ["Call", call],
+    ["Run", entry.run_id],
+    ["Manifest", entry.name],
+    ["Entry", String(entry.seq)],
+  ]);
 }
 
-/**
- * @param {string} id
- * @param {boolean} possible
- * @param {number[]} cursors
- */
-function pageTo(id, possible, cursors) {
-  const button = byIdAs(id, HTMLButtonElement);
-  button.disabled = !possible;
-  button.onclick = () => attempt(() => load(cursors));
+/** @param {LogEntry} entry */
+function row(entry) {
+  const gist = entry.arguments === undefined ? "" : cut(stringify(entry.arguments, null), 160);
+  const facts = [
+    entry.caller,
+    !me.manifest && entry.name,
+    decision(entry),
+    cut(entry.message ?? entry.cause ?? "", 200),
+  ];
+  const summary = el(
+    "summary",
+    {},
+    el("span", { className: "title" }, el("code", {}, shown(entry.tool)), shown(` ${gist}`, "soft")),
+    el("time", { dateTime: entry.time }, when(entry.time)),
+    el("span", { className: "facts" }, badge(entry.outcome), " ", shown(facts.filter(Boolean).join(" · "))),
+  );
+  const details = el("details", {}, summary);
+  details.addEventListener("toggle", () => details.append(showDetails(entry)), { once: true });
+  return el("li", {}, details);
 }
 
-form.onsubmit = (event) => {
-  event.preventDefault();
-  const fields = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]);
-  filter = Object.fromEntries(fields.filter(([, value]) => value));
-  if (filter.since) filter.since = new Date(now() - Number(filter.since) * HOUR_MS).toISOString();
-  attempt(load);
-};
+/** @type {Listing<LogEntry>} */
+export const log = new Listing({
+  name: "log",
+  none: "Nothing has been logged yet.",
+  oldestFirst: true,
+  cursor: ({ seq }) => String(seq),
+  query,
+  row,
+});

@@ -1,98 +1,152 @@
 // Where a request stands, in words.
 
 import { el } from "./dom.js";
-import { stillNeeded, takesOneVote } from "./needs.js";
-import { until } from "./time.js";
+import { stringify } from "./json.js";
+import { requestLink } from "./route.js";
+import { shown } from "./text.js";
+import { span, when } from "./time.js";
 
-/** @import { ApprovalRequest } from "./types.js" */
+/** @import { ApprovalRequest, BudgetUse, Requirement } from "./types.js" */
 
 /** @type {Record<string, string>} */
 const TONES = {
-  pending: "warn", voted: "warn", approved: "info", running: "info", ok: "good", done: "good",
-  revoked: "", expired: "", cancelled: "", gone: "",
+  pending: "warn",
+  voted: "warn",
+  approved: "info",
+  running: "info",
+  started: "info",
+  granted: "info",
+  ok: "good",
+  done: "good",
+  live: "good",
+  revoked: "",
+  expired: "",
+  cancelled: "",
+  cleared: "",
+  "used-up": "",
+  "grant-revoked": "",
+  "not run": "",
 };
-
-/**
- * The one word for a request: its state or, if its tool failed, how.
- * @param {ApprovalRequest} request
- */
-export const label = ({ state, outcome }) =>
-  state === "done" && outcome && outcome.kind !== "ok" ? outcome.kind : state;
 
 /** @param {string} word */
 export const badge = (word) => el("span", { className: `badge ${TONES[word] ?? "bad"}` }, word);
 
 /**
- * Whether the request may still change, or wants a reviewer's attention.
+ * The one word for a request, as in the server's lists.
  * @param {ApprovalRequest} request
  */
-export function isLive({ state, expires_at }) {
-  return ["pending", "approved", "running"].includes(state) || (state === "unknown" && until(expires_at) > 0);
+export function label({ state, outcome, damaged, started_at }) {
+  if (damaged && state !== "revoked") return "damaged";
+  if (state === "denied" && outcome) return "not run";
+  if (state === "revoked" && started_at) return "cleared";
+  return outcome && outcome.kind !== "ok" ? outcome.kind : state;
 }
 
 /** @param {string} [name] */
-const by = (name) => (name ? ` by ${name}` : "");
-
-/** @param {ApprovalRequest} request */
-export function twinsWarning({ twins }) {
-  if (!twins) return "";
-  const ids = twins.join(", ");
-  return `Other invocations asked for the same call at the same time (${ids}). Each approval runs it once more.`;
-}
-
-/**
- * Everybody whose vote the decision rests on.
- * @param {ApprovalRequest} request
- */
-function approvers({ votes, decision }) {
-  const names = (votes ?? []).map((vote) => (vote.grant ? `${vote.by}, under a grant` : vote.by));
-  return names.filter(Boolean).join(" and ") || decision?.decided_by;
-}
+export const by = (name) => (name ? ` by ${name}` : "");
 
 /** @param {ApprovalRequest} request */
 export const lastEditor = ({ events }) => events?.findLast(({ kind }) => kind === "edited")?.by || "a reviewer";
 
 /** @param {ApprovalRequest} request */
-function whilePending(request) {
-  if (!request.inbox) return "Its server's approval port decides this request. Here it can only be revoked.";
-  if (!request.may_revoke) return "This request is your own, so another reviewer must decide it.";
-  if (request.voted) return `Your vote is recorded. It still needs ${stillNeeded(request)}.`;
-  if (!request.may_decide) return `You may not decide this request. It needs ${stillNeeded(request)}.`;
-  if (takesOneVote(request)) {
-    return request.waiting
-      ? "The agent is waiting. It runs as soon as you approve."
-      : "The agent is not waiting now. An approval is held for its next identical call.";
-  }
-  return request.waiting
-    ? "The agent is waiting. It runs once it has every vote that it needs."
-    : "The agent is not waiting now. Votes are held for its next identical call.";
+function whilePending({ inbox, may_revoke, may_decide, voted, waiting }) {
+  if (!inbox) return "Its server's approval port decides this request. Here it can only be revoked.";
+  if (!may_revoke) return "This request is your own, so another reviewer must decide it.";
+  if (voted) return "Your vote is recorded. The request is not approved until it has the others that it needs.";
+  if (!may_decide) return "You may not decide this request.";
+  return `Not decided yet. ${waiting ? "The agent is waiting." : "The agent is not waiting at the moment."}`;
 }
 
 /** @param {ApprovalRequest} request */
 export function standing(request) {
-  if (request.damaged) return "Its stored record is damaged, so it cannot run. It can only be revoked.";
-  const { decision, outcome } = request;
-  const approved = `Approved${decision?.edited_arguments ? " with edited arguments" : ""}${by(approvers(request))}.`;
-  switch (request.state) {
+  const { state, decision, outcome, votes } = request;
+  if (request.damaged && state !== "revoked")
+    return "Its stored record is damaged, so it cannot run. It can only be revoked.";
+  const names = (votes ?? []).map((vote) => (vote.grant ? `${vote.by}, under a grant` : vote.by)).filter(Boolean);
+  const approved = `Approved${request.edits > 0 ? " with edited arguments" : ""}${by(names.join(" and "))}.`;
+  switch (state) {
     case "pending":
       return whilePending(request);
     case "approved":
-      return `${approved} ${request.waiting ? "Starting." : "It runs when the agent makes the same call again."}`;
+      if (request.waiting) return `${approved} It has not started yet.`;
+      return `${approved} It is held for the agent's next identical call, which must still pass the rules and limits.`;
     case "running":
-      return `${approved} Running.`;
+      return `${approved} It is running.`;
     case "done":
-      if (!outcome) return `${approved} It ended, and its outcome is not recorded.`;
-      return `${approved} ${outcome.kind === "ok" ? "It ran." : `It failed: ${outcome.message}`}`;
+      return `${approved} ${outcome?.kind === "ok" ? "It ran." : `It failed: ${outcome?.message}`}`;
     case "denied":
-      if (outcome) return `It did not run: ${outcome.message}`;
+      if (outcome) return `${decision?.approved ? `${approved} ` : ""}It did not run: ${outcome.message}`;
       return `Denied${by(decision?.decided_by)}${decision?.reason ? `: ${decision.reason}` : "."}`;
     case "revoked":
       return `${request.started_at ? "Unknown outcome cleared" : "Revoked"}${by(request.revoked_by)}.`;
     case "expired":
-      return decision ? `${approved} It expired before the agent called again.` : "It expired before it was decided.";
-    case "unknown":
-      return "It started, and its end was never recorded. Check the effect, then clear it to allow the call again.";
+      return decision ? `${approved} It expired before it started.` : "It expired before it was decided.";
     default:
-      return "The store no longer has this request.";
+      return "It started, and its end was never recorded, so its effect may have happened. Check that, and then clear it.";
   }
 }
+
+/** @param {ApprovalRequest} request */
+export function warnings({ previous, refused, replaces, twins }) {
+  /** @type {(text: string, ...ids: string[]) => HTMLElement} */
+  const warning = (text, ...ids) =>
+    el("p", { className: "warning" }, text, ...ids.flatMap((id) => [" ", el("a", { href: requestLink(id) }, id)]));
+  const ran = previous?.edited ? "was edited, and the edit ran" : "already ran";
+  return [
+    replaces && warning("This call was approved before, but its preview has changed since. It was request", replaces),
+    previous && warning(`An identical call ${ran} at ${when(previous.time)} (${previous.outcome}):`, previous.id),
+    refused && warning(`An identical call was ${refused.outcome} at ${when(refused.time)}:`, refused.id),
+    twins && warning("The same call was asked for more than once, and each approval runs it again:", ...twins),
+  ];
+}
+
+/** @param {Requirement} requirement */
+function showRequirement({ rule, message, reviewers, quorum, approved_by = [], met }) {
+  const who = reviewers?.join(" or ");
+  const needed = quorum > 1 ? `${quorum} people${who ? ` from ${who}` : ""}` : (who ?? "any reviewer");
+  const sofar = quorum > 1 ? `${approved_by.length} of ${quorum}: ` : "";
+  const progress = approved_by.length > 0 && ` · ${sofar}approved by ${approved_by.join(", ")}`;
+  return el(
+    "li",
+    { className: met ? "met" : "" },
+    el("span", { className: "tick", role: "img", ariaLabel: met ? "Met" : "Not met" }, met ? "✓" : ""),
+    el(
+      "div",
+      {},
+      el("strong", {}, shown(`Needs ${needed}`)),
+      progress && shown(progress),
+      el("p", { className: "soft" }, message && shown(`${message} `), el("code", {}, shown(rule))),
+    ),
+  );
+}
+
+/** @param {BudgetUse} budget */
+function showBudget({ name, amount, spent, max, per_seconds, over }) {
+  const [had, most] = [stringify(spent), stringify(max)];
+  // What is left is only shown, so its last digits may be off.
+  const left = Number(Math.max(0, Number(most) - Number(had)).toFixed(6));
+  const adds = amount === undefined ? "has no amount that can be counted" : `adds ${stringify(amount)}`;
+  const words = `${left} of ${most} was left for ${span(per_seconds * 1000)}. This call ${adds}${over ? ", which is over" : ""}.`;
+  return el(
+    "li",
+    { className: over ? "over" : "" },
+    el("span", { className: "tick", ariaHidden: "true" }, "Σ"),
+    el(
+      "div",
+      {},
+      el("strong", {}, "Budget"),
+      ` · ${words}`,
+      el(
+        "p",
+        { className: "soft" },
+        el("meter", { max: Number(most), value: Number(had), ariaLabel: "Spent" }),
+        " ",
+        el("code", {}, shown(name)),
+      ),
+    ),
+  );
+}
+
+/** @param {ApprovalRequest} request */
+export const showNeeds = ({ requirements, budgets }) =>
+  el("ul", { className: "needs" }, ...(requirements ?? []).map(showRequirement), ...(budgets ?? []).map(showBudget));

@@ -3,17 +3,20 @@
 
 import { el } from "./dom.js";
 
-const HIDDEN = /((?:(?![ \n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800])+)/gu;
+const HIDDEN = /[[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]--[ \n\t]]/v;
+// An emoji may be made of such characters, and still be plain to see.
+const EMOJI_OR_HIDDEN = new RegExp(`\\p{RGI_Emoji}|(${HIDDEN.source}+)`, "gv");
 
-/** @param {string} unit */
-const escapeUnit = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+/** @param {string} run */
+const escapeRun = (run) => run.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 /**
  * Replaces each hidden character with its JSON escape.
  * @param {string} text
  */
 export function escapeHidden(text) {
-  return text.replace(HIDDEN, (run) => run.replace(/./gs, escapeUnit));
+  if (!HIDDEN.test(text)) return text;
+  return text.replace(EMOJI_OR_HIDDEN, (whole, hidden) => (hidden ? escapeRun(hidden) : whole));
 }
 
 /**
@@ -23,15 +26,32 @@ export function escapeHidden(text) {
 export function shown(text, className = "") {
   // Right-to-left letters keep to their own element.
   const element = el("bdi", { className, dir: "ltr" });
-  text.split(HIDDEN).forEach((part, i) => {
-    if (i % 2 === 0) element.append(part);
-    else element.append(el("mark", { title: "Characters that are normally invisible" }, escapeHidden(part)));
-  });
+  let done = 0;
+  for (const match of HIDDEN.test(text) ? text.matchAll(EMOJI_OR_HIDDEN) : []) {
+    if (!match[1]) continue;
+    const mark = el("mark", { title: "Characters that are normally invisible" }, escapeRun(match[1]));
+    element.append(text.slice(done, match.index), mark);
+    done = match.index + match[1].length;
+  }
+  element.append(text.slice(done));
   return element;
 }
+
+/**
+ * Returns index, or the next place if that is within a character.
+ * @param {string} text
+ * @param {number} index
+ */
+export const boundary = (text, index) => index + ((text.codePointAt(index - 1) ?? 0) > 0xffff ? 1 : 0);
 
 /**
  * @param {string} text
  * @param {number} length
  */
-export const cut = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);
+export const cut = (text, length) => (text.length > length ? `${text.slice(0, boundary(text, length))}…` : text);
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;

@@ -8,19 +8,23 @@ export function setClock(time) {
   if (time) skew = Date.parse(time) - Date.now();
 }
 
-export const now = () => Date.now() + skew;
+const now = () => Date.now() + skew;
 
 /** @param {string} time */
 export const until = (time) => Date.parse(time) - now();
 
-/** @param {number} ms */
+/** @param {number} ms Is worded in its largest unit, and in the next unless that is zero. */
 export function span(ms) {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   const [minutes, hours, days] = [60, 3600, 86400].map((unit) => Math.floor(seconds / unit));
-  if (hours >= 48) return `${days} d ${hours % 24} h`;
-  if (hours > 0) return `${hours} h ${minutes % 60} min`;
-  return minutes > 0 ? `${minutes} min ${seconds % 60} s` : `${seconds} s`;
+  const and = (/** @type {number} */ count, /** @type {string} */ unit) => (count > 0 ? ` ${count} ${unit}` : "");
+  if (hours >= 48) return `${days} d${and(hours % 24, "h")}`;
+  if (hours > 0) return `${hours} h${and(minutes % 60, "min")}`;
+  return minutes > 0 ? `${minutes} min${and(seconds % 60, "s")}` : `${seconds} s`;
 }
+
+/** @param {string} time */
+export const ago = (time) => (-until(time) < 60_000 ? "now" : span(-until(time)).split(" ", 2).join(" "));
 
 /** @param {number} [ms] */
 export function took(ms) {
@@ -30,7 +34,12 @@ export function took(ms) {
 }
 
 const FORMAT = new Intl.DateTimeFormat(undefined, {
-  month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23",
+  month: "short",
+  day: "numeric",
+  hour: "2-digit",
+  minute: "2-digit",
+  second: "2-digit",
+  hourCycle: "h23",
 });
 
 /** @param {string} [time] */

@@ -1,42 +1,26 @@
-// What the page says, and tries again, when the server or its store is away.
+// The one line that says what is wrong with the page as a whole.
 
-import { asRefusal } from "./api.js";
 import { byId, setText } from "./dom.js";
 import { escapeHidden } from "./text.js";
 
-/** @import { Refusal } from "./api.js" */
+const NOTICE_MS = 10_000;
 
 let outage = "";
 let notice = "";
-/** @type {(() => unknown) | null} */
-let unfinished = null;
+let noticeTimer = 0;
 
 const render = () => setText(byId("trouble"), escapeHidden(outage || notice));
 
-/**
- * Reports the poll's failure or, with null, its success.
- * @param {Refusal | null} refusal
- */
-export function setOutage(refusal) {
-  outage = refusal ? `Not up to date: ${refusal.message}. Trying again…` : "";
+/** @param {string} why The poll has failed or, if this is empty, worked. */
+export function setOutage(why) {
+  outage = why && `Not up to date: ${why}. Trying again…`;
   render();
 }
 
-/**
- * Runs something that the reviewer asked to see. If it may work later, resume runs it again.
- * @param {() => unknown} task
- */
-export async function attempt(task) {
-  unfinished = null;
-  notice = "";
-  try {
-    await task();
-  } catch (error) {
-    const refusal = asRefusal(error);
-    if (refusal.kind !== "not-found" && refusal.kind !== "bad-request") unfinished = task;
-    notice = refusal.signedOut ? "" : `This cannot be shown: ${refusal.message}.`;
-  }
+/** @param {string} text */
+export function showNotice(text) {
+  notice = text;
   render();
+  clearTimeout(noticeTimer);
+  if (text) noticeTimer = setTimeout(() => showNotice(""), NOTICE_MS);
 }
-
-export const resume = () => unfinished && attempt(unfinished);

@@ -1,9 +1,10 @@
-package console
+package logtext
 
 import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
 	"github.com/mcptools/mcp-tools/store"
@@ -19,7 +20,7 @@ const (
 var tableHeader = fmt.Sprintf(tableRow+"\n", "TIME", "CALL", "CALLER", "TOOL", "OUTCOME", "TOOK", "DETAIL")
 
 func tableLine(e store.Entry) (string, error) {
-	line := fmt.Sprintf(tableRow, formatTime(e.Time), e.CallID, e.Caller, e.Tool, e.Outcome,
+	line := fmt.Sprintf(tableRow, e.Time.Local().Format(time.DateTime), e.CallID, e.Caller, e.Tool, e.Outcome,
 		cmp.Or(formatMilliseconds(e.DurationMS), "-"), detail(e))
 	return visible.Text(strings.TrimRight(line, " ")) + "\n", nil
 }
@@ -65,7 +66,7 @@ func detail(e store.Entry) string {
 			parts = append(parts, label+visible.Cut(value, detailColumn))
 		}
 	}
-	add(string(e.Decision), by(deciders(e)))
+	add(string(e.Decision)+" by ", deciders(e))
 	add("reason: ", e.Reason)
 	add("grant: ", e.Grant)
 	add("when: ", e.Condition)

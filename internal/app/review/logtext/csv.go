@@ -1,9 +1,10 @@
-package console
+package logtext
 
 import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/mcptools/mcp-tools/internal/app/review/visible"
@@ -15,7 +16,7 @@ var csvColumns = []struct {
 	name string
 	of   func(store.Entry) string
 }{
-	{"time", func(e store.Entry) string { return e.Time.UTC().Format("2006-01-02 15:04:05.000 MST") }},
+	{"time", func(e store.Entry) string { return CSVTime(e.Time) }},
 	{"name", func(e store.Entry) string { return e.Name }},
 	{"caller", func(e store.Entry) string { return e.Caller }},
 	{"run_id", func(e store.Entry) string { return e.RunID }},
@@ -37,22 +38,36 @@ var csvColumns = []struct {
 	{"notes", func(e store.Entry) string { return strings.Join(entryNotes(e), "; ") }},
 }
 
-// csvHeader starts with a byte order mark, without which Excel does not read UTF-8.
 func csvHeader() string {
-	names := []string{"\ufeffentry"}
+	names := []string{"entry"}
 	for _, column := range csvColumns {
 		names = append(names, column.name)
 	}
-	return strings.Join(names, ",") + "\r\n"
+	return CSVHeader(names)
 }
 
 func csvLine(e store.Entry) (string, error) {
-	cells := []string{fmt.Sprintf("#%d", e.Seq)}
+	var cells []string
 	for _, column := range csvColumns {
-		cells = append(cells, csvCell(column.of(e)))
+		cells = append(cells, column.of(e))
 	}
-	return strings.Join(cells, ",") + "\r\n", nil
+	return fmt.Sprintf("#%d,%s", e.Seq, CSVRow(cells)), nil
 }
+
+// CSVHeader starts a file with a byte order mark, without which Excel does not read UTF-8.
+func CSVHeader(names []string) string { return "\ufeff" + strings.Join(names, ",") + "\r\n" }
+
+// CSVRow returns a line whose cells stay text in a spreadsheet.
+func CSVRow(texts []string) string {
+	cells := make([]string, len(texts))
+	for i, text := range texts {
+		cells[i] = csvCell(text)
+	}
+	return strings.Join(cells, ",") + "\r\n"
+}
+
+// CSVTime writes a time that sorts as text.
+func CSVTime(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.000 MST") }
 
 // maxCell is within Excel's 32,767 UTF-16 units, past which it spills a cell into the next row.
 const maxCell = 16_000
