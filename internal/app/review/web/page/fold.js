@@ -6,6 +6,8 @@ import { boundary, counted, shown } from "./text.js";
 const FIRST_LINES = 8;
 const FIRST_CHARACTERS = 600;
 const MORE_CHARACTERS = 50_000;
+/** A last line that is shorter takes no more room than a button for it would. */
+const SHORT_REST = 120;
 
 /**
  * Shows a first part at once, and returns the button for the others.
@@ -52,9 +54,11 @@ export function foldText(text, className, lines = FIRST_LINES) {
   let done = 0;
   const more = unfolder((isFirst) => {
     let end = boundary(text, done + (isFirst ? beginning.length : MORE_CHARACTERS));
-    if (text.length - end < 2) end = text.length; // A last line break is not worth a button.
+    const isRestShort = text.length - end < SHORT_REST && !text.slice(end + 1, -1).includes("\n");
+    if (isRestShort) end = text.length;
     box.append(shown(text.slice(done, end)));
     done = end;
+    box.classList.toggle("folded", done < text.length);
     return done < text.length ? counted(text.length - done, "character") : "";
   });
   return more ? el("div", {}, box, more) : box;
