@@ -57,15 +57,17 @@ bench:
 	cd e2e/bench && go run . $(BENCHFLAGS)
 
 dist: $(PLATFORMS:%=dist-%)
-	cd dist && $(shell command -v sha256sum || echo shasum -a 256) mcp-tools-* > checksums.txt
+	cd dist && $(shell command -v sha256sum || echo shasum -a 256) mcp[-_]tools* > checksums.txt
 
 dist-%: NAME = mcp-tools-$(VERSION)-$*
+dist-%: TARGET = GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*))
 dist-%: | dist-folder
 	mkdir dist/$(NAME)
-	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(word 2,$(subst -, ,$*)) $(BUILD) -o dist/$(NAME)/ ./cmd/mcp-tools
+	$(TARGET) $(BUILD) -o dist/$(NAME)/ ./cmd/mcp-tools
 	cp -R README.md docs dist/$(NAME)
 	cd dist && $(if $(findstring windows,$*),$(PYTHON) -m zipfile -c $(NAME).zip,tar -czf $(NAME).tar.gz) $(NAME)
 	rm -r dist/$(NAME)
+	$(TARGET) $(PYTHON) -m pip wheel --quiet --no-deps -w dist ./python
 
 .PHONY: dist-folder
 dist-folder:

@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// A Port decides requests. An error approves nothing. ctx ends when the
-// request expires or is revoked, or the server stops.
+// A Port decides requests. An error approves nothing. ctx ends when the request expires
+// or is revoked, or the server stops. registry.CallFrom finds the asking call in it.
 type Port interface {
 	Decide(ctx context.Context, req Request) (Decision, error)
 }
@@ -26,7 +26,9 @@ type Request struct {
 	CallID string `json:"call_id"`
 	RunID  string `json:"run_id"`
 	Caller string `json:"caller"`
-	Tool   string `json:"tool"`
+	// Agent is the caller's own label for the worker that asked. Nothing proves it.
+	Agent string `json:"agent,omitempty"`
+	Tool  string `json:"tool"`
 	// Arguments are exactly what the tool will get, unless a reviewer edits them. They are a model's text.
 	Arguments json.RawMessage `json:"arguments"`
 	// Schema is the tool's input schema, which an edit must satisfy.
@@ -59,6 +61,8 @@ type Request struct {
 	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
 	// Edits counts the edits so far; see [Decision.SeenEdits].
 	Edits int `json:"edits"`
+	// Revision counts those, and the times that the request was put to reviewers again; see [Decision.SeenRevision].
+	Revision int `json:"revision"`
 	// Budgets are those that the call counts against, as they stood when it was last put to reviewers.
 	Budgets []BudgetUse `json:"budgets,omitempty"`
 	// Events list who did what and when, oldest first. They only ever grow at the end.
@@ -102,6 +106,8 @@ type Decision struct {
 	// SeenEdits, if set, is [Request.Edits] as the reviewer saw it. The decision is refused if somebody
 	// has edited the arguments since.
 	SeenEdits *int `json:"-"`
+	// SeenRevision is the same for [Request.Revision], and so also covers a change of the budgets or requirements.
+	SeenRevision *int `json:"-"`
 	// Allow, if set, also approves later calls like this one.
 	Allow *Allowance `json:"-"`
 }

@@ -67,5 +67,5 @@ func (c *Command) ask(ctx context.Context, req Request) (Decision, error) {
 	if err != nil {
 		return Decision{}, err
 	}
-	return answer.decision("command")
+	return ParseDecision(answer.data, "command")
 }

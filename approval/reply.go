@@ -29,11 +29,11 @@ func (r *reply) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// decision reads the reply, which must have exactly one meaning: were an
-// unknown key ignored, a misspelt edited_arguments would approve the unedited
+// ParseDecision reads the JSON with which a program answers a request. It must have exactly one
+// meaning: were an unknown key ignored, a misspelt edited_arguments would approve the unedited
 // call. port is the reviewer's name when the reply gives none.
-func (r *reply) decision(port string) (Decision, error) {
-	data := bytes.TrimSpace(r.data)
+func ParseDecision(data []byte, port string) (Decision, error) {
+	data = bytes.TrimSpace(data)
 	if !json.Valid(data) || data[0] != '{' {
 		return Decision{}, errors.New(`the reply must be one JSON object and nothing else, such as {"approved": true}`)
 	}

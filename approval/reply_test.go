@@ -14,7 +14,7 @@ func TestReplyIsRead(t *testing.T) {
 			Approved: true, EditedArguments: []byte(`{"n":1.10}`), DecidedBy: "port",
 		},
 	} {
-		if got, err := (&reply{data: []byte(text)}).decision("port"); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := ParseDecision([]byte(text), "port"); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s gives %+v, %v", text, got, err)
 		}
 	}
@@ -28,7 +28,7 @@ func TestAnUnclearReplyApprovesNothing(t *testing.T) {
 		`{"approved":true,"edited_args":{}}`, `{"approved":true,"edited_arguments":"{}"}`,
 		`{"approved":true,"reason":1}`,
 	} {
-		if got, err := (&reply{data: []byte(text)}).decision("port"); err == nil || got.Approved {
+		if got, err := ParseDecision([]byte(text), "port"); err == nil || got.Approved {
 			t.Errorf("%s gives %+v, %v", text, got, err)
 		}
 	}

@@ -56,5 +56,5 @@ func (w *Webhook) ask(ctx context.Context, req Request) (Decision, error) {
 	if _, err := io.Copy(&answer, resp.Body); err != nil {
 		return Decision{}, err
 	}
-	return answer.decision("webhook")
+	return ParseDecision(answer.data, "webhook")
 }

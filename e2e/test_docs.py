@@ -91,7 +91,7 @@ def test_the_readmes_demo_asks_and_runs(project):
 
 def test_the_readmes_agent_reaches_its_manifest(project, model, monkeypatch):
     readme = ROOT / "README.md"
-    [manifest], [code] = blocks(readme, "yaml"), blocks(readme, "python")
+    [manifest], [_, code] = blocks(readme, "yaml"), blocks(readme, "python")
     project.manifest.write_text(manifest + "answer_within: 100ms\n")
     (project.dir / "mcp.json").write_text(project.cli("config"))
     monkeypatch.chdir(project.dir)

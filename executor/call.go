@@ -45,7 +45,10 @@ func newCall(e *Executor, catalog *catalog, req Request, work *sync.WaitGroup) *
 	if c.limitedRun == "" {
 		c.limitedRun = c.received.UTC().Format("hour-2006-01-02T15")
 	}
-	c.Call = registry.Call{ID: newID(), Tool: req.Tool, Caller: cmp.Or(req.Caller, "local"), RunID: c.limitedRun}
+	c.Call = registry.Call{
+		ID: newID(), Tool: req.Tool, Caller: cmp.Or(req.Caller, "local"), RunID: c.limitedRun,
+		Agent: req.Agent, Invocation: req.Invocation,
+	}
 	c.ReadOnly = !c.plan.missing && c.plan.ReadOnly
 	if req.Progress != nil {
 		c.progress = &progressReporter{report: req.Progress}

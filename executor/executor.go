@@ -50,6 +50,8 @@ type Executor struct {
 	hasStored    atomic.Bool
 	startedTools startedTools
 	inFlight     atomic.Int64
+	// recheckTurn is held by one call at a time, from its recheck until its tool has ended.
+	recheckTurn chan struct{}
 
 	// A shutdown goes through these three in order.
 	draining, graceOver, aborted phase
@@ -93,7 +95,7 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	e.worker = calls.NewWorker(e.store, e.logger)
 	e.worker.SetLogKeep(opts.Log.Keep)
 	e.startedTools.byName = map[string]definitions{}
-	e.newWork = &e.work
+	e.newWork, e.recheckTurn = &e.work, make(chan struct{}, 1)
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)
 	e.draining = newPhase(e.graceOver)

@@ -149,9 +149,17 @@ func (x *execution) run(ctx context.Context) Reply {
 // classify words the error with which an attempt ended.
 func (c *call) classify(attempt context.Context, err error) *Error {
 	refusal, deliberate := errors.AsType[*registry.ToolError](err)
+	timedOut, mayGoOn := errors.Is(attempt.Err(), context.DeadlineExceeded), errors.Is(err, registry.ErrOutcomeUnknown)
 	switch {
-	case errors.Is(attempt.Err(), context.DeadlineExceeded):
+	case timedOut && mayGoOn:
+		const what = "timed out after %s but could not be stopped, so its effect may still happen"
+		return c.failure(ToolTimeout, fmt.Sprintf(what, c.plan.Timeout), err)
+	case timedOut:
 		return c.failure(ToolTimeout, fmt.Sprintf("timed out after %s", c.plan.Timeout), err)
+	case mayGoOn:
+		unknown := c.unknownOutcomeError()
+		unknown.cause = err
+		return unknown
 	case attempt.Err() != nil:
 		return c.failure(ToolFailed, "was stopped before it finished", err)
 	case deliberate:

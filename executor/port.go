@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
+	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -109,7 +110,7 @@ func (c *call) askPort(ctx context.Context, pending *calls.Call) (*calls.Call, e
 // It goes on when the caller has been answered, or has left.
 func (c *call) awaitPort(request *calls.Call) {
 	e := c.e
-	ctx, cancel := context.WithCancel(e.draining)
+	ctx, cancel := context.WithCancel(registry.NewContext(e.draining, c.Call, nil))
 	defer cancel()
 	watch := e.worker.Watch(request, calls.Holder)
 	defer watch.Stop()

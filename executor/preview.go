@@ -10,8 +10,6 @@ import (
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/internal/calls"
-	"github.com/mcptools/mcp-tools/internal/jsoncut"
-	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -109,59 +107,4 @@ func previewDigest(p approval.Preview) string {
 		return "failed"
 	}
 	return calls.Digest(string(p.Format), p.Content, fmt.Sprint(p.Truncated))
-}
-
-// showable redacts a preview, and then cuts it to most bytes.
-func (p *plan) showable(preview approval.Preview, most int) *approval.Preview {
-	preview.Format = cmp.Or(preview.Format, approval.TextFormat)
-	err := protect(func() (err error) {
-		preview.Error = cutNote(p.redact("", preview.Error), maxAnnouncedBytes)
-		var cut bool
-		switch {
-		case preview.Error != "":
-			preview.Content = ""
-		case preview.Format == approval.TableFormat, preview.Format == approval.JSONFormat:
-			preview.Content, cut, err = p.showableJSON(preview.Content, most)
-		default:
-			preview.Content, cut = p.showableText(preview.Content, most)
-		}
-		preview.Truncated = preview.Truncated || cut
-		return err
-	})
-	if err != nil {
-		return &approval.Preview{Format: preview.Format, Error: "it could not be redacted"}
-	}
-	return &preview
-}
-
-func (p *plan) showableJSON(content string, most int) (_ string, cut bool, err error) {
-	result, err := p.redactResult(registry.Result{JSON: []byte(content)})
-	if err != nil {
-		return "", false, err
-	}
-	short, cuts := jsoncut.Shorten(result.JSON, most)
-	return string(short), len(cuts) > 0, nil
-}
-
-func (p *plan) showableText(content string, most int) (_ string, cut bool) {
-	beginning := redact.Head(content, 2*most) // Redacting all of a large file would take long.
-	shown := p.redact("", strings.ToValidUTF8(beginning, "\uFFFD"))
-	if len(beginning) == len(content) && len(shown) <= most {
-		return shown, false
-	}
-	const mark = "\n… [truncated]"
-	return jsoncut.Prefix(shown, most-len(mark)) + mark, true
-}
-
-// announced returns a request as it may be sent to a chat or a webhook: redacted like the log, and brief.
-func (p *plan) announced(request approval.Request) approval.Request {
-	request.Arguments = p.redactArguments(request.Arguments)
-	request.EditedArguments = p.redactArguments(request.EditedArguments)
-	for _, text := range []*string{&request.Summary, &request.Effect} {
-		*text = p.showable(approval.Preview{Content: *text}, maxAnnouncedBytes).Content
-	}
-	if request.Preview != nil {
-		request.Preview = p.showable(*request.Preview, maxAnnouncedBytes)
-	}
-	return request
 }

@@ -1,9 +1,11 @@
 package executor_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -96,6 +98,26 @@ func TestAPreview(t *testing.T) {
 		fits := len(p.Content) <= executor.MaxPreviewBytes && strings.HasSuffix(p.Content, "é\n… [truncated]")
 		equal(r.t, "preview", []any{p.Content[:4], p.Truncated, fits}, []any{"* é", true, true})
 	})
+	previewScenario(t, "that is a diff is masked line by line", func(r *rig, w *world) {
+		key := regexp.MustCompile(`(?s)-----BEGIN.*?(END PRIVATE KEY-----|$)`)
+		r.Guards = []executor.Guard{{Redact: func(_, text string) string { return key.ReplaceAllString(text, "*") }}}
+		r.Previews[0].Format = approval.DiffFormat
+		w.state.Store(" " + strings.Repeat("k3Y+", 16) + "\n a2V5==\n+# -----BEGIN PRIVATE KEY-----\n+rm -r data\n")
+		r.pending(r.start(), pay(five))
+		equal(r.t, "preview", r.latest().Preview.Content, " [redacted]\n [redacted]\n+# *\n+rm -r data\n "+five)
+	})
+	previewScenario(t, "is not announced if an argument is masked", func(r *rig, _ *world) {
+		told := make(chan approval.Request, 1)
+		r.Port = &approval.Inbox{Notify: func(_ context.Context, req approval.Request) { told <- req }}
+		r.Spec.Effect = func(c registry.Call) string { return string(c.Arguments.JSON) }
+		r.Guards = []executor.Guard{{Redact: func(field, text string) string {
+			return cmp.Or(map[string]string{"to": "*"}[field], text)
+		}}}
+		r.pending(r.start(), pay(`{"amount":5,"to":"hunter2"}`))
+		notice, _ := json.Marshal(<-told)
+		equal(r.t, "the notice has the secret", strings.Contains(string(notice), "hunter2"), false)
+		contains(r.t, r.latest().Effect, "hunter2")
+	})
 	previewScenario(t, "of rows stays a table when it is cut", func(r *rig, _ *world) {
 		r.Previews[0].Format = approval.TableFormat
 		r.Previews[0].Handler = func(context.Context, schema.Arguments) (registry.Result, error) {
@@ -126,6 +148,21 @@ func TestAPreview(t *testing.T) {
 }
 
 func TestARecheck(t *testing.T) {
+	previewScenario(t, "sees the effect of a call that was approved at the same time", func(r *rig, w *world) {
+		r.Spec.Handler = func(ctx context.Context, args schema.Arguments) (registry.Result, error) {
+			time.Sleep(time.Second)
+			w.state.Store("paid")
+			return r.handle(ctx, args)
+		}
+		s := r.start()
+		r.review(r.pending(s, pay(five)), yes)
+		r.review(r.pending(s, pay(amount(6))), yes)
+		go r.call(s, pay(five))
+		synctest.Wait()
+		r.pending(s, pay(amount(6)))
+		r.ran(five)
+		contains(r.t, r.latest().Preview.Content, "paid")
+	})
 	for _, change := range [][2]string{{"calm", "stormy"}, {"calm", "away"}, {"away", "calm"}} {
 		previewScenario(t, "from "+change[0]+" to "+change[1]+" asks anew", func(r *rig, w *world) {
 			w.state.Store(change[0])

@@ -62,7 +62,7 @@ func (w *wait) observed(entry calls.Entry) store.Entry {
 	observed := store.Entry{
 		Time: entry.Time, Name: entry.Name, CallID: entry.CallID, RunID: entry.RunID, Caller: entry.Caller,
 		Tool: entry.Tool, Outcome: entry.Outcome, DurationMS: entry.DurationMS, Cause: entry.Cause,
-		Message: entry.Message,
+		Message: entry.Message, Agent: entry.Agent,
 	}
 	if w.call.plan.missing && w.stored == nil {
 		observed.Tool = "" // A client's text would make metric labels unbounded.
@@ -77,6 +77,7 @@ func (w *wait) observed(entry calls.Entry) store.Entry {
 func (c *call) entry(at time.Time, outcome string) calls.Entry {
 	return calls.Entry{
 		Time: at, Name: c.catalog.Name, CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool, Outcome: outcome,
+		Agent: c.Agent,
 	}
 }
 

@@ -14,6 +14,8 @@ type Request struct {
 	Arguments json.RawMessage
 	// Caller names the agent. The default is "local".
 	Caller string
+	// Agent labels the call for reviewers and the log, as the caller's own claim. It decides nothing.
+	Agent string
 	// RunID is the run that the agent says it is in. An approval given in one
 	// such run is not spent in another.
 	RunID string

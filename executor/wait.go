@@ -28,6 +28,7 @@ type wait struct {
 	// grants are those that might approve the call. grantsSoughtFor is the snapshot for which they were.
 	grants          []calls.Grant
 	grantsSoughtFor *calls.Call
+	hasRecheckTurn  bool
 	// counted says that the store counts this request as waiting.
 	counted bool
 	watch   *calls.Watch
@@ -43,6 +44,7 @@ type wait struct {
 // nextTurn waits until this request has arguments to take through the stages. It returns nil once
 // there is an answer instead.
 func (w *wait) nextTurn(ctx context.Context) *call {
+	w.endRecheckTurn()
 	isFirst := !w.begun && w.stored == nil
 	w.begun = true
 	switch {
@@ -131,6 +133,7 @@ func (w *wait) attach(x *execution) {
 		w.unstored = x
 		return
 	}
+	w.passRecheckTurnTo(x)
 	x.supervise(w.call.e.aborted, w.stored)
 }
 
@@ -154,6 +157,7 @@ func (w *wait) answer(ctx context.Context) Reply {
 
 // close gives back what the request holds.
 func (w *wait) close() {
+	w.endRecheckTurn()
 	if w.watch != nil {
 		w.watch.Stop()
 	}

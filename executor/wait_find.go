@@ -26,7 +26,9 @@ const (
 func (c *call) proposal(needs needs) calls.Proposal {
 	canonical := c.Arguments.Canonical()
 	p := calls.Proposal{
-		Request: approval.Request{ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool},
+		Request: approval.Request{
+			ID: newID(), CallID: c.ID, RunID: c.RunID, Caller: c.Caller, Agent: c.Agent, Tool: c.Tool,
+		},
 		// A run that is only the hour is left out, since it could turn between a call and its retry.
 		Identity: calls.Identity{
 			Name: c.catalog.Name, Tool: c.Tool, Caller: c.Caller,

@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -31,6 +32,9 @@ func (w *wait) recheck(ctx context.Context, c *call) bool {
 	if len(bindings) == 0 {
 		return true
 	}
+	if !w.takeRecheckTurn(ctx) {
+		return false
+	}
 	digests := make([]string, len(bindings))
 	var group errgroup.Group
 	for i, binding := range bindings {
@@ -50,6 +54,43 @@ func (w *wait) recheck(ctx context.Context, c *call) bool {
 		}
 	}
 	return c.maySpendApproval() // That may have changed meanwhile.
+}
+
+// maxRecheckTurn is the longest that one running tool keeps other approved calls from their rechecks.
+const maxRecheckTurn = 5 * time.Second
+
+// takeRecheckTurn keeps calls that are approved together from all being checked before any has had its effect.
+func (w *wait) takeRecheckTurn(ctx context.Context) bool {
+	waiting, cancel := w.call.stepContext(ctx)
+	defer cancel()
+	select {
+	case w.call.e.recheckTurn <- struct{}{}:
+		w.hasRecheckTurn = true
+	case <-waiting.Done():
+		w.failForLackOfTime(ctx)
+	}
+	return w.hasRecheckTurn
+}
+
+func (w *wait) endRecheckTurn() {
+	if w.hasRecheckTurn {
+		w.hasRecheckTurn = false
+		<-w.call.e.recheckTurn
+	}
+}
+
+func (w *wait) passRecheckTurnTo(x *execution) {
+	if !w.hasRecheckTurn {
+		return
+	}
+	w.hasRecheckTurn = false
+	go func() {
+		select {
+		case <-x.finished:
+		case <-time.After(maxRecheckTurn):
+		}
+		<-x.call.e.recheckTurn
+	}()
 }
 
 // previewDigestFor returns nothing if a reload has taken the preview away.

@@ -15,6 +15,10 @@ type Call struct {
 	RunID string
 	// Caller names the agent.
 	Caller string
+	// Agent is the caller's own label for the worker that made the call, if it gave one. Nothing proves it.
+	Agent string
+	// Invocation is the client's id for its use of the tool, if it gave one.
+	Invocation string
 	// Tool is the tool's name.
 	Tool string
 	// ReadOnly is the tool's [Spec.ReadOnly].

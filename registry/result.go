@@ -2,6 +2,7 @@ package registry
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -60,6 +61,10 @@ func (r Result) String() string {
 	}
 	return r.Text
 }
+
+// ErrOutcomeUnknown, in a handler's error, says that the tool started and that its end cannot be
+// learnt. A confirmed call is then not repeated until a reviewer has cleared it.
+var ErrOutcomeUnknown = errors.New("the tool's end is not known")
 
 // A ToolError is a tool's own, deliberate refusal. The model sees its message,
 // and the call is not retried.

@@ -72,11 +72,7 @@ func Compile(declared []byte) (*Schema, error) {
 		flat:     root.Flatten(),
 	}
 	s.aliases = newAliases(s.flat)
-	s.listing = sync.OnceValues(func() (json.RawMessage, []string) {
-		listed, unlistable := render.Write(s.root, render.Listing)
-		s.aliases.rename(listed)
-		return listed.Append(nil), unlistable
-	})
+	s.listing = sync.OnceValues(func() (json.RawMessage, []string) { return s.list(render.Listing) })
 	return s, nil
 }
 

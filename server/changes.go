@@ -6,17 +6,20 @@ import (
 	"encoding/json"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcptools/mcp-tools/schema"
 )
 
-// A listingForm is the value of [Options.Verbatim] until replaced is closed.
+// A listingForm is the value of [Options.Verbatim] and [Options.Provider] until replaced is closed.
 type listingForm struct {
 	verbatim bool
+	provider schema.Provider
 	replaced chan struct{}
 }
 
-// SetVerbatim changes [Options.Verbatim] on a server that is running.
-func (s *Server) SetVerbatim(verbatim bool) {
-	previous := s.form.Swap(&listingForm{verbatim: verbatim, replaced: make(chan struct{})})
+// SetListing changes [Options.Verbatim] and [Options.Provider] on a server that is running.
+func (s *Server) SetListing(verbatim bool, provider schema.Provider) {
+	previous := s.form.Swap(&listingForm{verbatim: verbatim, provider: provider, replaced: make(chan struct{})})
 	if previous != nil {
 		close(previous.replaced)
 	}

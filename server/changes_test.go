@@ -101,8 +101,8 @@ func TestAStdioClientIsNotifiedOnlyOfADifferentListing(t *testing.T) {
 					{"other tools", func() { s.reload(t, "fresh", "New.") }, 1},
 					{"the same tools", func() { s.reload(t, "fresh", "New.") }, 1},
 					{"a description", func() { s.reload(t, "fresh", "Newer.") }, 2},
-					{"the same form", func() { s.SetVerbatim(false) }, 2},
-					{"another form", func() { s.SetVerbatim(true) }, 3},
+					{"the same form", func() { s.SetListing(false, "") }, 2},
+					{"another form", func() { s.SetListing(true, "") }, 3},
 				} {
 					step.change()
 					time.Sleep(time.Second)

@@ -41,27 +41,27 @@ func (s *Server) hasTool(name string) bool {
 }
 
 func (s *Server) list(p *peer) []*mcp.Tool {
-	tools, verbatim := s.toolsOf(p), s.verbatim()
+	tools, form := s.toolsOf(p), s.form.Load()
 	listed := make([]*mcp.Tool, len(tools))
 	for i, t := range tools {
-		listed[i] = describe(t, verbatim)
+		listed[i] = describe(t, form)
 	}
 	return listed
 }
 
-func describe(t *registry.Tool, verbatim bool) *mcp.Tool {
+func describe(t *registry.Tool, form *listingForm) *mcp.Tool {
 	tool := &mcp.Tool{
 		Name:        t.Name,
 		Description: t.Description,
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, IdempotentHint: t.Idempotent},
 	}
 	// A client refuses the whole list for one root that is not an object.
-	if verbatim && rootType(t.Input.Declared()) == `"object"` {
+	if form.verbatim && rootType(t.Input.Declared()) == `"object"` {
 		tool.InputSchema = t.Input.Declared()
 	} else {
-		tool.InputSchema = t.Input.Listed()
+		tool.InputSchema, _ = t.Input.ListedFor(form.provider)
 	}
-	if verbatim {
+	if form.verbatim {
 		tool.OutputSchema = structuredSchema(t.OutputSchema)
 	}
 	return tool

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,8 +22,12 @@ const (
 	TimeoutMetaKey = "mcp-tools/timeout"
 )
 
+// AgentMetaKey is the key in _meta of [executor.Request.Agent].
+const AgentMetaKey = "mcp-tools/agent"
+
 const (
 	maxInvocationBytes = 200
+	maxAgentBytes      = 100
 	// maxTimeout keeps a huge number of seconds from overflowing a duration.
 	maxTimeout = 365 * 24 * time.Hour
 )
@@ -40,6 +46,13 @@ func readMeta(meta mcp.Meta, request *executor.Request) error {
 		if request.Invocation == "" || len(request.Invocation) > maxInvocationBytes {
 			return invalidParams("_meta[%q] must be a string of 1 to %d bytes", InvocationMetaKey, maxInvocationBytes)
 		}
+	}
+	if label := meta[AgentMetaKey]; label != nil {
+		agent, _ := label.(string)
+		if agent == "" || len(agent) > maxAgentBytes || strings.ContainsFunc(agent, unicode.IsControl) {
+			return invalidParams("_meta[%q] must be one line of 1 to %d bytes", AgentMetaKey, maxAgentBytes)
+		}
+		request.Agent = agent
 	}
 	if timeout := meta[TimeoutMetaKey]; timeout != nil {
 		seconds, isNumber := timeout.(float64)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/glob"
+	"github.com/mcptools/mcp-tools/schema"
 )
 
 // Options configure a server. The zero value works.
@@ -28,6 +29,8 @@ type Options struct {
 	// Verbatim lists schemas as they were declared, and output schemas too.
 	// The default is the form that stock CAMEL passes to its model unharmed.
 	Verbatim bool
+	// Provider, without Verbatim, is whose models that form is for.
+	Provider schema.Provider
 	// Logger hears why a request was refused. The default is [slog.Default].
 	Logger *slog.Logger
 	// Trace, if set, is told of each request.
@@ -51,7 +54,7 @@ type Server struct {
 func New(exec *executor.Executor, opts Options) *Server {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	s := &Server{exec: exec, opts: opts, budget: newBudget(exec.AnswerWithin)}
-	s.SetVerbatim(opts.Verbatim)
+	s.SetListing(opts.Verbatim, opts.Provider)
 	// Stateless HTTP has no connection on which to notify a client.
 	s.sdk = s.newSDK(&mcp.ToolCapabilities{ListChanged: false})
 	return s

@@ -15,10 +15,12 @@ type Entry struct {
 	Seq  int64     `json:"seq,omitzero"`
 	Time time.Time `json:"time"`
 	// Name is that of the manifest, or of the executor.
-	Name    string `json:"name"`
-	CallID  string `json:"call_id"`
-	RunID   string `json:"run_id"`
-	Caller  string `json:"caller"`
+	Name   string `json:"name"`
+	CallID string `json:"call_id"`
+	RunID  string `json:"run_id"`
+	Caller string `json:"caller"`
+	// Agent is the caller's own label for its worker.
+	Agent   string `json:"agent,omitempty"`
 	Tool    string `json:"tool"`
 	Outcome string `json:"outcome"`
 	// DurationMS leaves out the wait for a decision.
@@ -62,7 +64,8 @@ type Entry struct {
 func publicEntry(e calls.Entry) Entry {
 	return Entry{
 		Seq: e.Seq, Time: e.Time, Name: e.Name, CallID: e.CallID, RunID: e.RunID, Caller: e.Caller, Tool: e.Tool,
-		Outcome: e.Outcome, DurationMS: e.DurationMS, Cause: e.Cause, Callers: e.Callers, Damaged: e.Damaged,
+		Agent: e.Agent, Outcome: e.Outcome, DurationMS: e.DurationMS, Cause: e.Cause,
+		Callers: e.Callers, Damaged: e.Damaged,
 		RequestID: e.RequestID, Arguments: e.Arguments, Decision: State(e.Decision), DecidedBy: e.DecidedBy,
 		DecidedAfterMS: e.DecidedAfterMS, Reason: e.Reason, EditedArguments: e.EditedArguments,
 		ApprovedBy: e.ApprovedBy, Grant: e.Grant, Condition: e.Condition,

@@ -32,7 +32,12 @@ A mistake exits with 2; a warning does not.`,
 			if err != nil {
 				return err
 			}
-			warnings := slices.Concat(set.Warnings, set.Probe(cmd.Context()), exported.Warnings)
+			provider, refusable := set.Manifest.Provider, exported.Warnings
+			if format, err := export.Lookup(string(provider)); err == nil {
+				forProvider, _ := format.Write(tools, false) // What OpenAI's format could write, this can.
+				refusable = forProvider.Warnings
+			}
+			warnings := slices.Concat(set.Warnings, set.Probe(cmd.Context()), refusable)
 
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "TOOL\tBACKEND\tCONFIRM\tSTRICT")
@@ -42,7 +47,7 @@ A mistake exits with 2; a warning does not.`,
 					strict = "no: " + strings.Join(reasons, "; ")
 				}
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.Name, set.Backends[t.Name], confirm, strict)
-				if reasons := t.Input.Unlistable(); len(reasons) > 0 {
+				if _, reasons := t.Input.ListedFor(provider); len(reasons) > 0 {
 					warnings = append(warnings, fmt.Sprintf("stock CAMEL's MCPToolkit cannot carry %s whole (%s); "+
 						"use the Python bridge, mcp_tools_camel", t.Name, strings.Join(reasons, "; ")))
 				}

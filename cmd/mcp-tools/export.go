@@ -21,8 +21,8 @@ func (a *app) exportCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "export",
-		Short: "Print the tools as OpenAI function definitions",
-		Long: `Print the tools as a JSON array of OpenAI function definitions. A tool is strict
+		Short: "Print the tools as function definitions for a model's API",
+		Long: `Print the tools as a JSON array of function definitions. For OpenAI, a tool is strict
 wherever that loses nothing; why one is not goes to stderr.`,
 		Example: `  mcp-tools export > tools.json
   mcp-tools export --demo --format responses --tool send_invoice`,
@@ -58,8 +58,8 @@ wherever that loses nothing; why one is not goes to stderr.`,
 	for _, format := range export.Formats {
 		formats = append(formats, format.Name+" ("+format.Title+")")
 	}
-	cmd.Flags().StringVar(&formatName, "format", export.Formats[0].Name, strings.Join(formats, " or "))
-	cmd.Flags().BoolVar(&strict, "strict", true, "use strict mode where it loses nothing")
+	cmd.Flags().StringVar(&formatName, "format", export.Formats[0].Name, strings.Join(formats, ", "))
+	cmd.Flags().BoolVar(&strict, "strict", true, "use OpenAI's strict mode where it loses nothing")
 	cmd.Flags().StringArrayVar(&names, "tool", nil, "export only the tool with this `name` (repeatable)")
 	choices(cmd, "format", export.Names()...)
 	_ = cmd.RegisterFlagCompletionFunc("tool", a.completeTools)

@@ -21,7 +21,7 @@ func (a *app) withReloader(ctx context.Context, watch bool, use func(*reload.Rel
 	}
 	reloader, set, err := reload.Open(ctx, reload.Options{
 		Path: path, Signals: hangups, Watch: watch, Logger: a.logger, Secrets: a.secrets.Add,
-		WithoutTokens: a.withoutTokens,
+		WithoutTokens: a.withoutTokens, Parent: a.parent,
 	})
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func (a *app) applyToTools(exec *executor.Executor, mcp *server.Server, reviewUR
 		if err != nil {
 			return nil, err
 		}
-		mcp.SetVerbatim(set.Manifest.Verbatim)
+		mcp.SetListing(set.Manifest.Verbatim, set.Manifest.Provider)
 		return unused, nil
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/app/backend/parent"
 	"github.com/mcptools/mcp-tools/internal/app/serve/logging"
 )
 
@@ -27,6 +28,8 @@ type app struct {
 	secrets logging.Secrets
 	// withoutTokens says that the command lets nobody in by a token, and so needs none of auth's.
 	withoutTokens bool
+	// parent is set if the program that started the server gives it tools or a port.
+	parent *parent.Program
 	// started says that the command line was accepted.
 	started bool
 	// forceStop ends when the user will not wait for a clean shutdown.

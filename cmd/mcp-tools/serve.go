@@ -22,6 +22,7 @@ func (a *app) serveCommand() *cobra.Command {
 	var settings serve.Settings
 	var maxInFlight int
 	var watch bool
+	var parentDescriptors []uint
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the tools over MCP",
@@ -38,14 +39,18 @@ SIGHUP reloads the manifest. One with a mistake is logged, and changes nothing.`
 			if err != nil {
 				return usageError(err)
 			}
-			ctx := cmd.Context()
+			ctx, err := a.connectParent(cmd.Context(), parentDescriptors)
+			if err != nil {
+				return err
+			}
 			a.withoutTokens = settings.Addr == ""
 			tracer, stopTracing := telemetry.StartTracing(ctx, buildVersion(), a.logger)
 			defer stopTracing()
 			return a.withReloader(ctx, watch, func(reloader *reload.Reloader, set *catalog.Set) error {
 				set.Options.MaxInFlight = maxInFlight
 				opts := server.Options{
-					Version: buildVersion(), Verbatim: set.Manifest.Verbatim, Logger: a.logger, Trace: tracer,
+					Version: buildVersion(), Logger: a.logger, Trace: tracer,
+					Verbatim: set.Manifest.Verbatim, Provider: set.Manifest.Provider,
 				}
 				stopCheckpoints := serve.LogCheckpoints(set.Options.Store, a.logger)
 				defer stopCheckpoints()
@@ -70,6 +75,9 @@ SIGHUP reloads the manifest. One with a mistake is logged, and changes nothing.`
 		"after SIGTERM, fail /readyz but serve as usual for this long")
 	flags.IntVar(&maxInFlight, "max-in-flight", defaultMaxInFlight,
 		"the most calls that may wait or run at once; 0 for no limit")
+	flags.UintSliceVar(&parentDescriptors, "parent", nil, "the descriptors of the Python package's private channel")
+	_ = flags.MarkHidden("parent")
+	cmd.MarkFlagsMutuallyExclusive("parent", "http")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }

@@ -29,6 +29,7 @@ var parts = map[string]part{
 	"peers":     (*bench).peers,
 	"executor":  (*bench).executor,
 	"startup":   (*bench).startup,
+	"guard":     (*bench).guard,
 	"growth":    (*bench).growth,
 	"approvals": (*bench).approvals,
 	"budget":    (*bench).budget,
@@ -51,7 +52,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	names := flag.String("parts", "peers,executor,startup,growth,approvals,budget,page,release,chain,backends",
+	names := flag.String("parts", "peers,executor,startup,guard,growth,approvals,budget,page,release,chain,backends",
 		"what to measure; there is also soak")
 	update := flag.Bool("update", false, "also put the tables in "+docsPath)
 	flag.IntVar(&b.rounds, "rounds", 5, "how many interleaved rounds each median is taken from")

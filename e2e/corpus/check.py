@@ -3,7 +3,8 @@
 From e2e/:  python -m corpus.check FOLDER --binary ../mcp-tools [--strict-checker PROGRAM]
 
 Both paths are judged: `mcp-tools export`, and the `tools` JSON that stock CAMEL sends after it
-lists `mcp-tools serve`. The exit status is 1 if there is any finding.
+lists `mcp-tools serve`. With --provider, they are what that provider's model class sends with the
+bridge's tools, and with MCPToolkit's. The exit status is 1 if there is any finding.
 """
 
 import argparse
@@ -24,8 +25,10 @@ from jsonschema import Draft202012Validator, SchemaError  # type: ignore[import-
 
 from harness.model import Model, script
 from harness.stock import stock_agent
+from mcp_tools_camel import Server, camel_tools
 
 from .instances import Schema, instances
+from .providers import as_chat, refusals
 from .spelling import contains, spell
 
 CALLS_PER_TOOL = 8
@@ -127,13 +130,20 @@ def echo_server(argv: list[str], env: dict[str, str]) -> Iterator[Echo]:
         yield echo
 
 
-def sent_by_camel(argv: list[str], env: dict[str, str]) -> list[Schema]:
+def sent_by_camel(argv: list[str], env: dict[str, str], provider: str) -> list[Schema]:
     server = {"command": argv[0], "args": argv[1:], "env": env}
     with contextlib.closing(Model()) as model, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # CAMEL warns of every parameter without a description.
-        with stock_agent(model, server) as ask:
+        with stock_agent(model, server, provider=provider) as ask:
             ask(script())
         return list(model.requests[-1].get("tools") or [])
+
+
+def sent_by_bridge(binary: Path, manifest: Path, provider: Any) -> list[Schema]:
+    server = Server.stdio(manifest, binary=binary, store=manifest.with_suffix(".db"))
+    with server, contextlib.closing(Model()) as model:
+        model.agent(camel_tools(server, provider=provider), provider=provider).step(script())
+        return model.tools
 
 
 def outside_findings(checker: Path, sent: list[Schema]) -> list[str]:
@@ -143,17 +153,20 @@ def outside_findings(checker: Path, sent: list[Schema]) -> list[str]:
     return (done.stdout.splitlines() or [done.stderr]) if done.returncode else []
 
 
-def write_manifest(path: Path, tools: list[Tool]) -> None:
+def write_manifest(path: Path, tools: list[Tool], provider: str) -> None:
     """Write one tool a line, so that an error's line says which tool it is about."""
     entries = (
         {"name": t.name, "description": t.source, "input_schema": t.schema, "command": ["cat"]}
         for t in tools
     )
     lines = ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
-    path.write_text(f'{{"tools": [{lines}]}}', encoding="utf-8")
+    schemas = "camel" if provider == "openai" else provider
+    path.write_text(f'{{"schemas": "{schemas}", "tools": [{lines}]}}', encoding="utf-8")
 
 
-def check(tools: list[Tool], binary: Path, checker: Path | None = None) -> dict[str, Verdict]:
+def check(
+    tools: list[Tool], binary: Path, checker: Path | None = None, provider: str = "openai"
+) -> dict[str, Verdict]:
     """Put all the tools in one manifest, and judge both paths."""
     with tempfile.TemporaryDirectory() as home:
         manifest = Path(home, "tools.json")
@@ -168,21 +181,35 @@ def check(tools: list[Tool], binary: Path, checker: Path | None = None) -> dict[
                 raise SystemExit(f"mcp-tools {name} failed:\n{done.stderr}")
             return done
 
-        write_manifest(manifest, tools)
+        write_manifest(manifest, tools, provider)
         first = subprocess.run(command("check"), env=env, capture_output=True, encoding="utf-8")
         refused = {int(line) for line in re.findall(r"tools\.json:(\d+):", first.stderr)}
         if first.returncode:  # A schema that does not load is lost, and the rest are judged.
             print(first.stderr, file=sys.stderr)
-            write_manifest(manifest, [t for n, t in enumerate(tools, 1) if n not in refused])
+            loading = [t for n, t in enumerate(tools, 1) if n not in refused]
+            write_manifest(manifest, loading, provider)
         report = run("check")
         lines = (report.stdout + report.stderr).splitlines()
         warned = {n for line in lines if "CAMEL" in line for n in re.findall(r"tool_\d+", line)}
-        paths: dict[str, tuple[list[Schema], set[str]]] = {
-            "export": (json.loads(run("export").stdout), set()),
-            "CAMEL": (sent_by_camel(command("serve"), env), warned),
-        }
+        paths: dict[str, tuple[list[Schema], set[str]]] = {}
+        if provider == "openai":
+            paths["export"] = (json.loads(run("export").stdout), set())
+        else:
+            paths["bridge"] = (sent_by_bridge(binary, manifest, provider), set())
+        paths["CAMEL"] = (sent_by_camel(command("serve"), env, provider), warned)
         with echo_server(command("serve"), env) as echo:
-            verdicts = {name: judge(tools, sent, echo, ok) for name, (sent, ok) in paths.items()}
+            verdicts = {
+                name: judge(tools, list(map(as_chat, sent)), echo, ok)
+                for name, (sent, ok) in paths.items()
+            }
+    if provider != "openai":
+        for name, (sent, _) in paths.items():
+            # MCPToolkit adds this keyword to every object.
+            tolerated = {"additionalProperties"} if name == "CAMEL" else set()
+            for entry in sent:
+                tool = as_chat(entry)["function"]["description"]
+                found = set(refusals(provider, entry, tolerated))
+                verdicts[name].invalid += [f"{tool}: {why}" for why in found]
     if checker:
         for name, (sent, _) in paths.items():
             verdicts[name].invalid += outside_findings(checker, sent)
@@ -198,12 +225,13 @@ def main() -> int:
     parser.add_argument(
         "--strict-checker", type=Path, help="run with --pedantic and each path's tools on stdin"
     )
+    parser.add_argument("--provider", choices=["openai", "anthropic", "gemini"], default="openai")
     args = parser.parse_args()
     tools = load(args.folder)
     if not tools:
         parser.error(f"{args.folder} has no tools in *.json files")
     checker = args.strict_checker and args.strict_checker.resolve()
-    verdicts = check(tools, args.binary.resolve(), checker)
+    verdicts = check(tools, args.binary.resolve(), checker, args.provider)
 
     findings = [f"unjudged: {t.source}: no valid call was found" for t in tools if not t.calls]
     findings += [f"{name}: {line}" for name, v in verdicts.items() for line in v.findings]

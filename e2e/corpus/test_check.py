@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from corpus.check import Tool, check, judge, load
 from corpus.instances import instances
 from harness.programs import ROOT
@@ -57,6 +59,23 @@ def test_no_known_case_is_harmed(binary, tmp_path):
     assert camel.strict == strict - 1 + 2
     harmed = [line.split(":")[0] for line in camel.warned]
     assert harmed == ["cases/root_without_type", "cases/null_means_clear"]
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "gemini"])
+def test_no_known_case_is_harmed_for_another_provider(binary, provider):
+    cases = json.loads((ROOT / "testdata/schemas.json").read_text(encoding="utf-8"))
+    schemas = {case["name"]: case["input_schema"] for case in cases}
+    schemas |= {name: schema for name, (schema, _) in AWKWARD.items()}
+    tools = [
+        Tool(f"tool_{n}", name, schema, instances(schema, 8))
+        for n, (name, schema) in enumerate(schemas.items())
+    ]
+
+    bridge, camel = check(tools, binary, provider=provider).values()
+
+    assert bridge.findings + bridge.warned + camel.findings == []
+    assert bridge.strict == 0
+    assert camel.strict <= sum(not schema.get("properties") for schema in schemas.values())
 
 
 def test_a_schema_that_does_not_load_is_lost_alone(binary):

@@ -1,4 +1,7 @@
-"""An OpenAI-compatible model on loopback that makes the calls which its prompt lists."""
+"""An OpenAI-compatible model on loopback that makes the calls which its prompt lists.
+
+It also answers Anthropic's API, but there only with text.
+"""
 
 import json
 import threading
@@ -7,11 +10,25 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from camel.agents import ChatAgent
-from camel.models import OpenAICompatibleModel
+from camel.models import AnthropicModel, GeminiModel, OpenAICompatibleModel
 from camel.utils import BaseTokenCounter
 
 Call = tuple[str, dict[str, Any]]
 
+_BACKENDS: dict[str, Any] = {
+    "openai": OpenAICompatibleModel,
+    "gemini": GeminiModel,
+    "anthropic": AnthropicModel,
+}
+_ANTHROPIC_REPLY = {
+    "id": "scripted",
+    "type": "message",
+    "role": "assistant",
+    "model": "scripted",
+    "content": [{"type": "text", "text": "Done."}],
+    "stop_reason": "end_turn",
+    "usage": {"input_tokens": 1, "output_tokens": 1},
+}
 _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 _CHARACTERS_IN_A_CHUNK = 4
 
@@ -53,10 +70,12 @@ class Model(ThreadingHTTPServer):
         """The `tools` JSON of the latest request."""
         return list(self.requests[-1]["tools"])
 
-    def agent(self, tools: list[Any], *, stream: bool = False, **options: Any) -> ChatAgent:
+    def agent(
+        self, tools: list[Any], *, stream: bool = False, provider: str = "openai", **options: Any
+    ) -> ChatAgent:
         """Return a real agent that talks to this model, and with stream, asks it for chunks."""
         streaming = {"stream": True, "stream_options": {"include_usage": True}}
-        backend = OpenAICompatibleModel(
+        backend = _BACKENDS[provider](
             "scripted",
             model_config_dict=streaming if stream else None,
             url=f"http://127.0.0.1:{self.server_port}/v1",
@@ -119,6 +138,10 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
+        if self.path.endswith("/messages"):
+            self._send_head("application/json")
+            self.wfile.write(json.dumps(_ANTHROPIC_REPLY).encode())
+            return
         message = self.server.next_message(request["messages"])
         reason = "tool_calls" if "tool_calls" in message else "stop"
         if request.get("stream"):

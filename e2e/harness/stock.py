@@ -13,7 +13,9 @@ Ask = Callable[[str], list[Any]]
 
 
 @contextlib.contextmanager
-def stock_agent(model: Model, server: dict[str, Any], mode: str = "astep") -> Iterator[Ask]:
+def stock_agent(
+    model: Model, server: dict[str, Any], mode: str = "astep", provider: str = "openai"
+) -> Iterator[Ask]:
     """Connect to one `mcpServers` entry, and yield a function from a script to its results.
 
     The modes are the two pairings that work in CAMEL: "astep" in `async with`, "step" in `with`.
@@ -23,8 +25,10 @@ def stock_agent(model: Model, server: dict[str, Any], mode: str = "astep") -> It
     if mode == "step":
         with toolkit:
             tools = toolkit.get_tools()
-            yield lambda prompt: results(model.agent(tools).step(prompt))
+            yield lambda prompt: results(model.agent(tools, provider=provider).step(prompt))
     else:
         with start_blocking_portal() as portal, portal.wrap_async_context_manager(toolkit):
             tools = toolkit.get_tools()
-            yield lambda prompt: results(portal.call(model.agent(tools).astep, prompt))
+            yield lambda prompt: results(
+                portal.call(model.agent(tools, provider=provider).astep, prompt)
+            )

@@ -176,6 +176,11 @@ func (c *Call) finish(o Outcome) error {
 	if c.StartedAt.IsZero() || c.State == Done {
 		return &StateError{c}
 	}
+	if o.Kind == unknownOutcome { // That is the same as if its worker had died now.
+		c.row.LeaseUntil = c.ReadAt
+		c.applyClock()
+		return nil
+	}
 	c.end(Done, &o)
 	return nil
 }

@@ -49,9 +49,13 @@ func (c *Call) showEvent(e event) {
 		if c.CreatedAt.IsZero() {
 			c.CreatedAt = e.Time
 		}
+		if len(c.Events) > 1 {
+			c.Revision++
+		}
 	case approval.Edited:
 		c.votes, c.EditedArguments = nil, c.record.Edit
 		c.Edits++
+		c.Revision++
 	case approval.Voted:
 		c.votes = append(c.votes, e)
 		if e.Decides {

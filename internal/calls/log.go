@@ -31,6 +31,7 @@ type Entry struct {
 	CallID          string          `json:"call_id"`
 	RunID           string          `json:"run_id"`
 	Caller          string          `json:"caller"`
+	Agent           string          `json:"agent,omitempty"`
 	Tool            string          `json:"tool"`
 	Outcome         string          `json:"outcome"`
 	DurationMS      float64         `json:"duration_ms"`

@@ -15,7 +15,7 @@ import (
 func (c *Call) Entry() Entry {
 	e := Entry{
 		Time: c.ReadAt, Name: c.Name, CallID: c.CallID, RunID: c.RunID, Caller: c.Caller, Tool: c.Tool,
-		Outcome: string(c.State),
+		Agent: c.Agent, Outcome: string(c.State),
 	}
 	c.describeOutcome(&e)
 	if c.State == Done {

@@ -67,7 +67,7 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 	}
 	c := newCall(row, record{
 		Version: recordVersion,
-		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, CallID: p.CallID, RunID: p.RunID,
+		Name:    p.Identity.Name, Tool: p.Tool, Caller: p.Caller, Agent: p.Agent, CallID: p.CallID, RunID: p.RunID,
 		ExplicitRun: p.Identity.Run != "", Validity: p.Validity.current, Destination: p.Validity.destination,
 		Inbox: p.Inbox, Keep: p.Keep, Previous: p.Previous, Refused: p.Refused, Twins: p.Twins,
 		Invocation: p.Invocation, ReadOnly: p.ReadOnly, LogKeep: p.logKeep, Replaces: p.Replaces,

@@ -29,6 +29,7 @@ type record struct {
 	Name   string `json:"name"`
 	Tool   string `json:"tool"`
 	Caller string `json:"caller"`
+	Agent  string `json:"agent,omitempty"`
 	CallID string `json:"call_id"`
 	RunID  string `json:"run_id"`
 	// ExplicitRun says that the agent named the run, so that the call belongs to that run alone.
@@ -98,7 +99,7 @@ func newCall(row storage.Call, r record) *Call {
 		Request: approval.Request{
 			ID: row.ID, CallID: r.CallID, RunID: r.RunID, Caller: r.Caller, Tool: r.Tool,
 			Previous: r.Previous, Refused: r.Refused, Twins: r.Twins, Budgets: r.Budgets,
-			Summary: r.Summary, Replaces: r.Replaces,
+			Agent: r.Agent, Summary: r.Summary, Replaces: r.Replaces,
 		},
 		Name: r.Name, State: State(row.State), Inbox: r.Inbox, Outcome: r.Outcome,
 		ExpiresAt: row.ExpiresAt.UTC(), ReadAt: row.ReadAt.UTC(),

@@ -21,6 +21,15 @@ var (
 	ErrEditedSince = errors.New("a reviewer has edited this request since you saw it; look at it again")
 )
 
+// A revisedError is an [ErrEditedSince] for any change to what the reviewer saw.
+type revisedError struct{}
+
+func (revisedError) Error() string {
+	return "this request has changed since you saw it; look at it again"
+}
+
+func (revisedError) Is(target error) bool { return target == ErrEditedSince }
+
 // anybody is the requirement of a request that has no other.
 var anybody = approval.Requirement{Reason: approval.Reason{Rule: "confirm"}, Quorum: 1}
 
@@ -103,6 +112,8 @@ func (c *Call) mayVote(d approval.Decision) error {
 		return fmt.Errorf("%w: it needs %s", ErrNotAllowed, approval.Outstanding(unmet(c.Requirements, nil)))
 	case d.SeenEdits != nil && *d.SeenEdits != c.Edits:
 		return ErrEditedSince
+	case d.SeenRevision != nil && *d.SeenRevision != c.Revision:
+		return revisedError{}
 	}
 	return nil
 }

@@ -28,6 +28,14 @@ var Formats = []Format{
 		},
 	},
 	{Name: "responses", Title: "OpenAI Responses functions", Write: openAI(openai.Responses)},
+	{
+		Name: "anthropic", Title: "Anthropic tools", Write: anthropic,
+		Resources: []Resource{{URI: "mcp-tools://export/anthropic", Name: "anthropic-tools"}},
+	},
+	{
+		Name: "gemini", Title: "Gemini function declarations", Write: gemini,
+		Resources: []Resource{{URI: "mcp-tools://export/gemini", Name: "gemini-tools"}},
+	},
 }
 
 // A Format is how one API takes tools.
@@ -68,7 +76,7 @@ func Lookup(name string) (Format, error) {
 			return format, nil
 		}
 	}
-	return Format{}, fmt.Errorf("unknown format %q: use %s", name, strings.Join(Names(), " or "))
+	return Format{}, fmt.Errorf("unknown format %q: use %s", name, strings.Join(Names(), ", "))
 }
 
 func openAI(api openai.Format) func([]*registry.Tool, bool) (Output, error) {

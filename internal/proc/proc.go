@@ -10,7 +10,9 @@ package proc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -54,6 +56,9 @@ func Run(ctx context.Context, p Program) error {
 func Start(ctx context.Context, p Program) (*Process, error) {
 	if len(p.Argv) == 0 {
 		return nil, errors.New("no program is named")
+	}
+	if _, err := os.Stat(p.Dir); p.Dir != "" && err != nil { // exec would blame the program.
+		return nil, fmt.Errorf("its folder cannot be used: %w", err)
 	}
 	path, err := LookPath(p)
 	if err != nil {

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from harness.model import results, script
-from mcp_tools_camel import Server
+from mcp_tools_camel import Server, guard
 
 
 @pytest.fixture
@@ -32,3 +32,13 @@ def ask(request):
         return results(asyncio.run(agent.astep(script(*calls))))
 
     return ask
+
+
+@pytest.fixture
+def guarded(project):
+    """Call `guard` with the project's binary and store, and close it after the test."""
+
+    def guarded(tools, **options):
+        return project.enter_context(guard(tools, binary=project.binary, **options))
+
+    return guarded

@@ -19,8 +19,8 @@ def stream(request, model):
     async def collect(agent, prompt):
         return [response async for response in await agent.astep(prompt)]
 
-    def stream(tools, *calls):
-        agent = model.agent(tools, stream=True, stream_accumulate=True)
+    def stream(tools, *calls, **options):
+        agent = model.agent(tools, stream=True, stream_accumulate=True, **options)
         if request.param == "step":
             responses = list(agent.step(script(*calls)))
         else:
@@ -58,3 +58,15 @@ def test_a_confirmed_call_waits_for_its_approval_and_runs_once(project, connect,
     assert "acme" in str(result)
     assert project.invoices() == [("acme", 20)]
     assert len(model.requests) == 2
+
+
+def test_the_wait_ends_before_camels_own_limit(project, connect, stream):
+    project.configure(approval="inbox", answer_within=0)
+    tools = camel_tools(connect())
+    [answer] = stream(tools, INVOICE, tool_execution_timeout=8)
+    assert error_of(answer)["kind"] == "approval-pending"
+    [request] = project.approvals()
+    project.cli("approvals", "approve", request["id"])
+    assert project.invoices() == []
+    stream(tools, INVOICE)
+    assert project.invoices() == [("acme", 20)]

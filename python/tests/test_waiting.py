@@ -166,3 +166,9 @@ def test_a_wait_survives_a_restart_of_the_http_server(project, pool):
         project.cli("approvals", "approve", request["id"])
         assert "acme" in str(call.result())
     assert project.invoices() == [("acme", 20)]
+
+
+def test_a_timeout_does_not_wait_for_answer_within(project, connect):
+    project.configure(approval="inbox", answer_within="1h")
+    send = camel_tool(connect(), "send_invoice", timeout=0.2)
+    assert error_of(send(customer="acme", amount=20))["kind"] == "approval-pending"

@@ -45,6 +45,8 @@ type Import struct {
 	// Prefix begins the name of each of the tools.
 	Prefix string
 	Specs  []registry.Spec
+	// ClashAdvice says what to do about a name that is taken.
+	ClashAdvice string
 	// Confirm says which calls of the tools need approval.
 	Confirm manifest.Condition
 	// Unlisted says that the tools are unknown, after a mistake that was reported.

@@ -13,6 +13,7 @@ import (
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/backend/command"
+	"github.com/mcptools/mcp-tools/internal/app/backend/parent"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/policy"
 	"github.com/mcptools/mcp-tools/internal/redact"
@@ -32,8 +33,10 @@ type Options struct {
 	// than it had, which [Set.Relist] then takes up. It may be called from any
 	// goroutine, also during Open, and must not block.
 	ToolsChanged func()
-	// WithoutTokens is for a program that serves no HTTP; see [manifest.ParseWithoutTokens].
+	// WithoutTokens is for a program that serves no HTTP; see [manifest.Mode].
 	WithoutTokens bool
+	// Parent, if set, adds its functions, rules and port to the manifest's. The path may then be empty.
+	Parent *parent.Program
 	// Previous, if set, is the open Set that the new one is to replace. The two
 	// share the servers and databases whose settings are the same. Those keep the
 	// options with which they were opened, so give the same ones each time.
@@ -97,10 +100,11 @@ type draft struct {
 // [manifest.Errors], unless ctx ended. A failure leaves nothing open, and
 // changes nothing in the previous Set.
 func Open(ctx context.Context, path string, opts Options) (*Set, error) {
-	if opts.WithoutTokens {
-		return build(ctx, manifest.ParseWithoutTokens(path, Syntax()), opts, nil)
+	mode := manifest.Mode{WithoutTokens: opts.WithoutTokens}
+	if opts.Parent != nil {
+		mode.Additions = opts.Parent.Additions()
 	}
-	return build(ctx, manifest.Parse(path, Syntax()), opts, nil)
+	return build(ctx, manifest.ParseAs(mode, path, Syntax()), opts, nil)
 }
 
 func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map[string]*draft) (*Set, error) {
@@ -118,6 +122,7 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	set.opts.Previous = nil // Or no Set would ever be freed.
 	hasSecrets, dropSecrets := set.shared.addSecrets(m.Secrets)
 	set.Options = executorOptions(m, set.shared.hide, hasSecrets)
+	set.Options.Port = port(m.Approval, opts.Parent, redact.Writer(os.Stderr, set.shared.hide))
 	set.Options.AllowUnmatchedPatterns = relisted != nil
 
 	set.host = &backend.Host{
@@ -133,7 +138,12 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 		b.declareTool(t)
 	}
 	for _, source := range sources {
-		b.openSection(ctx, source.SectionKey)
+		if section, declared := m.Sections[source.SectionKey].(backend.Section); declared {
+			b.openSection(ctx, section, source.SectionKey)
+		}
+	}
+	if opts.Parent != nil {
+		b.openSection(ctx, opts.Parent, "function")
 	}
 	if m.Approval.Command != nil {
 		command.AddProbe(b.host, m.Approval.Command, "the approval port")
@@ -162,7 +172,6 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets bool) executor.Options {
 	o := executor.Options{
 		Name:           m.Name,
-		Port:           port(m.Approval, redact.Writer(os.Stderr, hide)),
 		Expires:        m.Approval.Expires,
 		AnswerWithin:   m.AnswerWithin,
 		MaxResultBytes: m.MaxResultBytes,

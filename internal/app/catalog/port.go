@@ -7,11 +7,15 @@ import (
 	"slices"
 
 	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/internal/app/backend/parent"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
 
-func port(a manifest.Approval, stderr io.Writer) approval.Port {
+func port(a manifest.Approval, program *parent.Program, stderr io.Writer) approval.Port {
 	first := automaticPort(a, stderr)
+	if program != nil && program.Additions().Decides {
+		first = program
+	}
 	if a.Inbox {
 		return &approval.Inbox{First: first}
 	}

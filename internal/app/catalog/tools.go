@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
@@ -22,12 +23,8 @@ func (b *builder) declareTool(t manifest.Tool) {
 	b.confirm(manifest.Rule{Confirm: t.Condition}, []*draft{d})
 }
 
-// openSection adds the tools that the manifest has under a top-level key, if it has that key.
-func (b *builder) openSection(ctx context.Context, key string) {
-	section, declared := b.Manifest.Sections[key].(backend.Section)
-	if !declared {
-		return
-	}
+// openSection adds the tools of a section. key names their backend.
+func (b *builder) openSection(ctx context.Context, section backend.Section, key string) {
 	for _, from := range section.Open(ctx, b.host) {
 		b.imports = append(b.imports, from)
 		before := len(b.drafts)
@@ -41,8 +38,8 @@ func (b *builder) openSection(ctx context.Context, key string) {
 // importTool leaves out a tool that cannot be used.
 func (b *builder) importTool(spec registry.Spec, from backend.Import, key string) {
 	if first := b.owner(spec.Name, from.Node); first != nil {
-		b.mismatchf(from.Node, "%s has a tool %q, and so has line %d; give it a `prefix`, or narrow its `include`",
-			from.Label, spec.Name, first.node.Line())
+		b.mismatchf(from.Node, "%s has a tool %q, and so has line %d; %s", from.Label, spec.Name, first.node.Line(),
+			cmp.Or(from.ClashAdvice, "give it a `prefix`, or narrow its `include`"))
 		return
 	}
 	input, err := schema.Compile(spec.InputSchema)

@@ -14,13 +14,16 @@ import (
 // An Error is one mistake in a manifest.
 type Error struct {
 	File string
-	// Line is zero for a mistake that concerns the whole file.
+	// Line is zero for a mistake that concerns the whole file, and negative for one in the [Additions].
 	Line    int
 	Message string
 }
 
 func (e Error) Error() string {
-	if e.Line == 0 {
+	switch e.Line {
+	case addedLine:
+		return "in the program's own settings: " + e.Message
+	case 0:
 		return e.File + ": " + e.Message
 	}
 	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mcptools/mcp-tools/schema"
 )
 
 // Starter is a working, commented manifest to begin from.
@@ -29,6 +31,8 @@ type Manifest struct {
 	Name string
 	// Verbatim says to list schemas as they are declared.
 	Verbatim bool
+	// Provider is otherwise whose models they are listed for.
+	Provider schema.Provider
 	// AnswerWithin is negative where the file says 0: every call is held open.
 	AnswerWithin   time.Duration
 	MaxResultBytes int
@@ -64,10 +68,18 @@ type Reader func(*Parser, *Node) any
 // could be read, which must not be served unless [Manifest.Err] is nil.
 func Parse(path string, syntax Syntax) *Manifest { return parse(path, syntax, Parser{}).m }
 
-// ParseWithoutTokens is [Parse] for a program that lets nobody in by a token, so that whoever starts it
-// need not hold the reviewers' tokens. Those from variables are random.
-func ParseWithoutTokens(path string, syntax Syntax) *Manifest {
-	return parse(path, syntax, Parser{withoutTokens: true}).m
+// A Mode says how [ParseAs] differs from [Parse].
+type Mode struct {
+	// WithoutTokens is for a program that lets nobody in by a token, so that whoever starts it
+	// need not hold the reviewers' tokens. Those from variables are random.
+	WithoutTokens bool
+	// Additions, if they have a Name, stand in for the file when the path is empty.
+	Additions Additions
+}
+
+// ParseAs is [Parse] in another mode.
+func ParseAs(mode Mode, path string, syntax Syntax) *Manifest {
+	return parse(path, syntax, Parser{withoutTokens: mode.WithoutTokens, additions: mode.Additions}).m
 }
 
 // AsParsed returns a copy of m without the mistakes and warnings of later stages.
@@ -81,8 +93,9 @@ func (m *Manifest) AsParsed() *Manifest {
 // A Parser reads the values of one manifest. A method that meets a mistake records it, and returns what it can.
 type Parser struct {
 	*report
-	m      *Manifest
-	syntax Syntax
+	m         *Manifest
+	syntax    Syntax
+	additions Additions
 
 	secrets                    map[string]bool
 	variables                  []Variable
@@ -95,7 +108,12 @@ func parse(path string, syntax Syntax, mode Parser) *Parser {
 	if err != nil {
 		r.at(0, "cannot find the manifest's folder: %v", err)
 	}
-	m := &Manifest{Path: absolute, Name: absolute, Sections: map[string]any{}, Node: readDocument(r), report: r}
+	m := &Manifest{Path: absolute, Name: absolute, Sections: map[string]any{}, report: r}
+	if name := mode.additions.Name; path == "" && name != "" {
+		m.Name, m.Node = name, &Node{line: addedLine, kind: mapping}
+	} else {
+		m.Node = readDocument(r)
+	}
 	p := &mode
 	p.report, p.m, p.syntax, p.secrets = r, m, syntax, map[string]bool{}
 	if m.Node != nil {
@@ -111,7 +129,7 @@ func (p *Parser) manifest(n *Node) {
 	var limits []Rule
 	known := Keys{
 		"name":             func(n *Node) { p.literal(n); m.Name = p.Word(n) },
-		"schemas":          func(n *Node) { m.Verbatim = p.choice(n, "camel", "verbatim") == "verbatim" },
+		"schemas":          p.schemas,
 		"answer_within":    Into(&m.AnswerWithin, p.answerWithin),
 		"max_result_bytes": Into(&m.MaxResultBytes, p.AtLeast(1)),
 		"approval":         Into(&m.Approval, p.approval),
@@ -125,10 +143,21 @@ func (p *Parser) manifest(n *Node) {
 		known[key] = func(n *Node) { m.Sections[key] = read(p, n) }
 	}
 	p.Object(withoutExtensions(n, known), "the manifest", known)
+	p.add(p.additions)
 	for _, r := range m.Rules {
 		p.checkApprovers(r)
 	}
 	m.Rules = append(m.Rules, limits...)
+}
+
+func (p *Parser) schemas(n *Node) {
+	switch form := p.choice(n, "camel", "verbatim", string(schema.Anthropic), string(schema.Gemini)); form {
+	case "camel":
+	case "verbatim":
+		p.m.Verbatim = true
+	default:
+		p.m.Provider = schema.Provider(form)
+	}
 }
 
 // withoutExtensions drops the keys that are not ours: an editor's $schema, any

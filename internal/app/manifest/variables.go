@@ -16,7 +16,7 @@ type Variable struct {
 	Optional bool
 }
 
-// Variables lists the variables that [ParseWithoutTokens] needs, in order of first
+// Variables lists the variables that [Mode.WithoutTokens] needs, in order of first
 // use. They need not be set.
 func Variables(path string, syntax Syntax) ([]Variable, error) {
 	p := parse(path, syntax, Parser{unsetIsFine: true, withoutTokens: true})

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/app/backend/parent"
 	"github.com/mcptools/mcp-tools/internal/app/catalog"
 )
 
@@ -19,8 +20,9 @@ const relistDelay = 100 * time.Millisecond
 
 // Options configure [Open].
 type Options struct {
-	// WithoutTokens is that of [catalog.Options].
+	// WithoutTokens and Parent are those of [catalog.Options].
 	WithoutTokens bool
+	Parent        *parent.Program
 	// Path is the manifest.
 	Path string
 	// Each signal on Signals reloads the manifest.
@@ -151,7 +153,7 @@ func (r *Reloader) openCompleteFile(ctx context.Context) (*catalog.Set, error) {
 func (r *Reloader) openSet(ctx context.Context) (*catalog.Set, error) {
 	return catalog.Open(ctx, r.opts.Path, catalog.Options{
 		Logger: r.opts.Logger, Secrets: r.opts.Secrets, Previous: r.current, WithoutTokens: r.opts.WithoutTokens,
-		ToolsChanged: func() { wake(r.upstreamChanged) },
+		Parent: r.opts.Parent, ToolsChanged: func() { wake(r.upstreamChanged) },
 	})
 }
 

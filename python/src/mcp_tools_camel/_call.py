@@ -1,14 +1,14 @@
-"""One tool call, from its first request to its Python value."""
+"""One tool call, from its first request to its last answer."""
 
 import asyncio
 import contextlib
-import json
 import secrets
 import time
-from typing import Any
 
+from ._results import value_of
 from ._rpc import JSONObject, RequestError, Transport, Unreachable
 
+_AGENT = "mcp-tools/agent"
 _CALL_TOKEN = "mcp-tools/call"
 _INVOCATION = "mcp-tools/invocation"
 _TIMEOUT = "mcp-tools/timeout"
@@ -23,41 +23,55 @@ _ABANDON_SECONDS = 0.03
 _RECONNECT_SECONDS = 10.0
 
 
-async def call_tool(
-    transport: Transport, name: str, arguments: JSONObject, timeout: float | None
-) -> Any:
-    """Call a tool, and follow call-again answers until it ends or timeout seconds have passed."""
-    # The id keeps this invocation's effect apart from those of identical calls by other agents.
-    meta: JSONObject = {_INVOCATION: secrets.token_hex(16)}
-    params: JSONObject = {"name": name, "arguments": arguments, "_meta": meta}
-    started = asked = time.monotonic()
-    if timeout is not None:
-        meta[_TIMEOUT] = max(0.0, timeout)
-    result = await transport.request("tools/call", params)
-    while kind := _call_again_kind(result):
-        answer_meta = result.get("_meta", {})
-        # Only the server can end the wait, since it must let the model's retry take the call over.
-        if _TIMEOUT in answer_meta or meta.get(_TIMEOUT) == 0:
-            break
-        if _CALL_TOKEN in answer_meta:
-            meta[_CALL_TOKEN] = answer_meta[_CALL_TOKEN]
-        try:
-            await asyncio.sleep(asked + _MIN_SECONDS_BETWEEN_REQUESTS - time.monotonic())
-            asked = time.monotonic()
-            if timeout is not None:
-                meta[_TIMEOUT] = max(0.0, started + timeout - asked)
-            result = await _ask_again(transport, params)
-        except asyncio.CancelledError:
-            if kind == "tool-running" and _CALL_TOKEN in meta:
-                await _abandon(transport, params)
-            raise
-    return _value_of(result)
+class Invocation:
+    """One use of a tool, however many requests it takes."""
+
+    def __init__(
+        self, transport: Transport, name: str, arguments: JSONObject, agent: str | None
+    ) -> None:
+        # The id keeps this invocation's effect apart from those of identical calls by other agents.
+        self.id = secrets.token_hex(16)
+        self.has_ended = False
+        # The wait was given up while the tool ran, and `follow` would go on with it.
+        self.is_running = False
+        self._transport = transport
+        self._meta: JSONObject = {_INVOCATION: self.id} | ({} if agent is None else {_AGENT: agent})
+        self._params: JSONObject = {"name": name, "arguments": arguments, "_meta": self._meta}
+
+    async def follow(self, timeout: float | None) -> JSONObject:
+        """Ask, and follow call-again answers until the call ends or timeout seconds have passed."""
+        meta = self._meta
+        started = asked = time.monotonic()
+        meta.pop(_TIMEOUT, None)
+        if timeout is not None:
+            meta[_TIMEOUT] = max(0.0, timeout)
+        result = await self._transport.request("tools/call", self._params)
+        while kind := _call_again_kind(result):
+            answer_meta = result.get("_meta", {})
+            if _CALL_TOKEN in answer_meta:
+                meta[_CALL_TOKEN] = answer_meta[_CALL_TOKEN]
+            # Only the server can end the wait, since it must let the model's retry take over.
+            if _TIMEOUT in answer_meta or meta.get(_TIMEOUT) == 0:
+                self.is_running = kind == "tool-running" and _CALL_TOKEN in meta
+                return result
+            try:
+                await asyncio.sleep(asked + _MIN_SECONDS_BETWEEN_REQUESTS - time.monotonic())
+                asked = time.monotonic()
+                if timeout is not None:
+                    meta[_TIMEOUT] = max(0.0, started + timeout - asked)
+                result = await _ask_again(self._transport, self._params)
+            except asyncio.CancelledError:
+                if kind == "tool-running" and _CALL_TOKEN in meta:
+                    await _abandon(self._transport, self._params)
+                raise
+        self.has_ended = True
+        return result
 
 
 def _call_again_kind(result: JSONObject) -> str | None:
     """Return the kind of an answer that says to call again, and None for any other."""
     if result.get("isError"):
-        match _value_of(result):
+        match value_of(result):
             case {"error": {"kind": "approval-pending" | "tool-running" as kind}}:
                 return str(kind)
     return None
@@ -80,15 +94,3 @@ async def _abandon(transport: Transport, params: JSONObject) -> None:
     """Join a running call and hang up: a cancellation between two requests reaches nobody."""
     with contextlib.suppress(RequestError, asyncio.TimeoutError):
         await asyncio.wait_for(transport.request("tools/call", params), _ABANDON_SECONDS)
-
-
-def _value_of(result: JSONObject) -> Any:
-    """Return the answer in a result's first block, parsed if the server says that it is JSON."""
-    blocks = result.get("content") or [{}]
-    text = blocks[0].get("text", "")
-    if result.get("structuredContent") is None and not result.get("isError"):
-        return text
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text

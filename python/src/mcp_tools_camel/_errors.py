@@ -9,6 +9,10 @@ class ToolUsageError(TypeError):
     """The calling code misused a tool, and nothing was sent to the server."""
 
 
+class ToolError(Exception):
+    """Raise this in a guarded function to tell the model what went wrong, as a `tool-error`."""
+
+
 class ToolFailed(RuntimeError):
     """A call ended with neither a value nor an error meant for the model.
 

@@ -28,7 +28,7 @@ class LoopThread:
 
     def run(self, work: Callable[[], Awaitable[T]]) -> T:
         """Block until work is done. An interrupt cancels it."""
-        future = self._submit(work)
+        future = self.submit(work)
         try:
             return future.result()
         finally:
@@ -36,7 +36,7 @@ class LoopThread:
 
     async def arun(self, work: Callable[[], Awaitable[T]]) -> T:
         """Await work from any loop. Cancelling the caller cancels it."""
-        return await asyncio.wrap_future(self._submit(work))
+        return await asyncio.wrap_future(self.submit(work))
 
     def close(self, cleanup: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Fail the work in progress, run cleanup and end the thread. Only the first call acts."""
@@ -55,7 +55,8 @@ class LoopThread:
         # A forked child inherits this object, but not the thread.
         return not self._closing and self._thread.is_alive()
 
-    def _submit(self, work: Callable[[], Awaitable[T]]) -> concurrent.futures.Future[T]:
+    def submit(self, work: Callable[[], Awaitable[T]]) -> concurrent.futures.Future[T]:
+        """Start work, and return at once."""
         with self._lock:
             if not self._is_open():
                 raise RequestError(_CLOSED)

@@ -8,17 +8,36 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from ._call import call_tool
+from ._binary import find_binary
+from ._call import Invocation
 from ._errors import IntegrationError, ToolFailed
 from ._http import HTTPTransport
 from ._loop import LoopThread
+from ._parent import FunctionCall, Parent
+from ._ports import Approval, choose_port
+from ._results import value_with_media
 from ._rpc import PROTOCOL_VERSION, JSONObject, RequestError, Transport
 from ._stdio import StdioTransport
 
+if TYPE_CHECKING:
+    from ._guarded import Guarded
+
 # A server starts its own upstream servers before it answers.
 _SETUP_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class CallOptions:
+    """How one tool is called. `own` is its function, if that is in this process."""
+
+    name: str
+    timeout: float | None
+    agent: str | None
+    media: bool
+    own: Guarded | None
 
 
 class Server:
@@ -28,10 +47,13 @@ class Server:
     by `close`, or when the interpreter exits.
     """
 
-    def __init__(self, transport: Transport, timeout: float | None) -> None:
+    def __init__(
+        self, transport: Transport, timeout: float | None, parent: Parent | None = None
+    ) -> None:
         self._transport = transport
+        self._parent = parent
         self._timeout = timeout
-        self._exports: dict[bool, dict[str, JSONObject]] = {}
+        self._exports: dict[str, list[JSONObject]] = {}
         self._loop = LoopThread()
         atexit.register(self.close)
         try:
@@ -46,27 +68,35 @@ class Server:
         cls,
         manifest: str | os.PathLike[str] = "tools.yaml",
         *,
-        binary: str | os.PathLike[str] = "mcp-tools",
+        approval: Approval | None = None,
+        binary: str | os.PathLike[str] | None = None,
         store: str | os.PathLike[str] | None = None,
         target: str | None = None,
         caller: str | None = None,
         run_id: str | None = None,
         timeout: float | None = None,
     ) -> Server:
-        """Start `binary serve` on a manifest, with this process's environment.
+        """Start `mcp-tools serve` on a manifest, with this process's environment.
 
-        store, target, caller and run_id are the flags of the same names. timeout is the default
-        for this server's tools; see `camel_tools`.
+        approval is as for `guard`. binary is by default $MCP_TOOLS_BIN, or this package's own, or
+        the one on the PATH. store, target, caller and run_id are the flags of the same names.
+        timeout is the default for this server's tools; see `camel_tools`.
         """
-        flags = {
-            "file": manifest,
-            "store": store,
-            "target": target,
-            "caller": caller,
-            "run-id": run_id,
-        }
-        given = [f"--{k}={os.fspath(v)}" for k, v in flags.items() if v is not None]
-        return cls(StdioTransport([os.fspath(binary), "serve", *given]), timeout)
+        settings, port = choose_port(approval)
+        parent = Parent(settings, [], port) if settings else None
+        flags = serve_flags(manifest, store, target, caller, run_id)
+        return cls._start(binary, flags, parent, timeout)
+
+    @classmethod
+    def _start(
+        cls,
+        binary: str | os.PathLike[str] | None,
+        flags: list[str],
+        parent: Parent | None,
+        timeout: float | None,
+    ) -> Server:
+        argv = [find_binary() if binary is None else os.fspath(binary), "serve", *flags]
+        return cls(StdioTransport(argv, parent.channel if parent else None), timeout, parent)
 
     @classmethod
     def http(
@@ -105,29 +135,69 @@ class Server:
         await self._transport.request("initialize", hello)
         await self._transport.notify("notifications/initialized", {})
 
-    def _export(self, strict: bool) -> dict[str, JSONObject]:
-        """Return the server's export by tool name, in the server's order. It is read once."""
-        if strict not in self._exports:
-            params = {"uri": "mcp-tools://export/" + ("strict" if strict else "loose")}
+    def _export(self, form: str) -> list[JSONObject]:
+        """Return one of the server's exports. It is read once."""
+        if form not in self._exports:
+            params = {"uri": f"mcp-tools://export/{form}"}
             with _setting_up(f"cannot read {params['uri']}"):
                 result = self._loop.run(
                     lambda: asyncio.wait_for(
                         self._transport.request("resources/read", params), _SETUP_SECONDS
                     )
                 )
-            tools = json.loads(result["contents"][0]["text"])
-            self._exports[strict] = {tool["function"]["name"]: tool for tool in tools}
-        return self._exports[strict]
+            self._exports[form] = json.loads(result["contents"][0]["text"])
+        return self._exports[form]
 
-    def _call(self, name: str, arguments: JSONObject, timeout: float | None) -> Any:
-        with _calling():
-            return self._loop.run(lambda: call_tool(self._transport, name, arguments, timeout))
+    def _call(self, options: CallOptions, arguments: JSONObject) -> Any:
+        call = FunctionCall(options.own, None)
+        with self._invoking(options, arguments, call) as invocation:
+            answer = self._loop.submit(lambda: invocation.follow(options.timeout))
+            try:
+                call.work_until(answer)
+                result = answer.result()
+            finally:
+                answer.cancel()
+            # The time ran out while the function had this thread, and the function has ended since.
+            if invocation.is_running and call.has_answered:
+                result = self._loop.run(lambda: invocation.follow(None))
+        return _value(options, call, result)
 
-    async def _acall(self, name: str, arguments: JSONObject, timeout: float | None) -> Any:
-        with _calling():
-            return await self._loop.arun(
-                lambda: call_tool(self._transport, name, arguments, timeout)
-            )
+    async def _acall(self, options: CallOptions, arguments: JSONObject) -> Any:
+        call = FunctionCall(options.own, asyncio.get_running_loop())
+        with self._invoking(options, arguments, call) as invocation:
+            result = await self._loop.arun(lambda: invocation.follow(options.timeout))
+        return _value(options, call, result)
+
+    @contextlib.contextmanager
+    def _invoking(
+        self, options: CallOptions, arguments: JSONObject, call: FunctionCall
+    ) -> Iterator[Invocation]:
+        invocation = Invocation(self._transport, options.name, arguments, options.agent)
+        if self._parent:
+            self._parent.expect(invocation.id, call)
+        try:
+            yield invocation
+        except RequestError as error:
+            raise ToolFailed(str(error), error.kind) from error.__cause__ or call.error
+        finally:
+            if self._parent and not invocation.has_ended:
+                self._parent.keep(call)
+
+
+def _value(options: CallOptions, call: FunctionCall, result: JSONObject) -> Any:
+    return call.value if call.is_unchanged(result) else value_with_media(result, options.media)
+
+
+def serve_flags(
+    manifest: str | os.PathLike[str],
+    store: str | os.PathLike[str] | None,
+    target: str | None,
+    caller: str | None,
+    run_id: str | None,
+) -> list[str]:
+    """Return the flags of `serve` for those options that are given."""
+    flags = {"file": manifest, "store": store, "target": target, "caller": caller, "run-id": run_id}
+    return [f"--{name}={os.fspath(value)}" for name, value in flags.items() if value is not None]
 
 
 @contextlib.contextmanager
@@ -138,11 +208,3 @@ def _setting_up(what: str) -> Iterator[None]:
         raise IntegrationError(f"{what}: {error}") from error.__cause__
     except (asyncio.TimeoutError, TimeoutError):
         raise IntegrationError(f"{what}: no answer in {_SETUP_SECONDS} s") from None
-
-
-@contextlib.contextmanager
-def _calling() -> Iterator[None]:
-    try:
-        yield
-    except RequestError as error:
-        raise ToolFailed(str(error), error.kind) from error.__cause__

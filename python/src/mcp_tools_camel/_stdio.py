@@ -7,6 +7,7 @@ import sys
 from collections import deque
 from collections.abc import Sequence
 
+from ._channel import Channel
 from ._rpc import JSONObject, RequestError, decode_reply, encode, result_of
 
 # The export of a full registry is one line.
@@ -21,8 +22,9 @@ class StdioTransport:
 
     _process: asyncio.subprocess.Process
 
-    def __init__(self, argv: Sequence[str]) -> None:
-        self._argv = argv
+    def __init__(self, argv: Sequence[str], channel: Channel | None = None) -> None:
+        self._argv = [*argv, channel.flag] if channel else argv
+        self._channel = channel
         self._ids = itertools.count(1)
         self._waiting: dict[int, asyncio.Future[JSONObject]] = {}
         self._log_tail: deque[str] = deque(maxlen=200)
@@ -39,6 +41,7 @@ class StdioTransport:
                 stderr=pipe,
                 limit=_MAX_LINE_BYTES,
                 start_new_session=True,
+                **(self._channel.spawn_options if self._channel else {}),
             )
         except OSError as error:
             raise RequestError(
@@ -46,6 +49,8 @@ class StdioTransport:
                 "Put mcp-tools on PATH, or pass its path as binary="
             ) from error
         self._watcher = asyncio.create_task(self._watch())
+        if self._channel:
+            self._channel.start()
 
     async def request(self, method: str, params: JSONObject) -> JSONObject:
         assert self._watcher is not None
@@ -69,8 +74,13 @@ class StdioTransport:
         self._write(encode(method, params))
 
     async def close(self) -> None:
-        if self._watcher is None:
-            return
+        if self._watcher is not None:
+            await self._stop_child()
+        if self._channel:
+            self._channel.close()
+
+    async def _stop_child(self) -> None:
+        assert self._watcher is not None
         assert self._process.stdin is not None
         self._process.stdin.close()
         await asyncio.wait([self._watcher], timeout=_EXIT_SECONDS)

@@ -25,9 +25,11 @@ func (w *writer) object(b *normal.Branch, isRoot bool) *draft {
 	}
 	s.Add("properties", properties).Add("required", jsonvalue.NewArray(required...))
 
-	others := jsonvalue.NewBool(false)
+	if !b.Open() && w.profile.takes("additionalProperties") {
+		s.Add("additionalProperties", jsonvalue.NewBool(false))
+	}
 	if b.Open() {
-		others = w.otherKeys(s, b)
+		w.otherKeys(s, b)
 		if isRoot && w.profile.closedRoot {
 			w.lost.add("", "the arguments may have any names")
 		}
@@ -36,7 +38,6 @@ func (w *writer) object(b *normal.Branch, isRoot bool) *draft {
 			w.untyped.add(b.Pointer, "a free-form object or map")
 		}
 	}
-	s.Add("additionalProperties", others)
 
 	if b.KeyCount.Bounded() {
 		s.note("Must have " + b.KeyCount.Phrase("key") + ".")
@@ -74,18 +75,26 @@ func lettersAndDigits(s string) string {
 	}, s)
 }
 
-// otherKeys returns the additionalProperties of an open object.
-func (w *writer) otherKeys(s *draft, b *normal.Branch) *jsonvalue.Value {
+// otherKeys says what the undeclared members of an open object may be.
+func (w *writer) otherKeys(s *draft, b *normal.Branch) {
 	for _, rest := range b.Rest {
 		for _, p := range rest.Patterns {
 			s.note("Keys matching " + p.Pattern.Source + " take " + p.Form.Expected() + ".")
 		}
 	}
 	forms := otherForms(b)
-	if len(forms) == 0 || slices.ContainsFunc(forms, func(f *normal.Form) bool { return f.Types() == normal.Any }) {
-		return jsonvalue.NewBool(true)
+	isAnything := func(f *normal.Form) bool { return f.Types() == normal.Any }
+	takeAnything := len(forms) == 0 || slices.ContainsFunc(forms, isAnything)
+	switch {
+	case w.profile.spellsOpen() && takeAnything:
+		s.Add("additionalProperties", jsonvalue.NewBool(true))
+	case w.profile.spellsOpen():
+		s.Add("additionalProperties", w.form(normal.Union(forms), false))
+	case takeAnything:
+		s.note("May have any further keys.")
+	default:
+		s.note("May have any further keys, each with " + normal.Union(forms).Expected() + ".")
 	}
-	return w.form(normal.Union(forms), false)
 }
 
 // otherForms lists forms one of which every undeclared member fits; none if a

@@ -44,7 +44,7 @@ func (w *writer) scalar(v variant) *draft {
 		s.bound(v.Minimum, "minimum", "exclusiveMinimum")
 		s.bound(v.Maximum, "maximum", "exclusiveMaximum")
 		for _, step := range v.MultipleOf {
-			s.keyword(true, "multipleOf", step, "Must be a multiple of "+step.Text+".")
+			s.keyword(w.profile.takes("multipleOf"), "multipleOf", step, "Must be a multiple of "+step.Text+".")
 		}
 	}
 	if v.kind.Has(normal.String) || !v.Intended.Has(normal.String) {
@@ -82,18 +82,26 @@ func (s *draft) stringKeywords(b *normal.Branch) {
 }
 
 func (s *draft) bound(b *normal.Bound, inclusive, exclusive string) {
-	if b != nil && b.Exclusive {
-		s.Add(exclusive, b.Value)
-	} else if b != nil {
+	switch {
+	case b == nil:
+	case !b.Exclusive:
 		s.Add(inclusive, b.Value)
+	case s.profile.takes(exclusive):
+		s.Add(exclusive, b.Value)
+	default:
+		s.Add(inclusive, b.Value)
+		s.note("Must not be " + b.Value.Text + ".")
 	}
 }
 
 // literals writes an enum, and returns its size.
 func (s *draft) literals(values []*jsonvalue.Value) int {
 	list := jsonvalue.NewArray(values...)
-	refused := func(v *jsonvalue.Value) bool { return v.IsContainer() || strings.ContainsAny(v.Text, "\"\n") }
-	if s.profile.plainEnums && slices.ContainsFunc(values, refused) {
+	refused := func(v *jsonvalue.Value) bool {
+		return s.profile.plainEnums && (v.IsContainer() || strings.ContainsAny(v.Text, "\"\n")) ||
+			s.profile.stringEnums && (!v.Is(jsonvalue.String) || v.Text == "")
+	}
+	if slices.ContainsFunc(values, refused) {
 		s.note("Must be one of " + strings.Join(normal.Literals(values), ", ") + ".")
 	} else {
 		s.Add("enum", list)

@@ -38,13 +38,16 @@ func Write(root *normal.Form, profile *Profile) (schema *jsonvalue.Value, proble
 	if profile.strict {
 		return schema, slices.Concat(w.untyped.list, w.lost.list, pastLimits(schema))
 	}
-	if profile.makesStrict && !w.wroteOpen && (len(w.untyped.list) > 0 || len(pastLimits(schema)) > 0) {
-		forbidStrict(schema)
+	if profile.forbidsStrict != nil && !w.wroteOpen {
+		fitsOpenAI := len(w.untyped.list) == 0 && len(pastLimits(schema)) == 0
+		if profile.forbidsStrict(fitsOpenAI) {
+			forbidStrict(schema)
+		}
 	}
 	return schema, w.lost.list
 }
 
-// forbidStrict keeps CAMEL from marking a schema strict that OpenAI would refuse.
+// forbidStrict keeps CAMEL from marking a schema strict that its provider would refuse.
 // CAMEL gives up only on meeting an open object, so it is shown one that nothing uses.
 func forbidStrict(root *jsonvalue.Value) {
 	if properties := root.Get("properties").Children(); len(properties) > 0 {
@@ -115,6 +118,9 @@ func (w *writer) root(f *normal.Form) *jsonvalue.Value {
 	}
 	Describe(s.Value, f.Description, s.notes...)
 	w.writeDefinitions(s.Value)
+	if w.profile.unwrapsRootUnions {
+		wrapUnions(s.Get("properties"))
+	}
 	return s.Value
 }
 
@@ -167,7 +173,7 @@ func (w *writer) summary(v variant) *jsonvalue.Value {
 		return typed(normal.Array).Add("items", w.anything(v.Pointer))
 	}
 	w.wroteOpen = true
-	s := openObject()
+	s := w.anyObject()
 	if len(v.Properties) > 0 {
 		outline := "An object of the form " + v.Outline() + "."
 		w.count(len(outline))
@@ -206,6 +212,15 @@ func (w *writer) anything(pointer string) *jsonvalue.Value {
 	}
 	w.wroteOpen = true
 	array := typed(normal.Array).Add("items", jsonvalue.NewObject())
-	return anyOf(
-		typed(normal.String), typed(normal.Number), typed(normal.Boolean), array, openObject(), typed(normal.Null))
+	choices := []*jsonvalue.Value{
+		typed(normal.String), typed(normal.Number), typed(normal.Boolean), array, w.anyObject(),
+	}
+	return w.union(choices, true)
+}
+
+func (w *writer) anyObject() *jsonvalue.Value {
+	if w.profile.spellsOpen() {
+		return openObject()
+	}
+	return typed(normal.Object)
 }

@@ -65,6 +65,11 @@ func (w *writer) union(choices []*jsonvalue.Value, nullable bool) *jsonvalue.Val
 	if w.profile.typeLists && nullable && len(choices) == 1 && isScalar(choices[0]) {
 		return orNull(choices[0])
 	}
+	if w.profile.nullableKeyword && nullable && len(choices) > 0 {
+		// OpenAPI reads the keyword beside a type, and Gemini's SDK puts it beside the union.
+		choices[0].Set("nullable", jsonvalue.NewBool(true))
+		return w.union(choices, false).Set("nullable", jsonvalue.NewBool(true))
+	}
 	if nullable || len(choices) == 0 {
 		choices = append(choices, typed(normal.Null))
 	}
@@ -75,6 +80,22 @@ func (w *writer) union(choices []*jsonvalue.Value, nullable bool) *jsonvalue.Val
 		return choices[0]
 	}
 	return anyOf(choices...)
+}
+
+// wrapUnions makes each property that is a union the first, and only, choice of another.
+func wrapUnions(properties *jsonvalue.Value) {
+	for i, p := range properties.Members {
+		if p.Value.Get("anyOf") == nil {
+			continue
+		}
+		wrapper := anyOf(p.Value)
+		if description := p.Value.Get("description"); description != nil {
+			wrapper.Add("description", description)
+			isDescription := func(m jsonvalue.Member) bool { return m.Name == "description" }
+			p.Value.Members = slices.DeleteFunc(p.Value.Members, isDescription)
+		}
+		properties.Members[i].Value = wrapper
+	}
 }
 
 // grouped nests a long union's choices in unions of at most size choices.

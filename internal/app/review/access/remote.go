@@ -40,6 +40,7 @@ type decisionBody struct {
 	Reason          string          `json:"reason,omitempty"`
 	EditedArguments json.RawMessage `json:"edited_arguments,omitempty"`
 	Edits           *int            `json:"edits,omitempty"`
+	Revision        *int            `json:"revision,omitempty"`
 	Grant           *grantBody      `json:"grant,omitempty"`
 }
 
@@ -51,7 +52,7 @@ type grantBody struct {
 
 // Review implements [Source].
 func (s *Remote) Review(ctx context.Context, id string, d approval.Decision) (*Request, error) {
-	action, body := "/deny", decisionBody{Reason: d.Reason, Edits: d.SeenEdits}
+	action, body := "/deny", decisionBody{Reason: d.Reason, Edits: d.SeenEdits, Revision: d.SeenRevision}
 	if d.Approved {
 		action, body.EditedArguments = "/approve", d.EditedArguments
 	}

@@ -19,7 +19,7 @@ func (c *Console) describe(call *access.Request) string {
 	f.text("Summary", call.Summary)
 	f.text("Tool", call.Tool)
 	f.text("About", strings.Join(strings.Fields(call.Description), " "))
-	f.text("Caller", call.Caller)
+	f.text("Caller", visible.Caller(call.Caller, call.Agent))
 	f.text("Manifest", call.Name)
 	f.text("Run", call.RunID)
 	f.text("Call", call.CallID)
@@ -37,12 +37,29 @@ func (c *Console) describe(call *access.Request) string {
 	if len(call.Events) > 1 { // The first is "asked", which is said above.
 		f.list("Events", each(call.Events, describeEvent))
 	}
-	f.warnings(call)
+	f.warnings(call.Request, call.ReadAt)
 	f.preview(call.Preview)
 	f.block("Effect", call.Effect)
 	f.arguments("Arguments", call.Arguments)
 	f.edit(call)
 	f.result(call)
+	return f.String()
+}
+
+// Question words a request for somebody who is asked about it at once, in the agent's own terminal.
+func Question(request approval.Request, colour bool) string {
+	f := fields{colour: colour}
+	f.text("Summary", request.Summary)
+	f.text("Tool", request.Tool)
+	f.text("Agent", request.Agent)
+	for _, r := range request.Requirements {
+		f.text("Why", r.Message)
+	}
+	f.list("Budget", each(request.Budgets, describeBudget))
+	f.warnings(request, time.Now())
+	f.preview(request.Preview)
+	f.block("Effect", request.Effect)
+	f.arguments("Arguments", request.Arguments)
 	return f.String()
 }
 
@@ -54,18 +71,18 @@ func (f *fields) edit(call *access.Request) {
 	}
 }
 
-func (f *fields) warnings(call *access.Request) {
+func (f *fields) warnings(call approval.Request, now time.Time) {
 	if p := call.Previous; p != nil {
 		what := "an identical call already ran"
 		if p.Edited {
 			what = "an identical call was edited, and the edit ran"
 		}
 		f.text("WARNING", fmt.Sprintf("%s at %s, with outcome %s: request %s",
-			what, formatRelative(p.Time, call.ReadAt), p.Outcome, p.ID))
+			what, formatRelative(p.Time, now), p.Outcome, p.ID))
 	}
 	if p := call.Refused; p != nil {
 		f.text("WARNING", fmt.Sprintf("an identical call was %s at %s: request %s",
-			p.Outcome, formatRelative(p.Time, call.ReadAt), p.ID))
+			p.Outcome, formatRelative(p.Time, now), p.ID))
 	}
 	if call.Replaces != "" {
 		f.text("WARNING", "this was approved as request "+call.Replaces+", but its preview has changed since")

@@ -26,7 +26,7 @@ func (f *fields) preview(p *approval.Preview) {
 	var lines []string
 	switch {
 	case p.Error != "":
-		f.text("Preview", "FAILED: "+p.Error)
+		f.block("Preview", "FAILED: "+p.Error)
 	case p.Content == "":
 		f.text("Preview", "(empty)")
 	case p.Format == approval.TableFormat:
@@ -45,6 +45,9 @@ func (f *fields) preview(p *approval.Preview) {
 	f.list("Preview", lines)
 	if p.Truncated {
 		f.text("WARNING", "the preview is cut short, so the call does more than it shows")
+	}
+	if strings.Contains(p.Content, "[redacted]") {
+		f.text("WARNING", "parts of the preview are masked; the arguments are whole")
 	}
 	if p.Recheck && p.Error == "" {
 		f.text("Recheck", "the call runs only if this preview is still true when it starts")

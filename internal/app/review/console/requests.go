@@ -38,7 +38,7 @@ func (c *Console) List(ctx context.Context, f store.Filter) error {
 			left = formatDuration(call.ExpiresAt.Sub(call.ReadAt))
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			call.ID, call.State, visible.Text(call.Tool), visible.Text(call.Caller),
+			call.ID, call.State, visible.Text(call.Tool), visible.Text(visible.Caller(call.Caller, call.Agent)),
 			formatDuration(call.ReadAt.Sub(call.CreatedAt)),
 			left, needs(call), notes(call), visible.Cut(gist, argumentsColumn))
 	}

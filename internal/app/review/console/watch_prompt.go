@@ -112,7 +112,7 @@ func (w *watcher) mayRetry(err error) bool {
 
 // decide votes on the request as it was shown, and returns errOvertaken for a lost race.
 func (w *watcher) decide(ctx context.Context, call *access.Request, d approval.Decision) error {
-	d.SeenEdits = &call.Edits
+	d.SeenEdits, d.SeenRevision = &call.Edits, &call.Revision
 	err := w.vote(ctx, call.ID, d)
 	if errors.Is(err, store.ErrEditedSince) {
 		return w.editedSince(call)

@@ -19,6 +19,7 @@ var csvColumns = []struct {
 	{"time", func(e store.Entry) string { return CSVTime(e.Time) }},
 	{"name", func(e store.Entry) string { return e.Name }},
 	{"caller", func(e store.Entry) string { return e.Caller }},
+	{"agent", func(e store.Entry) string { return e.Agent }},
 	{"run_id", func(e store.Entry) string { return e.RunID }},
 	{"tool", func(e store.Entry) string { return e.Tool }},
 	{"arguments", func(e store.Entry) string { return visible.JSON(e.Arguments) }},

@@ -75,6 +75,7 @@ func detail(e store.Entry) string {
 	add("result: ", visible.JSON(e.Result))
 	add("message: ", e.Message)
 	add("cause: ", e.Cause)
+	add("agent: ", e.Agent)
 	add("run: ", e.RunID)
 	return strings.Join(parts, "; ")
 }

@@ -28,7 +28,8 @@ type slackText struct {
 // formats nor searches for mentions. The top-level text, shown in alerts, is
 // always searched, so it has only the tool's name and how to open the request.
 func slackMessage(m notice) any {
-	headline := fmt.Sprintf("Approval needed: %s, asked by %s", visible.Text(m.Tool), visible.Text(m.Caller))
+	headline := fmt.Sprintf("Approval needed: %s, asked by %s", visible.Text(m.Tool),
+		visible.Text(visible.Caller(m.Caller, m.Agent)))
 	if m.Summary != "" {
 		headline += "\n" + visible.Text(m.Summary)
 	}

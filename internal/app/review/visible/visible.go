@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -81,4 +82,12 @@ func hidden(r rune) bool {
 	const brailleBlank = '\u2800'
 	return !unicode.IsPrint(r) || r == brailleBlank ||
 		r > unicode.MaxASCII && unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}
+
+// Caller words who made a call. The label of its worker is in quotes, because it is only the caller's claim.
+func Caller(name, agent string) string {
+	if agent == "" {
+		return name
+	}
+	return name + " as " + strconv.Quote(agent)
 }

@@ -38,6 +38,7 @@ const (
 		"customer":{"type":"string"},
 		"amount":{"type":"number","exclusiveMinimum":0,"description":"Amount in USD."},
 		"note":{"type":"string"},
+		"copies":{"enum":[1,2,3]},
 		"extra":{"type":"object","additionalProperties":true}}}`
 )
 

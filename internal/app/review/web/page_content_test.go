@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"math/big"
 	"strings"
 	"testing"
 	"time"
@@ -194,4 +195,37 @@ func pageTellsOfANewRequest(browser context.Context, t *testing.T) {
 	p.see("#notify", "Notifying me")
 	f.ask(`{"customer":"globex","amount":1}`)
 	p.until(`document.title === "(2) Approvals" && told.join() === "send_invoice, asked by billing-bot"`)
+}
+
+func pageKeepsAChoiceThatIsSpeltOtherwise(browser context.Context, t *testing.T) {
+	f := setup(t)
+	a := f.ask(`{"customer":"acme","amount":1,"copies":3.0}`)
+	p := f.open(browser, a)
+	p.click(bar, "Edit…")
+	p.retype("customer", "acme", "globex")
+	p.click(bar, "Approve edited")
+	contains(t, a.answer(), `"copies":3`, "globex")
+}
+
+func pageRefusesAVoteOnAnOlderBudget(browser context.Context, t *testing.T) {
+	f := setup(t, func(o *executor.Options) {
+		o.Budgets = []executor.Budget{{
+			Name: "calls", Max: big.NewRat(1, 1), Per: time.Hour, Over: &executor.Approvers{},
+			Amount: func(registry.Call) (*big.Rat, error) { return big.NewRat(1, 1), nil },
+		}}
+	})
+	first, second := f.ask(invoice), f.ask(`{"customer":"globex","amount":1}`)
+	p := f.open(browser, second)
+	f.blind.Store(true)
+	f.review(first.id, approval.Decision{Approved: true, DecidedBy: "cfo"})
+	first.answer()
+	f.review(second.id, approval.Decision{Approved: true, DecidedBy: "cfo"})
+	<-f.asked
+	p.click(bar, "Approve")
+	p.see(bar, "has changed since you saw it")
+	f.blind.Store(false)
+	p.see(second.card(), "which is over")
+	p.click(bar, "I have read it again")
+	p.click(bar, "Approve")
+	contains(t, second.answer(), "globex")
 }

@@ -20,6 +20,8 @@ func TestPage(t *testing.T) {
 		"keyboard":           pageWorksByKeyboard,
 		"double tap":         pageTakesNoDoubleTapForADecision,
 		"form":               pageEditsInAForm,
+		"choices":            pageKeepsAChoiceThatIsSpeltOtherwise,
+		"asked again":        pageRefusesAVoteOnAnOlderBudget,
 		"two reviewers":      pageServesTwoReviewersAtOnce,
 		"grant":              pageMakesAndEndsAGrant,
 		"several":            pageDecidesSeveralThatWereSeen,
@@ -221,9 +223,9 @@ func pageDecidesSeveralThatWereSeen(browser context.Context, t *testing.T) {
 	p.click(".list", "Review 3 together")
 	p.see(bar, "You have seen 1 of the 3")
 	p.until("!" + offered(bar, "Approve"))
-	p.click(bar, "Show the next")
-	p.click(bar, "Show the next")
-	p.until(offered(bar, "Approve 3"))
+	p.eval(`[1, 2, 3, 4, 5].forEach(() => ` + offered(bar, "Show the next") + `?.click())`)
+	p.lacks(bar, "Approve") // Clicks in a burst show only one.
+	p.until(offered(bar, "Show the next") + `?.click(), ` + offered(bar, "Approve 3"))
 
 	f.blind.Store(true)
 	f.review(agents[1].id, approval.Decision{DecidedBy: "audit"})

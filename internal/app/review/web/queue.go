@@ -25,6 +25,7 @@ type outline struct {
 	Name      string    `json:"name"`
 	Tool      string    `json:"tool"`
 	Caller    string    `json:"caller"`
+	Agent     string    `json:"agent,omitempty"`
 	RunID     string    `json:"run_id"`
 	Summary   string    `json:"summary,omitempty"`
 	Gist      string    `json:"gist,omitempty"`
@@ -40,7 +41,8 @@ type outline struct {
 func (x apiRequest) outline(c *calls.Call) outline {
 	o := outline{
 		ID: c.ID, Name: c.Name, Tool: c.Tool, Caller: c.Caller, RunID: c.RunID, Summary: c.Summary, Gist: c.Gist(),
-		CreatedAt: c.CreatedAt, Standing: string(c.State), People: people(c.Events), Mine: x.isNeededBy(c),
+		Agent: c.Agent, CreatedAt: c.CreatedAt, Standing: string(c.State),
+		People: people(c.Events), Mine: x.isNeededBy(c),
 	}
 	switch {
 	case c.Damaged:
@@ -132,12 +134,13 @@ func (a *api) listQueue(ctx context.Context, x apiRequest) (any, error) {
 }
 
 var historyColumns = []string{
-	"id", "asked", "name", "caller", "run_id", "tool", "summary", "arguments", "standing", "people",
+	"id", "asked", "name", "caller", "agent", "run_id", "tool", "summary", "arguments", "standing", "people",
 }
 
 func (o outline) cells() []string {
 	return []string{
-		o.ID, logtext.CSVTime(o.CreatedAt), o.Name, o.Caller, o.RunID, o.Tool, o.Summary, o.Gist, o.Standing, o.People,
+		o.ID, logtext.CSVTime(o.CreatedAt), o.Name, o.Caller, o.Agent, o.RunID, o.Tool,
+		o.Summary, o.Gist, o.Standing, o.People,
 	}
 }
 

@@ -125,6 +125,7 @@ func (a *api) approve(ctx context.Context, x apiRequest) (any, error) {
 		Reason          string          `json:"reason"`
 		EditedArguments json.RawMessage `json:"edited_arguments"`
 		Edits           *int            `json:"edits"`
+		Revision        *int            `json:"revision"`
 		Grant           json.RawMessage `json:"grant"`
 	}
 	return a.decide(ctx, x, &body, func(id string) (*store.Call, error) {
@@ -134,7 +135,7 @@ func (a *api) approve(ctx context.Context, x apiRequest) (any, error) {
 		}
 		d := approval.Decision{
 			Approved: true, Reason: body.Reason, EditedArguments: body.EditedArguments, SeenEdits: body.Edits,
-			Allow: allow,
+			SeenRevision: body.Revision, Allow: allow,
 		}
 		return a.Review(ctx, id, d.By(x.reviewer()))
 	})
@@ -142,8 +143,9 @@ func (a *api) approve(ctx context.Context, x apiRequest) (any, error) {
 
 func (a *api) deny(ctx context.Context, x apiRequest) (any, error) {
 	var body struct {
-		Reason string `json:"reason"`
-		Edits  *int   `json:"edits"`
+		Reason   string `json:"reason"`
+		Edits    *int   `json:"edits"`
+		Revision *int   `json:"revision"`
 		// Grant is read so that the store can say why a denial makes none.
 		Grant json.RawMessage `json:"grant"`
 	}
@@ -152,8 +154,8 @@ func (a *api) deny(ctx context.Context, x apiRequest) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		return a.Review(ctx, id,
-			approval.Decision{Reason: body.Reason, SeenEdits: body.Edits, Allow: allow}.By(x.reviewer()))
+		d := approval.Decision{Reason: body.Reason, SeenEdits: body.Edits, SeenRevision: body.Revision, Allow: allow}
+		return a.Review(ctx, id, d.By(x.reviewer()))
 	})
 }
 

@@ -24,6 +24,10 @@ function withKey(key, element) {
   return element;
 }
 
+/** @param {import("./types.js").ApprovalRequest} request */
+const wasLastEdited = ({ events }) =>
+  events?.findLast(({ kind }) => kind === "edited" || kind === "asked")?.kind === "edited";
+
 export class Actions {
   /** @type {Mode} */
   #mode = "";
@@ -95,18 +99,18 @@ export class Actions {
   }
 
   #render() {
-    const { request, seenEdits, failure } = this.#view;
-    const isUnseen = request.may_decide && seenEdits !== request.edits;
+    const { request, seenRevision, failure } = this.#view;
+    const isUnseen = request.may_decide && seenRevision !== request.revision;
     if (!this.#sending && (isUnseen || !request.may_decide)) this.#mode = "";
     let status = standing(request);
-    if (isUnseen) status = `${lastEditor(request)} has edited this request while you had it open. Read it again.`;
+    const change = wasLastEdited(request) ? `${lastEditor(request)} has edited this request` : "This was asked again";
+    if (isUnseen) status = `${change} while you had it open. Read it again.`;
     setText(this.#status, this.#sending ? "Sending…" : escapeHidden(cut(status, 2000)));
     setText(this.#failure, escapeHidden(failure));
     this.element.ariaBusy = String(this.#sending);
 
-    const { state, may_decide, may_grant, may_revoke, voted, events } = request;
-    const asks = events?.filter(({ kind }) => kind === "asked").length;
-    const layout = [this.#mode, isUnseen, state, may_decide, may_grant, may_revoke, voted, asks].join();
+    const { state, may_decide, may_grant, may_revoke, voted, revision } = request;
+    const layout = [this.#mode, isUnseen, state, may_decide, may_grant, may_revoke, voted, revision].join();
     if (layout === this.#layout) return;
     this.#layout = layout;
     const hadFocus =
@@ -126,8 +130,8 @@ export class Actions {
   }
 
   #acknowledgement() {
-    return decisive("I have read the edit", "", () => {
-      this.#view.seenEdits = this.#view.request.edits;
+    return decisive(`I have read ${wasLastEdited(this.#view.request) ? "the edit" : "it again"}`, "", () => {
+      this.#view.seenRevision = this.#view.request.revision;
       this.#open("");
     });
   }

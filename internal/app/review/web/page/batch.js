@@ -11,11 +11,12 @@ import { cut, escapeHidden } from "./text.js";
 const SEEN_AFTER_MS = 400;
 
 export class Batch {
-  /** @type {Map<RequestView, number>} Each with the count of edits at which it was seen. */
+  /** @type {Map<RequestView, number>} Each with the revision at which it was seen. */
   #seen = new Map();
   /** @type {Map<RequestView, HTMLElement>} */
   #notes = new Map();
   #sending = false;
+  #shownAt = -Infinity;
   #layout = "";
   #status = el("p", { role: "status", tabIndex: -1 });
   #buttons = el("div", { className: "buttons" });
@@ -53,8 +54,8 @@ export class Batch {
   /** @param {RequestView} view */
   #markSeen(view) {
     if (document.hidden) return;
-    view.seenEdits = view.request.edits;
-    this.#seen.set(view, view.seenEdits);
+    view.seenRevision = view.request.revision;
+    this.#seen.set(view, view.seenRevision);
     this.#render();
   }
 
@@ -63,10 +64,12 @@ export class Batch {
   }
 
   get #unseen() {
-    return this.#undecided.filter((view) => this.#seen.get(view) !== view.request.edits);
+    return this.#undecided.filter((view) => this.#seen.get(view) !== view.request.revision);
   }
 
   #showNextUnseen() {
+    if (performance.now() < this.#shownAt + SEEN_AFTER_MS) return; // A key that is held down shows nothing.
+    this.#shownAt = performance.now();
     const [next] = this.#unseen;
     next.element.scrollIntoView();
     this.#markSeen(next);

@@ -41,10 +41,7 @@ function choiceControl(choices, value) {
   const words = (/** @type {Json} */ choice) =>
     typeof choice === "string" ? escapeHidden(choice) : stringify(choice, null);
   const input = el("select", {}, ...choices.map((choice) => el("option", {}, words(choice))));
-  input.selectedIndex = Math.max(
-    0,
-    choices.findIndex((choice) => sameValue(choice, value)),
-  );
+  input.selectedIndex = choices.findIndex((choice) => sameValue(choice, value));
   return { input, read: () => choices[input.selectedIndex] };
 }
 
@@ -95,7 +92,11 @@ export function jsonControl(value) {
  */
 function controlFor(schema, value) {
   const choices = memberOf(schema, "enum") ?? (typeof value === "boolean" ? [true, false] : null);
-  if (Array.isArray(choices) && value !== null) return choiceControl(choices, value);
+  if (Array.isArray(choices) && value !== null) {
+    // A value that is spelt otherwise, or is wrong, stays until the reviewer changes it.
+    const isChoice = choices.some((choice) => sameValue(choice, value));
+    return choiceControl(isChoice ? choices : [value, ...choices], value);
+  }
   if (value instanceof Digits) return numberControl(value);
   return (typeof value === "string" && textControl(value)) || jsonControl(value);
 }

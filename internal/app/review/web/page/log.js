@@ -6,7 +6,7 @@ import { Listing, only } from "./listing.js";
 import { requestLink, viewLink } from "./route.js";
 import { me } from "./session.js";
 import { badge } from "./standing.js";
-import { cut, shown } from "./text.js";
+import { cut, shown, whoCalled } from "./text.js";
 import { took, when } from "./time.js";
 import { showFacts, showValue } from "./value.js";
 
@@ -33,9 +33,10 @@ function query(filters) {
 }
 
 /** @param {LogEntry} entry */
-function decision({ decision, decided_by, approved_by, unverified }) {
+function decision({ decision, decided_by, approved_by, unverified, grant }) {
   const names = approved_by?.join(", ") ?? decided_by;
-  return decision && `${decision}${names ? ` by ${names}` : ""}${unverified ? " (name unverified)" : ""}`;
+  const verb = grant && decision === "approved" ? `under grant ${grant}, approved` : decision;
+  return decision && `${verb}${names ? ` by ${names}` : ""}${unverified ? " (name unverified)" : ""}`;
 }
 
 /** @param {LogEntry} entry */
@@ -68,10 +69,10 @@ function showDetails(entry) {
 function row(entry) {
   const gist = entry.arguments === undefined ? "" : cut(stringify(entry.arguments, null), 160);
   const facts = [
-    entry.caller,
+    whoCalled(entry),
     !me.manifest && entry.name,
     decision(entry),
-    cut(entry.message ?? entry.cause ?? "", 200),
+    cut(entry.reason ?? entry.message ?? entry.cause ?? "", 200),
   ];
   const summary = el(
     "summary",

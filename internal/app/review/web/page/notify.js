@@ -2,7 +2,7 @@
 
 import { byId, setText } from "./dom.js";
 import { requestLink } from "./route.js";
-import { escapeHidden } from "./text.js";
+import { escapeHidden, whoCalled } from "./text.js";
 import { setting } from "./token.js";
 import { showNotice } from "./trouble.js";
 
@@ -28,7 +28,7 @@ export function notifyOf(newest) {
   newestSoFar = Math.max(made, newestSoFar ?? 0);
   if (!newest || !isNew || !isOn()) return;
   // It leaves the arguments out, since a locked screen may show it. The tag keeps several tabs to one.
-  const body = escapeHidden(`${newest.tool}, asked by ${newest.caller}`);
+  const body = escapeHidden(`${newest.tool}, asked by ${whoCalled(newest)}`);
   new Notification("Approval needed", { body, tag: newest.id }).onclick = () => {
     focus();
     location.hash = requestLink(newest.id);

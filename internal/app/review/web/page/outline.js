@@ -3,7 +3,7 @@
 import { el } from "./dom.js";
 import { me } from "./session.js";
 import { badge } from "./standing.js";
-import { shown } from "./text.js";
+import { shown, whoCalled } from "./text.js";
 import { when } from "./time.js";
 
 /** @import { Outline } from "./types.js" */
@@ -13,9 +13,15 @@ import { when } from "./time.js";
  * @param {(time: string) => string} wordTime
  */
 export function showOutline(request, wordTime) {
-  const { tool, caller, name, summary, gist, standing, needs, people, mine, created_at } = request;
+  const { tool, name, summary, gist, standing, needs, people, mine, created_at } = request;
   const isPending = standing === "pending";
-  const facts = [summary && tool, caller, !me.manifest && name, isPending && !mine && `needs ${needs}`, people];
+  const facts = [
+    summary && tool,
+    whoCalled(request),
+    !me.manifest && name,
+    isPending && !mine && `needs ${needs}`,
+    people,
+  ];
   return [
     el(
       "span",

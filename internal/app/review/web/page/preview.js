@@ -45,16 +45,21 @@ function showContent({ format, content, error }) {
 export const panel = (title, aside, content) =>
   el("section", { className: "panel" }, el("h3", {}, title, aside && el("small", {}, aside)), content);
 
-/** @param {Preview} preview */
-export function showPreview(preview) {
+/**
+ * @param {Preview} preview
+ * @param {boolean} isOfAnEdit
+ */
+export function showPreview(preview, isOfAnEdit) {
   const { size, element } = showContent(preview);
   const bound = preview.recheck && !preview.error ? "checked again before it runs" : "";
   const section = panel("Preview", [size, bound].filter(Boolean).join(" · "), element);
   section.classList.add("preview");
-  if (preview.truncated) {
-    element.before(
-      el("p", { className: "warning" }, "This preview is cut short, so the call does more than it shows."),
-    );
-  }
+  const warnings = [
+    preview.truncated && "This preview is cut short, so the call does more than it shows.",
+    preview.content?.includes("[redacted]") && "Parts of this preview are masked. The arguments are whole.",
+    preview.error && preview.recheck && "Without a preview, nothing checks that things are as they were when it runs.",
+    isOfAnEdit && "This preview was made after the edit, so its editor decided without it.",
+  ];
+  element.before(...warnings.flatMap((text) => (text ? [el("p", { className: "warning" }, text)] : [])));
   return section;
 }

@@ -7,7 +7,7 @@ import { panel, showPreview } from "./preview.js";
 import { viewLink } from "./route.js";
 import { me } from "./session.js";
 import { badge, label, lastEditor, showNeeds, warnings } from "./standing.js";
-import { shown } from "./text.js";
+import { shown, whoCalled } from "./text.js";
 import { span, until } from "./time.js";
 import { showTimeline } from "./timeline.js";
 import { showFacts, showValue } from "./value.js";
@@ -40,7 +40,7 @@ function showEffect({ preview, effect, edits, state, tool }) {
   const isComing = !effect && edits > 0 && (state === "pending" || state === "approved");
   return [
     isComing && el("p", { className: "warning" }, "This edit gets its preview and effect when the agent next calls."),
-    preview && showPreview(preview),
+    preview && showPreview(preview, edits > 0),
     effect && effect !== tool && panel("Effect", "", foldText(effect, "literal")),
   ];
 }
@@ -84,8 +84,8 @@ export class RequestView {
   constructor(request) {
     const { head, about, needs, effect, result, past } = this.#parts;
     this.request = request;
-    /** The count of edits that the reviewer has knowingly been shown. */
-    this.seenEdits = request.edits;
+    /** The revision that the reviewer has knowingly been shown. */
+    this.seenRevision = request.revision;
     this.element = el(
       "article",
       { tabIndex: -1 },
@@ -104,7 +104,7 @@ export class RequestView {
 
   /** Whether the reviewer's approval would count. */
   get mayApprove() {
-    return this.request.may_decide && !this.request.voted && this.seenEdits === this.request.edits;
+    return this.request.may_decide && !this.request.voted && this.seenRevision === this.request.revision;
   }
 
   async refresh() {
@@ -149,7 +149,7 @@ export class RequestView {
    * @returns {Promise<Refusal | null>}
    */
   async send(verb, members = {}) {
-    const body = verb === "revoke" ? members : { edits: String(this.seenEdits), ...members };
+    const body = verb === "revoke" ? members : { revision: String(this.seenRevision), ...members };
     const text = `{${Object.entries(body)
       .map(([key, json]) => `"${key}":${json}`)
       .join(",")}}`;
@@ -157,13 +157,13 @@ export class RequestView {
     try {
       const after = await post(`${requestPath(this.request.id)}/${verb}`, text);
       const isEdited = after.edits !== this.request.edits;
-      this.seenEdits = after.edits;
+      if (isEdited) this.seenRevision++; // The reviewer knows their own edit, but not what else has happened.
       this.#show(isEdited ? after : this.#completed(after), isEdited);
       return null;
     } catch (error) {
       const refusal = asRefusal(error);
       this.#inDoubt = refusal.inDoubt ? this.request : null;
-      this.failure = `${refusal.inDoubt ? "Not confirmed" : "Not recorded"}: ${refusal.message}.`;
+      this.failure = `${refusal.inDoubt ? "Not confirmed" : "Not recorded"}: ${refusal.message.replace(/\.$/, "")}.`;
       return refusal;
     } finally {
       this.#steps++;
@@ -184,7 +184,7 @@ export class RequestView {
       fill(effect, ...showEffect(request));
       fill(this.argumentsSlot, showArguments(request));
     }
-    const origin = [`asked by ${request.caller}`, !me.manifest && `in ${request.name}`].filter(Boolean).join(" ");
+    const origin = [`asked by ${whoCalled(request)}`, !me.manifest && `in ${request.name}`].filter(Boolean).join(" ");
     fill(
       head,
       el("h2", {}, shown(request.summary || request.tool || "A damaged request")),

@@ -55,3 +55,9 @@ export const cut = (text, length) => (text.length > length ? `${text.slice(0, bo
  * @param {string} noun
  */
 export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+/**
+ * Words who made a call. The label of its worker is in quotes, because it is only the caller's claim.
+ * @param {{caller: string, agent?: string}} call
+ */
+export const whoCalled = ({ caller, agent }) => (agent ? `${caller} as ${JSON.stringify(agent)}` : caller);

@@ -9,6 +9,7 @@
  * @property {string} run_id
  * @property {string} name The manifest's.
  * @property {string} caller
+ * @property {string} [agent]
  * @property {string} tool
  * @property {string} [description]
  * @property {string} [summary]
@@ -17,6 +18,7 @@
  * @property {Json} arguments
  * @property {Json} [edited_arguments]
  * @property {number} edits
+ * @property {number} revision
  * @property {Json} [schema]
  * @property {"pending"|"approved"|"running"|"unknown"|"done"|"denied"|"revoked"|"expired"} state
  * @property {boolean} inbox
@@ -74,6 +76,7 @@
  * @property {string} name
  * @property {string} tool
  * @property {string} caller
+ * @property {string} [agent]
  * @property {string} [summary]
  * @property {string} [gist]
  * @property {string} created_at
@@ -109,6 +112,7 @@
  * @property {string} call_id
  * @property {string} run_id
  * @property {string} caller
+ * @property {string} [agent]
  * @property {string} tool
  * @property {string} outcome
  * @property {number} duration_ms
