@@ -62,7 +62,7 @@ func (r Result) String() string {
 	return r.Text
 }
 
-// ErrOutcomeUnknown, in a handler's error, says that the tool started and that its end cannot be
+// ErrOutcomeUnknown is for a handler to return, or wrap, if its tool started and its end cannot be
 // learnt. A confirmed call is then not repeated until a reviewer has cleared it.
 var ErrOutcomeUnknown = errors.New("the tool's end is not known")
 

@@ -11,6 +11,10 @@ func (b *bench) guard(ctx context.Context) (*table, error) {
 	if _, err := command(ctx, "../..", "make", ".venv/installed"); err != nil {
 		return nil, err
 	}
+	// pip does this for an installed package, but not for one that is used from its source.
+	if _, err := command(ctx, "../..", ".venv/bin/python", "-m", "compileall", "python/src"); err != nil {
+		return nil, err
+	}
 	t := newTable("20 tools", "`guard`", "FastMCP and `MCPToolkit`", "Ratio")
 	for _, kind := range []string{"toolkits", "functions"} {
 		var ready, call [2][]float64
@@ -26,7 +30,7 @@ func (b *bench) guard(ctx context.Context) (*table, error) {
 		add := func(what string, ms [2][]float64) {
 			ours, theirs := median(ms[0]), median(ms[1])
 			t.add(kind+": "+what, fmt.Sprintf("%.3g", ours), fmt.Sprintf("%.4g", theirs),
-				fmt.Sprintf("%.2f", ours/theirs))
+				fmt.Sprintf("%.3f", ours/theirs))
 		}
 		add("ready, ms", ready)
 		add("a call, ms", call)
