@@ -59,40 +59,46 @@ func showableText(content string, most int, mask func(string) string) (_ string,
 	return jsoncut.Prefix(shown, most-len(mark)) + mark, true
 }
 
-// base64Line is a line of a diff that may be from the body of a key.
-var base64Line = regexp.MustCompile(`^([-+ ]\s*)([A-Za-z0-9+/]+=*)(\s*)$`)
+// These find the body of a key: between its first and last lines, or in a hunk that lacks them.
+var (
+	keyBodyInBlock = regexp.MustCompile(`[A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]+=+`)
+	keyBodyAlone   = regexp.MustCompile(`[A-Za-z0-9+/]{60,}=*`)
+)
 
-// minKeyLine is below the 64 characters at which keys are wrapped, and above the length of a commit's id.
-const minKeyLine = 60
-
-// redactDiff masks each line by itself, so that no line that a call adds can hide those after it. A hunk
-// may lack a key's first line, so what looks like a key's body is masked as if it had that.
+// redactDiff masks each line by itself, so that no line that a call adds can hide those after it.
 func (p *plan) redactDiff(diff string) string {
 	if !p.redacts {
 		return diff
 	}
-	var masked strings.Builder
-	inKey := false
-	for line := range strings.Lines(diff) {
-		parts := base64Line.FindStringSubmatch(line)
-		inKey = parts != nil && (inKey || len(parts[2]) >= minKeyLine)
-		if inKey {
-			asKey := "-----BEGIN PRIVATE KEY-----\n" + parts[2] + "\n-----END PRIVATE KEY-----"
-			if !strings.Contains(p.redact("", asKey), parts[2]) {
-				line = parts[1] + "[redacted]" + parts[3]
-			}
+	lines := strings.Split(diff, "\n")
+	inKey, afterBody := false, false
+	for i, line := range lines {
+		sign := ""
+		if strings.HasPrefix(line, "+") || strings.HasPrefix(line, "-") { // A mask must not take the sign with it.
+			sign, line = line[:1], line[1:]
 		}
-		text, hasEnd := strings.CutSuffix(line, "\n")
-		if strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-") { // A mask must not take the sign with it.
-			masked.WriteByte(text[0])
-			text = text[1:]
+		body := keyBodyAlone
+		if inKey || afterBody {
+			body = keyBodyInBlock
 		}
-		masked.WriteString(p.redact("", text))
-		if hasEnd {
-			masked.WriteByte('\n')
+		masked := body.ReplaceAllStringFunc(line, p.redactKeyBody)
+		afterBody = masked != line
+		if strings.Contains(line, "-----BEGIN ") || strings.Contains(line, "-----END ") {
+			inKey = strings.Contains(line, "PRIVATE KEY") && !strings.Contains(line, "-----END ")
 		}
+		lines[i] = sign + p.redact("", masked)
 	}
-	return masked.String()
+	return strings.Join(lines, "\n")
+}
+
+// redactKeyBody masks text that may be a part of a key, if the rules would mask a whole one.
+func (p *plan) redactKeyBody(text string) string {
+	isMixedCase := text != strings.ToLower(text) && text != strings.ToUpper(text) // A digest is not.
+	asKey := "-----BEGIN PRIVATE KEY-----\n" + text + "\n-----END PRIVATE KEY-----"
+	if isMixedCase && !strings.Contains(p.redact("", asKey), text) {
+		return "[redacted]"
+	}
+	return text
 }
 
 // announced returns a request as it may be sent to a chat or a webhook: redacted like the log, and brief.

@@ -102,9 +102,12 @@ func TestAPreview(t *testing.T) {
 		key := regexp.MustCompile(`(?s)-----BEGIN.*?(END PRIVATE KEY-----|$)`)
 		r.Guards = []executor.Guard{{Redact: func(_, text string) string { return key.ReplaceAllString(text, "*") }}}
 		r.Previews[0].Format = approval.DiffFormat
-		w.state.Store(" " + strings.Repeat("k3Y+", 16) + "\n a2V5==\n+# -----BEGIN PRIVATE KEY-----\n+rm -r data\n")
+		body, short := strings.Repeat("k3Y+", 16), strings.Repeat("k3Y+", 5)
+		w.state.Store(" # " + body + "\n a2V5==\n+reboot\n+# -----BEGIN PRIVATE KEY-----\n+'" + short +
+			"'\n+rm -r data\n")
 		r.pending(r.start(), pay(five))
-		equal(r.t, "preview", r.latest().Preview.Content, " [redacted]\n [redacted]\n+# *\n+rm -r data\n "+five)
+		equal(r.t, "preview", r.latest().Preview.Content,
+			" # [redacted]\n [redacted]\n+reboot\n+# *\n+'[redacted]'\n+rm -r data\n "+five)
 	})
 	previewScenario(t, "is not announced if an argument is masked", func(r *rig, _ *world) {
 		told := make(chan approval.Request, 1)

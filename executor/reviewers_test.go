@@ -135,17 +135,18 @@ func TestOnlyTheRightPeopleDecide(t *testing.T) {
 		equal(t, "state", r.vote(s, id, cfo), store.Pending)
 	})
 	financeScenario(t, "and no program is asked in their place", func(t *testing.T, r *rig) {
-		var told []string
-		r.Port = &approval.Inbox{First: approval.Func(func(context.Context, approval.Request) (approval.Decision,
-			error) {
+		told := make(chan string, len(r.Confirms))
+		program := func(context.Context, approval.Request) (approval.Decision, error) {
 			t.Error("the program was asked")
 			return cfo, nil
-		})}
+		}
+		r.Port = &approval.Inbox{First: approval.Func(program)}
 		for i, rule := range r.Confirms {
-			r.Confirms[i].Notify = func(context.Context, approval.Request) { told = append(told, rule.Name) }
+			r.Confirms[i].Notify = func(context.Context, approval.Request) { told <- rule.Name }
 		}
 		r.pending(r.start(), pay(amount(150)))
-		equal(t, "told", told, []string{"above 100"})
+		equal(t, "told", <-told, "above 100")
+		equal(t, "others told", len(told), 0)
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -85,6 +86,11 @@ func allocatedBy(work func()) uint64 {
 	return after.TotalAlloc - before.TotalAlloc
 }
 
+func hasRaceDetector() bool {
+	build, _ := debug.ReadBuildInfo()
+	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 // What is allocated bounds the peak, whenever the collector runs.
 func TestLargeCallsCostInProportion(t *testing.T) {
 	const size = 1 << 20
@@ -99,6 +105,9 @@ func TestLargeCallsCostInProportion(t *testing.T) {
 		budget := uint64(3)
 		if c.keyed {
 			budget = 20 // The keys are checked for duplicates, and sorted.
+		}
+		if hasRaceDetector() { // With it, growing a slice allocates twice.
+			budget *= 2
 		}
 		if allocated := allocatedBy(func() { prepared.Canonical() }); allocated > size*budget {
 			t.Errorf("%s: Canonical allocated %d bytes for each one, want at most %d", name, allocated/size, budget)

@@ -68,7 +68,7 @@ func (l *logFlags) addTo(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&l.Name, "name", "", "only the calls of the manifest with this name")
 	flags.StringVar(&l.Tool, "tool", "", "only calls of this tool, or of those that fit a glob such as 'send_*'")
-	flags.StringVar(&l.Caller, "caller", "", "only this agent's calls")
+	flags.StringVar(&l.Caller, "caller", "", "only this caller's calls; --search finds a worker's label")
 	flags.StringVar(&l.RunID, "run-id", "", "only this run's calls; the start of the id will do")
 	flags.StringVar(&l.CallID, "call-id", "", "only this call; the start of the id will do")
 	flags.StringVar(&l.Outcome, "outcome", "", "only this outcome, such as ok or approved, or failed for any failure")

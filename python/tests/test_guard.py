@@ -4,12 +4,14 @@ import asyncio
 import contextvars
 import datetime
 import json
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from camel.toolkits import FileToolkit, FunctionTool, MathToolkit, TerminalToolkit
+from camel.toolkits import FileToolkit, FunctionTool, MathToolkit, MCPToolkit, TerminalToolkit
 from camel.toolkits.base import RegisteredAgentToolkit
+from camel.utils.tool_result import ToolResult
 from pydantic import BaseModel, field_validator
 
 from harness.model import error_of, results, script
@@ -182,6 +184,50 @@ def test_an_object_does_not_get_past_redaction_or_the_cut(project, guarded):
     tool = guarded([give], manifest=project.manifest)[0]
     assert tool(sku="ana@example.com") == "sku='[redacted]' note=None count=1"
     assert len(tool(sku="x" * 5000)) < 1000
+
+
+def test_a_value_that_is_not_all_json_is_masked_by_its_names(project, guarded):
+    def give():
+        return {"day": datetime.date.min, "api_key": ["hunter2hunter2"], 1: float("nan")}
+
+    def look():
+        return ToolResult("ana@example.com", ["data:image/png;base64,AA=="])
+
+    project.configure(rules=[{"redact": ["secret", "email"]}])
+    first, second = guarded([give, look], manifest=project.manifest)[:2]
+    assert first() == {"day": "datetime.date(1, 1, 1)", "api_key": ["[redacted]"], "1": "nan"}
+    assert vars(second()) == {"text": "[redacted]", "images": ["data:image/png;base64,AA=="]}
+
+
+def test_the_tools_of_mcp_toolkit_keep_their_optionals(project, guarded):
+    async def main():
+        async with MCPToolkit(config_dict={"mcpServers": {"shop": server}}) as toolkit:
+            tools = {tool.get_function_name(): tool for tool in guarded(toolkit)}
+            return await tools["echo"].async_call(a=1, b=None)
+
+    program = (
+        "from mcp.server.fastmcp import FastMCP\n"
+        "def echo(a: int, b: int = 7): return f'{a} {b}'\n"
+        "server = FastMCP(); server.add_tool(echo); server.run()"
+    )
+    server = {"command": sys.executable, "args": ["-c", program]}
+    assert asyncio.run(main()) == "1 7"
+
+
+def test_a_clone_never_works_in_a_folder_that_reviewers_are_not_shown(guarded, model):
+    class Folder:
+        def __init__(self, path):
+            self.working_directory = path
+
+        def where(self):
+            return self.working_directory
+
+        def clone_for_new_session(self, new_session_id):
+            return Folder("/other")
+
+    with pytest.warns(UserWarning, match="clones share one Folder"):
+        clone = model.agent(guarded(Folder("/shown").where)).clone()
+    assert results(clone.step(script(("where", {})))) == ["/shown"]
 
 
 def test_a_models_own_validator_tells_the_model(guarded):

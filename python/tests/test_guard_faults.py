@@ -1,6 +1,7 @@
 """Guarded functions that misbehave, and programs that die."""
 
 import asyncio
+import json
 import os
 import signal
 import subprocess
@@ -111,6 +112,24 @@ def test_a_function_that_outlasts_the_wait_runs_once(project, guarded, confirm):
     release.clear()
     threading.Timer(2.5, release.set).start()
     assert (tool(), runs) == ("done", [1, 1])
+
+
+def test_closing_in_a_loop_does_not_wait_for_a_function_that_needs_it(project, guarded):
+    async def slow(event: str):
+        await events[event].wait()
+
+    async def main():
+        with guarded([slow], **options) as tools:
+            assert error_of(await tools[0].async_call(event="never"))["kind"] == "tool-running"
+        async with guarded([slow], **options) as tools:
+            assert error_of(await tools[0].async_call(event="soon"))["kind"] == "tool-running"
+            asyncio.get_running_loop().call_later(0.1, events["soon"].set)
+
+    events = {"never": asyncio.Event(), "soon": asyncio.Event()}
+    options = {"confirm": ["slow"], "approval": lambda _: True, "timeout": 2}
+    asyncio.run(main())
+    ends = [json.loads(line)["outcome"] for line in project.cli("log", "--json").splitlines()]
+    assert [end for end in ends if end != "approved"] == ["tool-failed", "ok"]
 
 
 PROGRAM = """

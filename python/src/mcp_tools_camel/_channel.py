@@ -3,6 +3,7 @@
 The other end, and the protocol, are in internal/app/backend/parent.
 """
 
+import asyncio
 import contextlib
 import json
 import os
@@ -24,6 +25,7 @@ class Job:
         self.message = message
         self.cancelled = threading.Event()
         self.on_cancel: Callable[[], object] = lambda: None
+        self.loop: asyncio.AbstractEventLoop | None = None
         self._channel = channel
 
     def answer(self, **fields: Any) -> None:
@@ -62,6 +64,13 @@ class Channel:
         """Send the answer to a job, unless that has had one or was cancelled."""
         if self._jobs.pop(job.message["id"], None):
             self._write(line)
+
+    def stop_jobs_on(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Cancel the jobs that need a loop which is about to block until they have ended."""
+        for job in list(self._jobs.values()):
+            if job.loop is loop and "function" in job.message:
+                job.answer(failure="it was cancelled, because its loop closed the server")
+                job.on_cancel()
 
     def close(self) -> None:
         """Release the channel, once the child has ended."""

@@ -12,6 +12,7 @@ from camel.toolkits import FunctionTool
 from camel.toolkits.base import RegisteredAgentToolkit
 
 from ._errors import ToolUsageError
+from ._guarded import folder_of
 from ._rpc import JSONObject
 from ._server import CallOptions, Server
 
@@ -123,7 +124,16 @@ class MCPToolsToolkit(RegisteredAgentToolkit):
         message = f"Parameter description is missing for the function '({names})'"
         warnings.filterwarnings("ignore", message, UserWarning)
         clone = getattr(self._original, "clone_for_new_session", None)
-        return type(self)(clone(new_session_id) if clone else self._original, self)
+        toolkit = clone(new_session_id) if clone else self._original
+        if folder_of(toolkit) != folder_of(self._original):
+            # Reviewers are shown the original's folder, so calls must land there.
+            warnings.warn(
+                f"clones share one {type(toolkit).__name__}, since its own clone would work in "
+                "another folder; call guard for each agent instead",
+                stacklevel=2,
+            )
+            toolkit = self._original
+        return type(self)(toolkit, self)
 
     def register_agent(self, agent: ChatAgent) -> None:
         if self._cloned_from is None:

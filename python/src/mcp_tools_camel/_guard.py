@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 import sys
 from collections import Counter
@@ -38,6 +39,13 @@ class GuardedTools(list["FunctionTool"]):
 
     def __exit__(self, *exc_info: object) -> None:
         self.close()
+
+    async def __aenter__(self) -> GuardedTools:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        # The loop goes on meanwhile, so that async functions that have started can end.
+        await asyncio.to_thread(self.close)
 
 
 def guard(

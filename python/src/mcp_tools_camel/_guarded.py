@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import inspect
 import json
@@ -95,11 +96,8 @@ class Guarded:
         place = f"{owner.__module__}.{getattr(owner, '__qualname__', self.name)}"
         if self.toolkit is not None:
             place += f".{self._func.__name__}"
-        for attribute in _FOLDER_ATTRIBUTES:
-            folder = getattr(self.toolkit, attribute, None)
-            if isinstance(folder, str | os.PathLike):
-                return f"{place} in {os.path.abspath(folder)}"
-        return place
+        folder = folder_of(self.toolkit)
+        return f"{place} in {folder}" if folder else place
 
     def _input_schema(self) -> JSONObject:
         """Undo CAMEL's strict rewrite, which makes every default a required null."""
@@ -117,18 +115,30 @@ class Guarded:
         return schema
 
 
+def folder_of(toolkit: Any) -> str | None:
+    """Return the folder that a toolkit works in, if it says."""
+    for attribute in _FOLDER_ATTRIBUTES:
+        folder = getattr(toolkit, attribute, None)
+        if isinstance(folder, str | os.PathLike):
+            return str(os.path.abspath(folder))
+    return None
+
+
 def _restore_default(node: JSONObject, default: Any, annotation: Any) -> None:
     if node.get("type") == ["null"]:  # That is what CAMEL makes of a value of any type.
         del node["type"]
-    if default is not None and type(None) not in typing.get_args(annotation):
+    # Where None is the default, the server reads a null that the schema lacks as left out.
+    if default is None or type(None) not in typing.get_args(annotation):
         if isinstance(node.get("type"), list):
             node["type"] = [name for name in node["type"] if name != "null"]
         if "anyOf" in node:
             node["anyOf"] = [choice for choice in node["anyOf"] if choice != {"type": "null"}]
     # The server fills a default in, so only one that JSON keeps as it is may be declared.
-    is_finite = type(default) is float and abs(default) < float("inf")
-    if default is None or is_finite or type(default) in (str, int, bool):
-        node["default"] = default
+    # None is not, since MCPToolkit's functions claim it for every optional.
+    with contextlib.suppress(TypeError, ValueError):
+        is_kept = repr(json.loads(json.dumps(default, allow_nan=False))) == repr(default)
+        if is_kept and default is not None:
+            node["default"] = default
 
 
 def _tell_default(field: Any) -> None:

@@ -66,6 +66,8 @@ class LoopThread:
         task = asyncio.current_task()
         assert task is not None
         self._tasks.add(task)
+        # After an interrupt nobody asks for the outcome, of which asyncio would complain.
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())
         try:
             return await work()
         except asyncio.CancelledError:

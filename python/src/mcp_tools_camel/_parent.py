@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import json
+import math
 import weakref
 from collections import deque
 from typing import TYPE_CHECKING, Any
@@ -77,14 +79,24 @@ class Parent:
         assert port is not None
 
         def deliver(decision: Any) -> None:
+            if not isinstance(decision, bool | dict):
+                given = type(decision).__name__
+                raise TypeError(f"approval= must return True, False or a dict, not {given}")
             job.answer(json={"approved": decision} if isinstance(decision, bool) else decision)
 
         waiter.run_aside(job, lambda: port(job), deliver)
 
+    def _for_preview(self, name: str, previewed: Guarded | None) -> Guarded:
+        """Return a function, in the same clone of its toolkit as the one whose preview it makes."""
+        function = self.functions[name]
+        if previewed and function.toolkit is self.functions[previewed.name].toolkit:
+            return function.in_toolkit(previewed.toolkit)
+        return function
+
     def _run(self, job: Job, call: FunctionCall) -> None:
         name = job.message["function"]
         own = call.own if call.own and call.own.name == name else None
-        function = own or self.functions[name]  # Another function makes the call's preview.
+        function = own or self._for_preview(name, call.own)
 
         def deliver(value: Any) -> None:
             sent = _as_answer(value)
@@ -96,10 +108,21 @@ class Parent:
 
 
 def _as_answer(value: Any) -> JSONObject:
-    """Return a value as JSON or, as CAMEL would show it to the model, as text."""
-    if not isinstance(value, str):
-        try:
-            return {"json": json.loads(json.dumps(value, allow_nan=False))}
-        except (TypeError, ValueError, RecursionError):
-            pass
+    """Return all that CAMEL would show the model of a value, as JSON if it has that shape."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if not isinstance(plain := _as_json(value), str):
+            return {"json": plain}
     return {"text": str(value)}
+
+
+def _as_json(value: Any) -> Any:
+    """Keep the structure, in which rules find secrets by name, and put other objects as text."""
+    if isinstance(value, list | tuple):
+        return [_as_json(item) for item in value]
+    if isinstance(value, dict):
+        members = {k if type(k) is str else repr(k): _as_json(v) for k, v in value.items()}
+        if len(members) < len(value):
+            raise ValueError("two keys read alike")
+        return members
+    is_finite = type(value) is float and math.isfinite(value)
+    return value if value is None or is_finite or type(value) in (str, int, bool) else repr(value)

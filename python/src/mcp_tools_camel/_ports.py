@@ -75,6 +75,7 @@ def _read_answer(question: str, withdrawn: threading.Event) -> str:
             if select.select([terminal], [], [], _SECONDS_BETWEEN_LOOKS)[0]:
                 more = os.read(terminal, 4096)
                 if not more:
+                    print(file=screen)
                     return ""
                 typed += more
         return typed.decode(errors="replace")

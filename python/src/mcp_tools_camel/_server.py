@@ -117,6 +117,9 @@ class Server:
     def close(self) -> None:
         """Fail the calls in progress and disconnect. A stdio child has ended on return."""
         atexit.unregister(self.close)
+        if self._parent:
+            with contextlib.suppress(RuntimeError):  # This thread runs no loop.
+                self._parent.channel.stop_jobs_on(asyncio.get_running_loop())
         self._loop.close(self._transport.close)
 
     def __enter__(self) -> Server:
@@ -185,7 +188,14 @@ class Server:
 
 
 def _value(options: CallOptions, call: FunctionCall, result: JSONObject) -> Any:
-    return call.value if call.is_unchanged(result) else value_with_media(result, options.media)
+    if call.is_unchanged(result):
+        return call.value
+    from camel.utils.tool_result import ToolResult
+
+    value = value_with_media(result, options.media)
+    if isinstance(call.value, ToolResult) and not result.get("isError"):
+        return ToolResult(str(value), call.value.images)  # The server saw only its text.
+    return value
 
 
 def serve_flags(

@@ -79,6 +79,7 @@ class Waiter:
                 self._report(job, error)
 
         loop = self._loop if self._loop and self._loop.is_running() else _spare_loop(self._thread)
+        job.loop = loop
         job.on_cancel = asyncio.run_coroutine_threadsafe(finish(), loop).cancel
         if job.cancelled.is_set():
             job.on_cancel()

@@ -225,7 +225,7 @@ func pageDecidesSeveralThatWereSeen(browser context.Context, t *testing.T) {
 	p.until("!" + offered(bar, "Approve"))
 	p.eval(`[1, 2, 3, 4, 5].forEach(() => ` + offered(bar, "Show the next") + `?.click())`)
 	p.lacks(bar, "Approve") // Clicks in a burst show only one.
-	p.until(offered(bar, "Show the next") + `?.click(), ` + offered(bar, "Approve 3"))
+	p.until(offered(bar, "Show the next") + `?.click() ?? ` + offered(bar, "Approve 3"))
 
 	f.blind.Store(true)
 	f.review(agents[1].id, approval.Decision{DecidedBy: "audit"})
