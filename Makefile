@@ -4,6 +4,7 @@ PYTHON  ?= python3
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 BUILD   := go build -ldflags '-s -w -X main.version=$(VERSION)'
 # RACE=1 runs the Go tests under the race detector, which needs a C compiler.
+# It gets one processor: Go 1.26 crashes if two fire a due timer of one synctest bubble at once (golang/go#78156).
 RACE    ?= 0
 
 # One set of build settings, so that everything shares one build cache.
@@ -29,7 +30,7 @@ test: test-go test-python
 # go test shows a skip only with -v, so tests note theirs in a file.
 test-go: build
 	@mkdir -p .tools && : > .tools/skipped
-	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race,go test) -count=1 ./...
+	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race -cpu 1,go test) -count=1 ./...
 	go test -C e2e/bench -count=1 .
 	go test -C e2e/apicheck -count=1 .
 	@sort -u .tools/skipped

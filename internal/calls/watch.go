@@ -118,12 +118,14 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 	if len(ids) == 0 {
 		return false
 	}
-	defer func() {
-		select {
-		case <-time.After(min(time.Second, time.Duration(len(ids)/pollRows)*pollInterval)):
-		case <-ctx.Done():
-		}
-	}()
+	if pause := min(time.Second, time.Duration(len(ids)/pollRows)*pollInterval); pause > 0 {
+		defer func() {
+			select {
+			case <-time.After(pause):
+			case <-ctx.Done():
+			}
+		}()
+	}
 	rows, _ := w.store.db.Calls(ctx, storage.Query{IDs: ids, Detail: storage.ColumnsOnly})
 
 	var changed []string
