@@ -86,6 +86,7 @@ func allocatedBy(work func()) uint64 {
 	return after.TotalAlloc - before.TotalAlloc
 }
 
+// hasRaceDetector reports a build in which growing a slice allocates twice.
 func hasRaceDetector() bool {
 	build, _ := debug.ReadBuildInfo()
 	return slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
@@ -96,6 +97,9 @@ func TestLargeCallsCostInProportion(t *testing.T) {
 	const size = 1 << 20
 	for name, c := range largeCalls {
 		s, arguments := c.build(t, size)
+		if hasRaceDetector() {
+			c.budget += c.budget / 5
+		}
 		var prepared schema.Arguments
 		var err error
 		allocated := allocatedBy(func() { prepared, err = s.Prepare(arguments) })
@@ -106,7 +110,7 @@ func TestLargeCallsCostInProportion(t *testing.T) {
 		if c.keyed {
 			budget = 20 // The keys are checked for duplicates, and sorted.
 		}
-		if hasRaceDetector() { // With it, growing a slice allocates twice.
+		if hasRaceDetector() {
 			budget *= 2
 		}
 		if allocated := allocatedBy(func() { prepared.Canonical() }); allocated > size*budget {

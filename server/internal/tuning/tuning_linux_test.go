@@ -21,6 +21,9 @@ func TestGCPercentBoundsTheHeadroom(t *testing.T) {
 	}
 }
 
+// processorsAtStart is what a child gets too, whatever -cpu says.
+var processorsAtStart = runtime.GOMAXPROCS(0)
+
 // Tuning cannot be undone, so each case runs in a process of its own.
 func TestStdio(t *testing.T) {
 	if os.Getenv("TUNE_CHILD") != "" {
@@ -40,7 +43,7 @@ func TestStdio(t *testing.T) {
 		},
 		"no pipe": {
 			nil, nil,
-			fmt.Sprintf("input= blocking=true one=%t gogc=400 stack=16384 large=100", runtime.GOMAXPROCS(0) == 1),
+			fmt.Sprintf("input= blocking=true one=%t gogc=400 stack=16384 large=100", processorsAtStart == 1),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
