@@ -61,6 +61,7 @@ var layers = [][]string{
 	{"internal/proc"},
 	{"internal/redact", "internal/jsoncut"},
 	{"internal/glob", "internal/plainjson", "internal/signature", "internal/stoppable", "internal/suggest"},
+	{"internal/retryafter"},
 }
 
 func layerOf(pkg string) int {

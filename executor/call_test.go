@@ -140,6 +140,32 @@ func TestRetries(t *testing.T) {
 		r.call(r.start(), pay(five)).fails(executor.ToolError)
 		r.ran(five)
 	})
+	retried("wait as long as a deliberate error asks", func(t *testing.T, r *rig) {
+		r.AnswerWithin, r.Spec.Timeout = executor.HoldOpen, time.Second
+		r.returns(registry.Result{}, registry.RetryAfter(registry.Errorf("Slow down."), 20*time.Second))
+		a := r.call(r.start(), pay(five)).fails(executor.ToolError, "Slow down.").within(41 * time.Second)
+		equal(t, "waited", a.took >= 40*time.Second, true)
+		r.ran(five, five, five)
+	})
+	retried("do not wait beyond the bound", func(_ *testing.T, r *rig) {
+		r.returns(registry.Result{}, registry.RetryAfter(errors.New("down"), registry.MaxRetryAfter+1))
+		r.call(r.start(), pay(five)).fails(executor.ToolFailed).within(0)
+		r.ran(five)
+	})
+	retried("stop waiting for a caller that has gone", func(t *testing.T, r *rig) {
+		r.returns(registry.Result{}, registry.RetryAfter(errors.New("down"), 5*time.Second))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		r.callIn(ctx, r.start(), pay(five)).fails(executor.Cancelled)
+		time.Sleep(time.Minute)
+		r.ran(five)
+	})
+	retried("skip a confirm tool that asks for one", func(_ *testing.T, r *rig) {
+		r.port(0, yes)
+		r.returns(registry.Result{}, registry.RetryAfter(registry.Errorf("Slow down."), 0))
+		r.call(r.start(), pay(five)).fails(executor.ToolError, "Slow down.")
+		r.ran(five)
+	})
 	retried("skip a confirm tool", func(_ *testing.T, r *rig) {
 		r.port(0, yes)
 		r.returns(registry.Result{}, errors.New("flaky"))

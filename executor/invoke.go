@@ -131,11 +131,12 @@ func (x *execution) run(ctx context.Context) Reply {
 			return x.filter(ctx, result)
 		}
 		failed := Reply{Err: x.call.classify(ctx, cause)}
-		if retries == 0 || failed.Err.Kind == ToolError {
+		least, mayRetry := retryWait(cause, failed.Err.Kind)
+		if retries == 0 || !mayRetry {
 			return failed
 		}
 		retries--
-		pause := x.nextAttempt(backoff/2 + rand.N(backoff/2))
+		pause := x.nextAttempt(max(least, backoff/2) + rand.N(backoff/2))
 		if pause != nil {
 			<-pause.Done()
 		}
@@ -144,6 +145,15 @@ func (x *execution) run(ctx context.Context) Reply {
 			return failed
 		}
 	}
+}
+
+// retryWait reports whether an attempt that ended with cause may be followed by another, and how soon.
+func retryWait(cause error, kind Kind) (least time.Duration, mayRetry bool) {
+	temporary, ok := errors.AsType[*registry.RetryError](cause)
+	if !ok {
+		return 0, kind != ToolError
+	}
+	return temporary.After, temporary.After <= registry.MaxRetryAfter
 }
 
 // classify words the error with which an attempt ended.

@@ -67,7 +67,7 @@ func (r Result) String() string {
 var ErrOutcomeUnknown = errors.New("the tool's end is not known")
 
 // A ToolError is a tool's own, deliberate refusal. The model sees its message,
-// and the call is not retried.
+// and the call is not retried, unless [RetryAfter] has marked it.
 type ToolError struct{ Message string }
 
 func (e *ToolError) Error() string { return e.Message }

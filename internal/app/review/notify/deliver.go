@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"strconv"
 	"time"
+
+	"github.com/mcptools/mcp-tools/internal/retryafter"
 )
 
 // The waits double, so the attempts span about five minutes.
@@ -55,8 +56,7 @@ func (n *Notifier) post(ctx context.Context, c channel, id string, body []byte) 
 	if resp.StatusCode/100 == 2 {
 		return nil
 	}
-	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16) // Zero unless it is a number.
-	return &statusError{resp.StatusCode, min(time.Duration(seconds)*time.Second, maxRetryAfter)}
+	return &statusError{resp.StatusCode, min(retryafter.Read(resp.Header), maxRetryAfter)}
 }
 
 type statusError struct {

@@ -204,6 +204,7 @@ func TestRetries(t *testing.T) {
 	}{
 		"until accepted":    {[]int{down, 503, 204}, time.Hour, 3, 1500 * time.Millisecond, false},
 		"when told":         {[]int{429, 200}, time.Hour, 2, 30 * time.Second, false},
+		"when told a date":  {[]int{502, 200}, time.Hour, 2, time.Minute, false},
 		"not after refusal": {[]int{404}, time.Hour, 1, 0, true},
 		"not to elsewhere":  {[]int{307}, time.Hour, 1, 0, true},
 		"not for ever":      {[]int{down}, time.Hour, maxAttempts, 4 * time.Minute, true},
@@ -222,6 +223,9 @@ func TestRetries(t *testing.T) {
 						return nil, errors.New("connection refused")
 					case http.StatusTooManyRequests:
 						return reply(status, http.Header{"Retry-After": {"30"}})
+					case http.StatusBadGateway:
+						date := start.Add(time.Minute).UTC().Format(http.TimeFormat)
+						return reply(status, http.Header{"Retry-After": {date}})
 					default:
 						return reply(status, http.Header{"Location": {"https://other.test/"}})
 					}
