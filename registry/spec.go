@@ -22,6 +22,8 @@ type Handler func(ctx context.Context, args schema.Arguments) (Result, error)
 type Spec struct {
 	// Name is 1 to 64 letters, digits, '_' or '-'.
 	Name string
+	// Title is an optional name for people, which clients show.
+	Title string
 	// Description tells the model what the tool does and when to use it.
 	Description string
 	// InputSchema is a JSON Schema of the arguments. Without one the tool takes none.
@@ -49,6 +51,9 @@ type Spec struct {
 	ReadOnly bool
 	// Idempotent promises that a repeated call has no further effect.
 	Idempotent bool
+	// Destructive and OpenWorld are MCP's hints that the tool may destroy data, and that it reaches beyond a
+	// closed system. They are listed for clients, and decide nothing here. Nil lists no hint.
+	Destructive, OpenWorld *bool
 	// Retries is how often a failed run is tried again. It needs ReadOnly or
 	// Idempotent, and a tool with Confirm is never retried.
 	Retries int

@@ -52,8 +52,15 @@ func (s *Server) list(p *peer) []*mcp.Tool {
 func describe(t *registry.Tool, form *listingForm) *mcp.Tool {
 	tool := &mcp.Tool{
 		Name:        t.Name,
+		Title:       t.Title,
 		Description: t.Description,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: t.ReadOnly, IdempotentHint: t.Idempotent},
+		Annotations: &mcp.ToolAnnotations{
+			Title:           t.Title,
+			ReadOnlyHint:    t.ReadOnly,
+			IdempotentHint:  t.Idempotent,
+			DestructiveHint: t.Destructive,
+			OpenWorldHint:   t.OpenWorld,
+		},
 	}
 	// A client refuses the whole list for one root that is not an object.
 	if form.verbatim && rootType(t.Input.Declared()) == `"object"` {

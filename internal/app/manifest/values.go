@@ -167,6 +167,21 @@ func (p *Parser) Selection(n *Node) []string {
 	return p.Globs(n)
 }
 
+// Choice returns a reader of one of the valid words.
+func (p *Parser) Choice(valid ...string) func(*Node) string {
+	return func(n *Node) string { return p.choice(n, valid...) }
+}
+
+// Boolean reads true or false.
+func (p *Parser) Boolean(n *Node) bool { return p.boolean(n) }
+
+// AddSecrets has values masked that a backend derives from its settings.
+func (p *Parser) AddSecrets(values ...string) {
+	for _, value := range values {
+		p.hide(value, shortestSecret)
+	}
+}
+
 func (p *Parser) choice(n *Node, valid ...string) string {
 	text := p.Word(n)
 	if !slices.Contains(valid, text) {

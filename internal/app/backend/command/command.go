@@ -114,13 +114,18 @@ func (t *tool) effect(args schema.Arguments) string {
 	return strings.Join(words, " ")
 }
 
-// callEnv tells the program whose call it serves.
-func callEnv(call registry.Call) []string {
-	return []string{
+// callEnv tells the program whose call it serves, and of which trace that is a part.
+func callEnv(ctx context.Context) []string {
+	call := registry.CallFrom(ctx)
+	env := []string{
 		"MCP_TOOLS_CALL_ID=" + call.ID,
 		"MCP_TOOLS_CALLER=" + call.Caller,
 		"MCP_TOOLS_APPROVED_BY=" + backend.ApprovedBy(call),
 	}
+	for field, value := range backend.TraceFields(ctx) {
+		env = append(env, strings.ToUpper(field)+"="+value)
+	}
+	return env
 }
 
 func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result, error) {
@@ -132,7 +137,7 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 	err = proc.Run(ctx, proc.Program{
 		Argv:   argv,
 		Dir:    t.dir,
-		Env:    slices.Concat(t.env, callEnv(registry.CallFrom(ctx))),
+		Env:    slices.Concat(t.env, callEnv(ctx)),
 		Stdin:  bytes.NewReader(append(slices.Clip(args.JSON), '\n')),
 		Stdout: stdout,
 		Stderr: stderr,

@@ -94,6 +94,7 @@ func (c *carrier) address(req *http.Request) *http.Request {
 		backend.SetDefault(req.Header, name, value)
 	}
 	backend.SetDefault(req.Header, versionHeader, e.version)
+	backend.SetTraceHeaders(req.Context(), req.Header)
 	req.Host = req.Header.Get("Host")
 	return req
 }

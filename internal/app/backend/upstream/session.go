@@ -201,6 +201,9 @@ func (s *session) sendCall(ctx context.Context, x *exchange, name string, args j
 
 	params := &mcp.CallToolParams{Name: name, Arguments: args}
 	params.SetProgressToken(token)
+	for field, value := range backend.TraceFields(ctx) {
+		params.Meta[field] = value
+	}
 	return s.request(ctx, x, func(ctx context.Context) error {
 		_, err := s.client.CallTool(ctx, params)
 		return err

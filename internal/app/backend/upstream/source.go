@@ -25,7 +25,7 @@ type servers []serverEntry
 
 type serverEntry struct {
 	settings    Settings
-	selection   Selection
+	selection   backend.Selection
 	confirm     manifest.Condition
 	timeout     time.Duration
 	targets     []string
@@ -161,7 +161,7 @@ func (s serverEntry) specs(host *backend.Host, server *Server) []registry.Spec {
 	if host.Relisting {
 		complain = host.Warnf
 	}
-	for _, complaint := range s.selection.unmatched("exclude", s.selection.Exclude, server.names()) {
+	for _, complaint := range s.selection.Unmatched("exclude", s.selection.Exclude, "server", server.items()) {
 		complain(s.node.At("exclude"), "%s", complaint)
 	}
 	for i := range specs {

@@ -44,7 +44,7 @@ func connect(t *testing.T, s Settings) *Server {
 }
 
 func handlerOf(s *Server, name string) registry.Handler {
-	specs, _ := s.Tools(Selection{})
+	specs, _ := s.Tools(backend.Selection{})
 	return specs[slices.IndexFunc(specs, func(spec registry.Spec) bool { return spec.Name == name })].Handler
 }
 
@@ -53,7 +53,7 @@ func call(t *testing.T, s *Server, name, args string) string {
 	return backendtest.Call(t.Context(), t, backend.Runner{Handler: handlerOf(s, name)}, args)
 }
 
-func describe(s *Server, selection Selection) string {
+func describe(s *Server, selection backend.Selection) string {
 	specs, warnings := s.Tools(selection)
 	var lines []string
 	for _, spec := range specs {
@@ -64,7 +64,7 @@ func describe(s *Server, selection Selection) string {
 
 func TestToolsAreListedWhole(t *testing.T) {
 	server := connect(t, fake(t, "serves"))
-	selection := Selection{Prefix: "up_", Include: []string{"ech?", "files*", "broken", "pid", "up_answer"}}
+	selection := backend.Selection{Prefix: "up_", Include: []string{"ech?", "files*", "broken", "pid", "up_answer"}}
 	backendtest.Expect(t, describe(server, selection), `up_echo: Echoes.
 up_files_read: Read a file
 up_pid: The pid tool of the fake server.
@@ -83,24 +83,8 @@ include "up_answer" matches no tool; did you mean "answer"?`)
 }
 
 func TestACursorLoopEnds(t *testing.T) {
-	backendtest.Expect(t, describe(connect(t, fake(t, "loops")), Selection{}),
+	backendtest.Expect(t, describe(connect(t, fake(t, "loops")), backend.Selection{}),
 		"echo: ...the list of tools never ends...")
-}
-
-func TestNamesAreValidAndUniqueInAnyOrder(t *testing.T) {
-	long := strings.Repeat("x", 70)
-	tools := []listedTool{{Name: "a.b"}, {Name: "a_b"}, {Name: "a/b"}, {Name: "c d"}, {Name: long + "1"},
-		{Name: long + "2"}}
-	names := publicNames("p_", tools)
-	if names[1] != "p_a_b" || names[3] != "p_c_d" || len(names[4]) != maxName ||
-		len(slices.Compact(slices.Sorted(slices.Values(names)))) != len(tools) {
-		t.Errorf("got %q", names)
-	}
-	slices.Reverse(tools)
-	slices.Reverse(names)
-	if again := publicNames("p_", tools); !slices.Equal(again, names) {
-		t.Errorf("got %q, then %q", names, again)
-	}
 }
 
 func TestResults(t *testing.T) {

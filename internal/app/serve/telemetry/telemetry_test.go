@@ -18,6 +18,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/mcptools/mcp-tools/executor"
+	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/server"
 	"github.com/mcptools/mcp-tools/store"
@@ -169,10 +170,12 @@ func TestTracingIsOnOnlyWhenAskedFor(t *testing.T) {
 			}
 			var log bytes.Buffer
 			tracer, stop := StartTracing(t.Context(), "test", slog.New(slog.NewTextHandler(&log, nil)))
-			stop() // With no span, nothing is sent.
-			if (tracer != nil) != tc.on || !strings.Contains(log.String(), tc.warning) ||
+			ctx, _ := tracer(t.Context(), server.SpanStart{})
+			on := trace.SpanFromContext(ctx).IsRecording()
+			stop() // No span has ended, so nothing is sent.
+			if on != tc.on || !strings.Contains(log.String(), tc.warning) ||
 				(log.Len() == 0) != (tc.warning == "") {
-				t.Errorf("on=%t, and the log has %q", tracer != nil, &log)
+				t.Errorf("on=%t, and the log has %q", on, &log)
 			}
 		})
 	}
@@ -190,5 +193,25 @@ func TestDecisionCountsOnceForAllWhoJoined(t *testing.T) {
 	want := `mcp_tools_time_to_decision_seconds_sum{decision="approved"} 3` + "\n"
 	if !strings.Contains(w.Body.String(), want) {
 		t.Errorf("want %q in:\n%s", want, w.Body)
+	}
+}
+
+func TestACallersTraceIsPassedOnWithoutAnExporter(t *testing.T) {
+	const parent = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
+	for _, tc := range []struct {
+		start server.SpanStart
+		want  string
+	}{
+		{server.SpanStart{Meta: map[string]any{"traceparent": parent}}, parent},
+		{server.SpanStart{Header: http.Header{"Traceparent": {parent}}}, parent},
+		{server.SpanStart{Meta: map[string]any{"traceparent": parent + "\r\nX: y"}}, ""},
+		{server.SpanStart{}, ""},
+	} {
+		ctx, _ := passTraceOn(t.Context(), tc.start)
+		sent := http.Header{}
+		backend.SetTraceHeaders(ctx, sent)
+		if got := sent.Get("Traceparent"); got != tc.want {
+			t.Errorf("%+v: got %q", tc.start, got)
+		}
 	}
 }

@@ -31,16 +31,16 @@ import (
 // flushTimeout keeps a collector that is down from holding up an exit.
 const flushTimeout = 2 * time.Second
 
-// StartTracing returns a tracer that exports as the OTEL_* variables say, or nil if
-// they ask for nothing. stop sends the spans that are left. Trouble with tracing
-// is logged, and never keeps tools from being served.
+// StartTracing returns a tracer that exports as the OTEL_* variables say. If they ask for
+// nothing, it only passes a caller's trace on to the tools. stop sends the spans that are left.
+// Trouble with tracing is logged, and never keeps tools from being served.
 func StartTracing(ctx context.Context, version string, logger *slog.Logger) (tracer server.Tracer, stop func()) {
 	provider, err := newProvider(ctx, version, logger)
 	if err != nil {
 		logger.Warn("tracing is off", "error", err)
 	}
 	if provider == nil {
-		return nil, func() {}
+		return passTraceOn, func() {}
 	}
 	return spans(provider.Tracer("github.com/mcptools/mcp-tools/server")), func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
@@ -86,6 +86,14 @@ func wanted() (bool, error) {
 			"set OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf, and use the collector's port 4318")
 	}
 	return true, nil
+}
+
+// passTraceOn records no span, so a backend's spans become children of the caller's own.
+func passTraceOn(ctx context.Context, start server.SpanStart) (context.Context, func(server.SpanEnd)) {
+	if start.Meta["traceparent"] != nil || start.Header["Traceparent"] != nil {
+		ctx, _ = continueTrace(ctx, start)
+	}
+	return ctx, func(server.SpanEnd) {}
 }
 
 // spans follows the semantic conventions for MCP servers.
