@@ -49,7 +49,7 @@ type Import struct {
 	ClashAdvice string
 	// Confirm says which calls of the tools need approval.
 	Confirm manifest.Condition
-	// Unlisted says that the tools are unknown, after a mistake that was reported.
+	// Unlisted says that the tools are unknown: after a mistake that was reported, or until an optional server starts.
 	Unlisted bool
 }
 

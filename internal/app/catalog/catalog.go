@@ -123,7 +123,6 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	hasSecrets, dropSecrets := set.shared.addSecrets(m.Secrets)
 	set.Options = executorOptions(m, set.shared.hide, hasSecrets)
 	set.Options.Port = port(m.Approval, opts.Parent, redact.Writer(os.Stderr, set.shared.hide))
-	set.Options.AllowUnmatchedPatterns = relisted != nil
 
 	set.host = &backend.Host{
 		Manifest:     m,
@@ -154,6 +153,7 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	for _, r := range m.Rules {
 		b.applyRule(r)
 	}
+	set.Options.AllowUnmatchedPatterns = relisted != nil || b.mayBeUnlisted("*")
 	b.checkWhole()
 	if m.Err() == nil {
 		b.register()

@@ -28,7 +28,7 @@ type test func(registry.Call) (bool, error)
 var errUnfit = errors.New("the expression does not fit the tool")
 
 // compile returns nil for a condition that never holds, or has a mistake.
-func (b *builder) compile(c manifest.Condition, tools []*draft) test {
+func (b *builder) compile(c manifest.Condition, tools []*draft, complain complaint) test {
 	switch {
 	case c.Always:
 		return func(registry.Call) (bool, error) { return true, nil }
@@ -48,7 +48,7 @@ func (b *builder) compile(c manifest.Condition, tools []*draft) test {
 		b.addExpression(compiled, c.Node)
 		b.conditions[c.CEL] = compiled
 	}
-	shapes, unfit := b.checkFields(compiled, c.Node, tools)
+	shapes, unfit := b.checkFields(compiled, c.Node, tools, complain)
 	for name := range unfit {
 		b.Manifest.Warnf(c.Node, "this condition does not fit %s as it is now, so it counts as true for it", name)
 	}
@@ -84,7 +84,7 @@ func (b *builder) addExpression(x expression, at *manifest.Node) {
 // checkFields reports the fields that the tools lack. It returns the tools' shapes
 // by name, and the changed tools for which the expression cannot be trusted.
 func (b *builder) checkFields(
-	x expression, at *manifest.Node, tools []*draft,
+	x expression, at *manifest.Node, tools []*draft, complain complaint,
 ) (shapes map[string]schema.Shape, unfit map[string]bool) {
 	shapes, unfit = map[string]schema.Shape{}, map[string]bool{}
 	var known []policy.Tool
@@ -96,7 +96,7 @@ func (b *builder) checkFields(
 	}
 	mistakes := x.Check(known)
 	for _, mistake := range mistakes {
-		b.mismatchf(at, "%s", mistake)
+		complain(at, "%s", mistake)
 	}
 	for _, tool := range known {
 		if len(mistakes) > 0 && b.byName[tool.Name].changed && len(x.Check([]policy.Tool{tool})) > 0 {

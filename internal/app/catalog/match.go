@@ -13,6 +13,9 @@ import (
 
 const wildcards = `*?[\`
 
+// A complaint records a mistake or a warning.
+type complaint func(n *manifest.Node, format string, args ...any)
+
 // toolsOf returns the tools to which a rule applies.
 func (b *builder) toolsOf(r manifest.Rule) []*draft {
 	tools := b.drafts
@@ -32,12 +35,17 @@ func (b *builder) toolsOf(r manifest.Rule) []*draft {
 
 // match returns the tools that the patterns at n name, and complains of each
 // pattern that names none.
-func (b *builder) match(patterns []string, n *manifest.Node, complain func(*manifest.Node, string, ...any)) []*draft {
+func (b *builder) match(patterns []string, n *manifest.Node, complain complaint) []*draft {
 	var tools []*draft
 	seen := map[*draft]bool{}
 	for i, pattern := range patterns {
 		matches := b.matching(pattern)
-		if len(matches) == 0 && !b.mayBeUnlisted(pattern) {
+		switch {
+		case len(matches) > 0:
+		case b.mayBeUnlisted(pattern):
+			b.Manifest.Warnf(n.At(strconv.Itoa(i)),
+				"%q matches no tool yet; check its spelling, as its server has not started", pattern)
+		default:
 			complain(n.At(strconv.Itoa(i)), "%q matches no tool%s", pattern, b.advice(pattern))
 		}
 		for _, d := range matches {
@@ -76,6 +84,21 @@ func (b *builder) mayBeUnlisted(pattern string) bool {
 		mayMatch := strings.HasPrefix(literal, from.Prefix) || wildcard >= 0 && strings.HasPrefix(from.Prefix, literal)
 		return from.Unlisted && mayMatch
 	})
+}
+
+// complaintAbout says how to report that a rule's expression does not fit its tools. That is only a
+// warning if the expression may have been written for those of an optional server that has not started.
+func (b *builder) complaintAbout(r manifest.Rule) complaint {
+	patterns := r.Tools
+	if len(patterns) == 0 && r.Node != nil { // Without a Node, it is the `confirm` of one tool or one server.
+		patterns = []string{"*"}
+	}
+	for _, pattern := range patterns {
+		if b.byName[pattern] == nil && b.mayBeUnlisted(pattern) && b.Manifest.Err() == nil {
+			return b.Manifest.Warnf
+		}
+	}
+	return b.mismatchf
 }
 
 // mostAdvised bounds the searches for a similar name, each of which reads every tool's.

@@ -34,7 +34,7 @@ func (b *builder) applyRule(r manifest.Rule) {
 
 // confirm adds a reason for the tools to need approval. One that cannot be evaluated is a reason too.
 func (b *builder) confirm(r manifest.Rule, tools []*draft) {
-	holds := b.compile(r.Confirm, tools)
+	holds := b.compile(r.Confirm, tools, b.complaintAbout(r))
 	if holds == nil {
 		return
 	}
@@ -82,7 +82,7 @@ func approvers(r manifest.Rule) executor.Approvers {
 }
 
 func (b *builder) block(r manifest.Rule, tools []*draft) {
-	holds := b.compile(r.Block, tools)
+	holds := b.compile(r.Block, tools, b.complaintAbout(r))
 	if holds == nil {
 		return
 	}
@@ -115,7 +115,7 @@ func (b *builder) budget(r manifest.Rule, tools []*draft) {
 		return
 	}
 	budget := executor.Budget{
-		Tools: r.Tools, Except: r.Except, Name: r.Budget.Sum, Amount: b.compileSum(r.Budget, tools),
+		Tools: r.Tools, Except: r.Except, Name: r.Budget.Sum, Amount: b.compileSum(r, tools),
 		Max: r.Budget.Max, Per: r.Budget.Per, Shared: r.Budget.Shared,
 	}
 	if r.Budget.Confirm {
@@ -135,15 +135,15 @@ func (b *builder) budget(r manifest.Rule, tools []*draft) {
 const overBudget = "over budget"
 
 // compileSum returns nil for a sum that has a mistake.
-func (b *builder) compileSum(budget *manifest.Budget, tools []*draft) func(registry.Call) (*big.Rat, error) {
-	at := budget.Node.At("sum")
-	sum, err := policy.CompileAmount(budget.Sum)
+func (b *builder) compileSum(r manifest.Rule, tools []*draft) func(registry.Call) (*big.Rat, error) {
+	at := r.Budget.Node.At("sum")
+	sum, err := policy.CompileAmount(r.Budget.Sum)
 	if err != nil {
 		b.Manifest.Errorf(at, "invalid sum: %v", err)
 		return nil
 	}
 	b.addExpression(sum, at)
-	shapes, unfit := b.checkFields(sum, at, tools)
+	shapes, unfit := b.checkFields(sum, at, tools, b.complaintAbout(r))
 	for name := range unfit {
 		b.Manifest.Warnf(at, "this sum does not fit %s as it is now, so its calls are over the budget", name)
 	}

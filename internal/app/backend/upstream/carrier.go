@@ -2,48 +2,19 @@ package upstream
 
 import (
 	"errors"
-	"fmt"
+	"maps"
 	"net/http"
+	"strings"
 	"sync/atomic"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend/oauth"
 )
 
 const (
 	versionHeader = "Mcp-Protocol-Version"
 	sessionHeader = "Mcp-Session-Id"
 )
-
-// errRedirected is the failure of a call that the server asked to have sent elsewhere.
-var errRedirected = errors.New("the server redirected the call, which is not sent twice")
-
-// A redirectedError is any failure of a call after the server answered it with a redirect.
-type redirectedError struct {
-	status int
-	cause  error
-}
-
-func (e *redirectedError) Unwrap() error { return e.cause }
-func (e *redirectedError) Error() string { return e.cause.Error() }
-
-// A statusError is a request's failure, with the HTTP status that it got.
-type statusError struct {
-	status int
-	cause  error
-}
-
-func (e *statusError) Unwrap() error { return e.cause }
-
-func (e *statusError) Error() string {
-	advice := ""
-	switch e.status {
-	case http.StatusUnauthorized, http.StatusForbidden:
-		advice = "; check the server's headers"
-	case http.StatusNotFound, http.StatusMethodNotAllowed:
-		advice = "; the url must be a streamable HTTP endpoint, which often ends in /mcp"
-	}
-	return fmt.Sprintf("%v (HTTP %d%s)", e.cause, e.status, advice)
-}
 
 // A carrier makes the HTTP requests of one message: the POST, and any GET that
 // resumes the stream of its answer.
@@ -62,9 +33,13 @@ func (c *carrier) RoundTrip(req *http.Request) (*http.Response, error) {
 		redirects := backend.WatchRedirects(client)
 		defer func() { c.redirect.Store(int32(redirects.Status)) }()
 	}
-	resp, err := client.Do(c.address(req))
+	resp, err := c.endpoint.settings.do(client, c.address(req))
+	if _, tokenless := errors.AsType[*oauth.Error](err); tokenless && req.Method != http.MethodPost {
+		// That error says that nothing was sent, which is untrue of a call whose answer is being resumed.
+		return nil, errors.New("there is no access token")
+	}
 	if err != nil {
-		return nil, backend.WithoutURL(err)
+		return nil, err
 	}
 	c.status.Store(int32(resp.StatusCode))
 	succeeded := resp.StatusCode/100 == 2
@@ -80,7 +55,7 @@ func (c *carrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// address returns a copy of req with the endpoint's URL and headers.
+// address returns a copy of req with the endpoint's URL and the protocol's headers.
 func (c *carrier) address(req *http.Request) *http.Request {
 	e := c.endpoint
 	e.mu.Lock()
@@ -90,12 +65,15 @@ func (c *carrier) address(req *http.Request) *http.Request {
 	if e.sessionID != "" {
 		req.Header.Set(sessionHeader, e.sessionID)
 	}
-	for name, value := range e.headers {
-		backend.SetDefault(req.Header, name, value)
+	if c.method == methodCallTool {
+		maps.Copy(req.Header, exchangeOf(req.Context()).headers)
+	}
+	for name, value := range e.settings.Headers {
+		if strings.EqualFold(name, versionHeader) {
+			backend.SetDefault(req.Header, name, value) // The manifest's comes before the negotiated one.
+		}
 	}
 	backend.SetDefault(req.Header, versionHeader, e.version)
-	backend.SetTraceHeaders(req.Context(), req.Header)
-	req.Host = req.Header.Get("Host")
 	return req
 }
 
@@ -113,18 +91,6 @@ func (c *carrier) keepSession(resp *http.Response) {
 	e.url = &final
 	if c.method == methodInitialize {
 		e.sessionID = resp.Header.Get(sessionHeader)
-	}
-}
-
-// onlySeeOther narrows a redirect policy to 303, which fetches a result. After
-// 307 or 308, net/http would post the call a second time.
-func onlySeeOther(policy func(*http.Request, []*http.Request) error) func(*http.Request, []*http.Request) error {
-	return func(req *http.Request, via []*http.Request) error {
-		first := req.Response
-		if len(via) == 1 && first.StatusCode != http.StatusSeeOther {
-			return fmt.Errorf("%w (HTTP %d)", errRedirected, first.StatusCode)
-		}
-		return policy(req, via)
 	}
 }
 

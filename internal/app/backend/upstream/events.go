@@ -6,8 +6,6 @@ import (
 	"io"
 	"mime"
 	"net/http"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 // listen holds open the stream on which a server sends what answers no request,
@@ -23,7 +21,7 @@ func (e *endpoint) listen(missed func()) {
 			missed()
 			if isEventStream(resp) {
 				retry = firstRetry
-				e.receiveEvents(resp.Body)
+				e.receiveEvents(newEventReader(resp.Body))
 			}
 			_ = resp.Body.Close()
 			// A conflict means that the server has yet to notice the end of the last stream.
@@ -43,21 +41,58 @@ func isEventStream(resp *http.Response) bool {
 	return resp.StatusCode/100 == 2 && mediaType == "text/event-stream"
 }
 
-// receiveEvents passes on the messages in a stream of server-sent events.
-func (e *endpoint) receiveEvents(stream io.Reader) {
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, maxMessage)
-	var data []byte
-	for lines.Scan() && len(data) <= maxMessage {
-		if value, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:")); isData {
-			data = append(data, value...)
+// receiveEvents passes on the messages in a stream, until it ends. A response that
+// cannot be read becomes the failure of its call alone.
+func (b *inbox) receiveEvents(events eventReader) {
+	for {
+		next, err := events.next()
+		if err != nil {
+			return
 		}
-		if len(lines.Bytes()) > 0 {
+		if next.name != "" && next.name != "message" {
 			continue
 		}
-		if msg, err := jsonrpc.DecodeMessage(data); err == nil {
-			e.receive(msg)
+		if msg, _ := decodeMessage(next.data, next.tooLong); msg != nil {
+			b.receive(msg)
 		}
-		data = nil
+	}
+}
+
+// An event is a server-sent event. If it is tooLong, data has only its start and its end.
+type event struct {
+	name    string
+	data    []byte
+	tooLong bool
+}
+
+type eventReader struct{ lines *bufio.Reader }
+
+func newEventReader(stream io.Reader) eventReader {
+	return eventReader{bufio.NewReaderSize(stream, 64<<10)}
+}
+
+// next returns the next event that has data.
+func (r eventReader) next() (e event, _ error) {
+	for {
+		line, tooLong, err := readLine(r.lines)
+		if err != nil {
+			return event{}, err
+		}
+		line = bytes.TrimRight(line, "\r\n")
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		switch {
+		case len(line) == 0 && e.data != nil:
+			return e, nil
+		case len(line) == 0:
+			e = event{}
+		case string(field) == "event":
+			e.name = string(bytes.TrimSpace(value))
+		case string(field) == "data":
+			e.data = append(append(e.data, value...), '\n')
+			e.tooLong = e.tooLong || tooLong || len(e.data) > maxMessage
+			if e.tooLong {
+				e.data = edges(e.data)
+			}
+		}
 	}
 }

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"reflect"
 	"time"
@@ -14,13 +13,6 @@ const (
 	// firstRetry and slowestRetry bound the wait after a failure, which doubles each time.
 	firstRetry, slowestRetry = 250 * time.Millisecond, time.Minute
 )
-
-// A listing is a server's answer to tools/list, over all its pages.
-type listing struct {
-	entries []json.RawMessage
-	// endless says that the pages never ended.
-	endless bool
-}
 
 // followChanges lists the tools whenever they may have changed, until ctx ends.
 func (s *Server) followChanges(ctx context.Context) {
@@ -52,7 +44,11 @@ func (s Settings) markStale() {
 // refresh lists the tools again, and calls ToolsChanged if they differ. After
 // a failure the last list stays, and a server that is followed is asked again later.
 func (s *Server) refresh(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
+	if err := s.Unavailable(); err != nil {
+		s.settings.markStale() // This hastens the next attempt to start.
+		return err
+	}
+	ctx, cancel := s.settings.withStartTimeout(ctx)
 	defer cancel()
 	changed, err := s.replaceListing(ctx)
 	if err != nil {

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -28,15 +27,15 @@ func (s *session) forgotten(ctx context.Context) bool {
 		return false
 	}
 	// A server that does not know ping may refuse it in the same way.
-	_, err := s.listTools(ctx, "")
+	_, err := s.listTools(ctx, nil)
 	return refusesSession(err)
 }
 
 // refusesSession reports whether err is how servers refuse a session that they
 // do not know: with 404 or, in older ones, 400.
 func refusesSession(err error) bool {
-	refusal, ok := errors.AsType[*statusError](err)
-	return ok && (refusal.status == http.StatusNotFound || refusal.status == http.StatusBadRequest)
+	status := statusOf(err)
+	return status == http.StatusNotFound || status == http.StatusBadRequest
 }
 
 // noteUnanswered holds new calls back and starts a check of the server, after a
@@ -79,7 +78,7 @@ func (s *session) closeIfHung(open context.Context) {
 	probes.Go(func() {
 		// Some servers ignore a ping. Every one has answered this before.
 		if pause(ctx, interval) {
-			_, _ = s.listTools(ctx, "")
+			_, _ = s.listTools(ctx, nil)
 			answered()
 		}
 	})

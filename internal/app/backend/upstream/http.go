@@ -3,9 +3,6 @@ package upstream
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"io"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"sync"
@@ -24,13 +21,9 @@ const goodbyeTimeout = time.Second
 // malformed or cut short. So each message gets a connection of its own, which
 // costs no traffic, and the endpoint keeps what they have in common.
 type endpoint struct {
-	headers  map[string]string
-	logger   *slog.Logger
-	incoming chan jsonrpc.Message
-
-	open    context.Context // ends with Close
-	stop    context.CancelFunc
-	closing sync.Once
+	inbox
+	settings Settings
+	closing  sync.Once
 
 	mu        sync.Mutex
 	url       *url.URL
@@ -39,13 +32,11 @@ type endpoint struct {
 }
 
 func openEndpoint(s Settings) (link, error) {
-	u, err := url.Parse(s.URL)
-	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return nil, errors.New("write a url that starts with http:// or https:// and a host")
+	u, err := s.parseURL()
+	if err != nil {
+		return nil, err
 	}
-	e := &endpoint{url: u, headers: s.Headers, logger: s.Logger, incoming: make(chan jsonrpc.Message)}
-	e.open, e.stop = context.WithCancel(context.Background())
-	return e, nil
+	return &endpoint{inbox: newInbox(), settings: s, url: u}, nil
 }
 
 func (e *endpoint) SessionID() string {
@@ -54,48 +45,12 @@ func (e *endpoint) SessionID() string {
 	return e.sessionID
 }
 
-func (e *endpoint) Read(context.Context) (jsonrpc.Message, error) {
-	select {
-	case msg := <-e.incoming:
-		return msg, nil
-	case <-e.open.Done():
-		return nil, io.EOF
-	}
-}
-
-// Write hands a call's failure to Read, as the call's response. The client would
-// take an error of Write for the end of the whole session.
 func (e *endpoint) Write(ctx context.Context, msg jsonrpc.Message) error {
-	if e.open.Err() != nil {
-		return errClosed
-	}
-	req, _ := msg.(*jsonrpc.Request)
-	if req != nil && req.IsCall() {
-		exchangeOf(ctx).sent.Store(true)
-		go func() {
-			err := e.send(ctx, req)
-			if err != nil && ctx.Err() == nil {
-				e.receive(&jsonrpc.Response{ID: req.ID, Error: err})
-			}
-		}()
-		return nil
-	}
-	err := e.send(ctx, msg)
-	if req != nil && req.Method == "notifications/initialized" {
-		return err
-	}
-	if err != nil {
-		e.logger.Debug("the upstream did not take a message", "error", err)
-	}
-	return nil
+	return e.write(ctx, msg, e.send, e.settings.Logger)
 }
 
 // send posts one message. For a call, it passes on what comes back, up to the response.
 func (e *endpoint) send(ctx context.Context, msg jsonrpc.Message) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(e.open, cancel)()
-
 	req, _ := msg.(*jsonrpc.Request)
 	carrier := &carrier{endpoint: e}
 	if req != nil {
@@ -140,13 +95,6 @@ func (e *endpoint) relay(ctx context.Context, conn mcp.Connection, call *jsonrpc
 	}
 }
 
-func (e *endpoint) receive(msg jsonrpc.Message) {
-	select {
-	case e.incoming <- msg:
-	case <-e.open.Done():
-	}
-}
-
 func (e *endpoint) keepVersion(handshake json.RawMessage) {
 	var result struct {
 		ProtocolVersion string `json:"protocolVersion"`
@@ -174,8 +122,5 @@ func (e *endpoint) Close() error {
 	})
 	return nil
 }
-
-// unread is false, because no status proves that the server did not act.
-func (e *endpoint) unread(*exchange) bool { return false }
 
 func (e *endpoint) explain(err error) error { return err }

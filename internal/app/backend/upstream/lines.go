@@ -2,7 +2,9 @@ package upstream
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -34,6 +36,23 @@ func edges(line []byte) []byte {
 		return line
 	}
 	return slices.Concat(line[:edgeSize], line[len(line)-edgeSize:])
+}
+
+// decodeMessage returns the message in text. For a response that cannot be read, that is its call's failure.
+func decodeMessage(text []byte, tooLong bool) (jsonrpc.Message, error) {
+	problem := fmt.Errorf("it is over %d MiB", maxMessage>>20)
+	if !tooLong {
+		msg, err := jsonrpc.DecodeMessage(bytes.TrimSpace(text))
+		if err == nil {
+			return msg, nil
+		}
+		// The decoder quotes a piece of the text, which may be a piece of a secret.
+		problem = errors.New("it is not JSON-RPC")
+	}
+	if id, ok := responseID(text); ok {
+		return &jsonrpc.Response{ID: id, Error: fmt.Errorf("the answer cannot be read: %w", problem)}, nil
+	}
+	return nil, problem
 }
 
 // A response has three members, so its id comes before or after the large one.

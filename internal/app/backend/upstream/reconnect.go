@@ -53,7 +53,7 @@ func (s *Server) current() (*opening, error) {
 // reopen completes o, and returns when its session has closed.
 func (s *Server) reopen(o *opening) {
 	s.settings.Logger.Warn("the upstream server went away; connecting again")
-	ctx, cancel := context.WithTimeoutCause(s.open, ConnectTimeout, errSlow)
+	ctx, cancel := s.settings.withStartTimeout(s.open)
 	opened, err := dial(ctx, s.settings)
 	cancel()
 	if err != nil {

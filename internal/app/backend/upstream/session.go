@@ -5,14 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcptools/mcp-tools/internal/app/backend"
 )
 
 const (
@@ -62,22 +61,40 @@ type session struct {
 
 func dial(ctx context.Context, s Settings) (*session, error) {
 	opened, err := dialVersion(ctx, s, handshakeVersion)
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && wantsNewerVersion(refusal) {
-		return dialVersion(ctx, s, "")
+	if !s.SSE && mayWantNewerVersion(err) {
+		opened, err = dialVersion(ctx, s, "")
+	}
+	switch statusOf(err) {
+	case http.StatusOK, http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed:
+		return nil, fmt.Errorf("%w; a url that ends in /mcp is usually streamable HTTP, and one that ends in /sse "+
+			"needs `transport: sse`", err)
 	}
 	return opened, err
 }
 
-func wantsNewerVersion(refusal *jsonrpc.Error) bool {
-	return refusal.Code == mcp.CodeUnsupportedProtocolVersion || refusal.Code == jsonrpc.CodeMethodNotFound
+// mayWantNewerVersion reports whether err is how a server without the handshake may refuse it: for
+// its version or its method, or for lacking the headers and the _meta that every request now has.
+func mayWantNewerVersion(err error) bool {
+	switch errorCode(err) {
+	case mcp.CodeUnsupportedProtocolVersion, mcp.CodeHeaderMismatch, mcp.CodeMissingRequiredClientCapabilities,
+		jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams, jsonrpc.CodeInvalidRequest:
+		return true
+	}
+	return statusOf(err) == http.StatusBadRequest
+}
+
+func openLink(ctx context.Context, s Settings) (link, error) {
+	switch {
+	case s.URL == "":
+		return startProgram(s)
+	case s.SSE:
+		return openSSE(ctx, s)
+	}
+	return openEndpoint(s)
 }
 
 func dialVersion(ctx context.Context, s Settings, version string) (*session, error) {
-	openLink := startProgram
-	if s.URL != "" {
-		openLink = openEndpoint
-	}
-	l, err := openLink(s)
+	l, err := openLink(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -100,11 +117,17 @@ func dialVersion(ctx context.Context, s Settings, version string) (*session, err
 	}
 	// In versions without the handshake, the client subscribes to changes by itself.
 	remote, overHTTP := l.(*endpoint)
-	if overHTTP && version == handshakeVersion && s.ToolsChanged != nil && opened.announcesChanges() {
+	if overHTTP && opened.usesHandshake() && s.ToolsChanged != nil && opened.announcesChanges() {
 		go remote.listen(s.markStale)
 	}
 	return opened, nil
 }
+
+func (s *session) usesHandshake() bool {
+	return s.client.InitializeResult().ProtocolVersion <= handshakeVersion // Versions are dates.
+}
+
+func (s *session) sendsParamHeaders() bool { return s.settings.URL != "" && !s.usesHandshake() }
 
 func (s *session) announcesChanges() bool {
 	capabilities := s.client.InitializeResult().Capabilities
@@ -139,75 +162,11 @@ func (s *session) close() {
 func (s *session) explain(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(context.Cause(ctx), errSlow):
-		err = errSlow
+		err = context.Cause(ctx)
 	case errors.Is(ctx.Err(), context.Canceled):
 		return ctx.Err() // The server is not at fault.
 	}
 	return s.tap.explain(err)
-}
-
-func (s *session) listTools(ctx context.Context, cursor string) (json.RawMessage, error) {
-	return s.request(ctx, &exchange{}, func(ctx context.Context) error {
-		_, err := s.client.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
-		return err
-	})
-}
-
-// callTool sends a call at most once.
-//
-// A server over HTTP can give the same status for a lost session as for a call
-// that ran and failed. So it is asked about the session before a call that may
-// have effects. A call that only reads can ask afterwards, which saves a request.
-func (s *session) callTool(ctx context.Context, tool listedTool, arguments json.RawMessage) (json.RawMessage, error) {
-	if err := s.gate.enter(ctx); err != nil {
-		return nil, err
-	}
-	defer s.gate.leave()
-	readOnly := tool.Annotations.ReadOnly
-	if !readOnly && s.forgotten(ctx) {
-		s.gate.shut()
-		return nil, fmt.Errorf("%w: the server refuses the session", errNotDelivered)
-	}
-	x := &exchange{}
-	result, err := s.sendCall(ctx, x, tool.Name, arguments)
-	if err == nil {
-		return result, nil
-	}
-	if refusal := refusedArguments(err); refusal != nil {
-		return nil, refusal
-	}
-	err = s.explain(ctx, err)
-	switch {
-	case ctx.Err() != nil:
-		s.noteUnanswered(ctx)
-	case !x.sent.Load(), s.tap.unread(x), readOnly && refusesSession(err) && s.forgotten(ctx):
-		s.gate.shut()
-		return nil, fmt.Errorf("%w: %w", errNotDelivered, err)
-	case errors.Is(err, errRedirected):
-		s.gate.shut() // The next handshake finds the new address.
-	}
-	if redirected, ok := errors.AsType[*redirectedError](err); ok && !tool.Annotations.ReadOnly {
-		return nil, backend.RedirectedWrite("call", redirected.status, "a call is not sent twice")
-	}
-	return nil, err
-}
-
-func (s *session) sendCall(ctx context.Context, x *exchange, name string, args json.RawMessage) ([]byte, error) {
-	token := fmt.Sprint("call-", s.tokens.Add(1))
-	progress := &progressQueue{call: ctx}
-	defer progress.flush()
-	stopFollowing := s.tap.follow(token, progress)
-	defer stopFollowing()
-
-	params := &mcp.CallToolParams{Name: name, Arguments: args}
-	params.SetProgressToken(token)
-	for field, value := range backend.TraceFields(ctx) {
-		params.Meta[field] = value
-	}
-	return s.request(ctx, x, func(ctx context.Context) error {
-		_, err := s.client.CallTool(ctx, params)
-		return err
-	})
 }
 
 // request makes one request through the client, and returns its result as it was sent.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/backend/command"
+	"github.com/mcptools/mcp-tools/internal/app/backend/oauth"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/registry"
 )
@@ -41,29 +42,37 @@ func readServers(p *manifest.Parser, section *manifest.Node) backend.Section {
 
 func readServer(p *manifest.Parser, entry *manifest.Node, names manifest.Names) serverEntry {
 	s := serverEntry{node: entry}
-	var program, dir, env, url, headers *manifest.Node
-	transport := p.OneOf("a server has one transport")
+	var program, dir, env, url, transport, headers, oauth2 *manifest.Node
+	oneOf := p.OneOf("a server has one transport")
 	isMapping := p.Object(entry, "a server", manifest.Keys{
-		"name":    func(n *manifest.Node) { s.settings.Name = names.Declare(p, n, "the server") },
-		"command": transport("command", manifest.Keep(&program)),
-		"dir":     manifest.Keep(&dir),
-		"env":     manifest.Keep(&env),
-		"url":     transport("url", manifest.Keep(&url)),
-		"headers": manifest.Keep(&headers),
-		"prefix":  manifest.Into(&s.selection.Prefix, p.Prefix),
-		"include": manifest.Into(&s.selection.Include, p.Selection),
-		"exclude": manifest.Into(&s.selection.Exclude, p.Globs),
-		"confirm": manifest.Into(&s.confirm, p.Confirm),
-		"timeout": manifest.Into(&s.timeout, p.Duration),
-		"targets": manifest.Into(&s.targets, p.Words),
+		"name":          func(n *manifest.Node) { s.settings.Name = names.Declare(p, n, "the server") },
+		"command":       oneOf("command", manifest.Keep(&program)),
+		"dir":           manifest.Keep(&dir),
+		"env":           manifest.Keep(&env),
+		"url":           oneOf("url", manifest.Keep(&url)),
+		"headers":       manifest.Keep(&headers),
+		"transport":     manifest.Keep(&transport),
+		"oauth2":        manifest.Keep(&oauth2),
+		"optional":      manifest.Into(&s.settings.Optional, p.Boolean),
+		"start_timeout": manifest.Into(&s.settings.StartTimeout, p.Duration),
+		"prefix":        manifest.Into(&s.selection.Prefix, p.Prefix),
+		"include":       manifest.Into(&s.selection.Include, p.Selection),
+		"exclude":       manifest.Into(&s.selection.Exclude, p.Globs),
+		"confirm":       manifest.Into(&s.confirm, p.Confirm),
+		"timeout":       manifest.Into(&s.timeout, p.Duration),
+		"targets":       manifest.Into(&s.targets, p.Words),
 	}, "name")
+	var client string
+	if oauth2 != nil {
+		s.settings.OAuth, client = oauth.Read(p, oauth2, headers)
+	}
 	switch {
 	case program != nil:
-		onlyWith(p, "url", headers)
+		onlyWith(p, "url", transport, headers, oauth2)
 		s.readProgram(p, program, dir, env)
 	case url != nil:
 		onlyWith(p, "command", dir, env)
-		s.readURL(p, url, headers)
+		s.readURL(p, url, transport, headers, client)
 	case isMapping:
 		p.IndependentErrorf(entry, "a server needs `command` or `url`")
 	}
@@ -96,7 +105,8 @@ func (s *serverEntry) readProgram(p *manifest.Parser, program, dir, env *manifes
 	s.destination = backend.Destination("server", json.RawMessage(command.Destination(c)), s.settings.Dir, identities)
 }
 
-func (s *serverEntry) readURL(p *manifest.Parser, url, headers *manifest.Node) {
+// readURL takes as client the identity of the OAuth client, if there is one.
+func (s *serverEntry) readURL(p *manifest.Parser, url, transport, headers *manifest.Node, client string) {
 	var identities map[string]string
 	if headers != nil {
 		s.settings.Headers, identities = p.Settings(headers, "`headers`", manifest.InRequest)
@@ -104,6 +114,12 @@ func (s *serverEntry) readURL(p *manifest.Parser, url, headers *manifest.Node) {
 	address := p.WebURL(url, manifest.InURL)
 	s.settings.URL = address.Value
 	s.destination = backend.Destination("server", address.Identity, identities)
+	if transport != nil {
+		s.settings.SSE = p.Choice("http", "sse")(transport) == "sse"
+	}
+	if client != "" {
+		s.destination = backend.Destination("server", address.Identity, identities, client)
+	}
 }
 
 // Open starts all the servers at once.
@@ -122,13 +138,17 @@ func (all servers) Open(ctx context.Context, host *backend.Host) (imports []back
 			Node:     s.node,
 			Prefix:   s.selection.Prefix,
 			Confirm:  s.confirm,
-			Unlisted: connected[i] == nil,
+			Unlisted: true,
 		}
 		if errs[i] != nil {
 			host.Errorf(s.node, "%s: %v", tools.Label, errs[i])
 		}
 		if connected[i] != nil {
-			tools.Specs = s.specs(host, connected[i])
+			if err := connected[i].Unavailable(); err != nil {
+				host.Warnf(s.node, "%s is optional, and its tools are left out until it starts: %v", tools.Label, err)
+			} else {
+				tools.Specs, tools.Unlisted = s.specs(host, connected[i]), false
+			}
 		}
 		imports = append(imports, tools)
 	}
@@ -137,7 +157,8 @@ func (all servers) Open(ctx context.Context, host *backend.Host) (imports []back
 
 func connectShared(ctx context.Context, host *backend.Host, s Settings) (*Server, error) {
 	s.Logger, s.ToolsChanged = host.Logger, host.ToolsChanged
-	key := fmt.Sprintf("server %q", []any{s.Name, s.URL, s.Headers, s.Argv, s.Dir, s.Env})
+	texts := []any{s.Name, s.URL, s.Headers, s.OAuth, s.Argv, s.Dir, s.Env}
+	key := fmt.Sprintf("server %q %v", texts, []any{s.SSE, s.Optional, s.StartTimeout})
 	opened, reused, err := host.Connect(key, func() (io.Closer, error) { return Connect(ctx, s) })
 	if err != nil {
 		return nil, err

@@ -103,12 +103,9 @@ func (p *program) Read(context.Context) (jsonrpc.Message, error) {
 		if err != nil && len(line) == 0 {
 			return nil, io.EOF
 		}
-		msg, err := decodeLine(line, tooLong)
-		if err == nil {
+		msg, err := decodeMessage(line, tooLong)
+		if msg != nil {
 			return msg, nil
-		}
-		if id, ok := responseID(line); ok {
-			return &jsonrpc.Response{ID: id, Error: fmt.Errorf("the answer cannot be read: %w", err)}, nil
 		}
 		if tooLong {
 			p.logger.Warn("a line of the upstream's stdout is dropped", "error", err)
@@ -116,18 +113,6 @@ func (p *program) Read(context.Context) (jsonrpc.Message, error) {
 		}
 		p.logger.Debug("upstream stdout is not JSON-RPC", "text", string(bytes.TrimSpace(line)))
 	}
-}
-
-func decodeLine(line []byte, tooLong bool) (jsonrpc.Message, error) {
-	if tooLong {
-		return nil, fmt.Errorf("it is over %d MiB", maxMessage>>20)
-	}
-	msg, err := jsonrpc.DecodeMessage(bytes.TrimSpace(line))
-	if err != nil {
-		// The decoder quotes a piece of the line, which may be a piece of a secret.
-		return nil, errors.New("it is not JSON-RPC")
-	}
-	return msg, nil
 }
 
 // Write stops waiting when ctx ends, but a message that was begun is finished:

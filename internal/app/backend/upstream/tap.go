@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"encoding/json"
+	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -35,6 +36,11 @@ func newTap(l link, onEnd func()) *tap {
 // An exchange is a request whose result the tap takes. It reaches the tap and
 // the link in the request's context.
 type exchange struct {
+	// cursor, unless nil, is added to the params of a listing.
+	cursor *string
+	// headers go with a call over streamable HTTP.
+	headers http.Header
+
 	// sent is set by the link before any of the request leaves.
 	sent atomic.Bool
 	// end is where the request ends in a program's stdin.
@@ -65,6 +71,9 @@ func (t *tap) Write(ctx context.Context, msg jsonrpc.Message) error {
 		x.id = req.ID
 		t.exchanges[req.ID] = x
 		t.mu.Unlock()
+		if x.cursor != nil {
+			req.Params = withCursor(req.Params, *x.cursor)
+		}
 	}
 	return t.link.Write(ctx, msg)
 }

@@ -2,9 +2,7 @@ package upstream
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -27,33 +25,11 @@ type listedTool struct {
 		Destructive any `json:"destructiveHint"`
 		OpenWorld   any `json:"openWorldHint"`
 	} `json:"annotations"`
-}
+	Execution struct {
+		TaskSupport string `json:"taskSupport"`
+	} `json:"execution"`
 
-// list reads every page of the server's tools.
-func (s *session) list(ctx context.Context) (*listing, error) {
-	var tools []json.RawMessage
-	followed := map[string]bool{}
-	for cursor := ""; ; {
-		raw, err := s.listTools(ctx, cursor)
-		if err != nil {
-			return nil, err
-		}
-		var page struct {
-			Tools      []json.RawMessage `json:"tools"`
-			NextCursor string            `json:"nextCursor"`
-		}
-		if json.Unmarshal(raw, &page) != nil {
-			return nil, errors.New("the answer is not a list of tools")
-		}
-		tools, cursor = append(tools, page.Tools...), page.NextCursor
-		switch {
-		case cursor == "":
-			return &listing{entries: tools}, nil
-		case followed[cursor], len(followed) == registry.MaxTools, len(tools) > registry.MaxTools:
-			return &listing{entries: tools, endless: true}, nil
-		}
-		followed[cursor] = true
-	}
+	headers paramHeaders
 }
 
 // Tools returns the selected tools as they were last listed, in the server's
@@ -71,6 +47,10 @@ func (s *Server) Tools(selection backend.Selection) (specs []registry.Spec, warn
 		var tool listedTool
 		// A field of the wrong type is skipped, and the others are read.
 		_ = json.Unmarshal(entry, &tool)
+		var headerErr error
+		if listed.withParamHeaders {
+			tool.headers, headerErr = readParamHeaders(tool.InputSchema)
+		}
 		switch {
 		case tool.Name == "":
 			warnf("tool number %d is left out: it has no name", i+1)
@@ -79,6 +59,10 @@ func (s *Server) Tools(selection backend.Selection) (specs []registry.Spec, warn
 			warnf("tool %q is listed twice; the second is left out", tool.Name)
 		case present(tool.InputSchema) && tool.InputSchema[0] != '{':
 			warnf("tool %q is left out: its input schema is not an object", tool.Name)
+		case tool.Execution.TaskSupport == "required":
+			warnf("tool %q is left out: it runs only as an MCP task, which is not supported", tool.Name)
+		case headerErr != nil:
+			warnf("tool %q is left out: %v", tool.Name, headerErr)
 		default:
 			seen[tool.Name] = true
 			tools = append(tools, tool)

@@ -1,12 +1,11 @@
 // Package upstream is the backend that passes calls on to another MCP server,
-// over stdio or streamable HTTP.
+// over stdio, streamable HTTP or the older HTTP+SSE.
 //
 // A [Server] has the tools, and opens one session after another. A
-// session is go-sdk's client over a link, which is a program or an endpoint.
+// session is go-sdk's client over a link, which is a program, an endpoint or an sseLink.
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -18,17 +17,12 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/mcptools/mcp-tools/internal/app/backend/oauth"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
-// ConnectTimeout bounds the wait for a server to start and list its tools.
-const ConnectTimeout = 20 * time.Second
-
-var (
-	errSlow   = fmt.Errorf("the server did not answer within %s", ConnectTimeout)
-	errClosed = errors.New("the connection to the server was closed")
-)
+var errClosed = errors.New("the connection to the server was closed")
 
 // Settings describe an upstream server. It has either an Argv or a URL.
 type Settings struct {
@@ -41,9 +35,17 @@ type Settings struct {
 	Dir  string
 	Env  map[string]string
 
-	// URL is a streamable HTTP endpoint. Headers go with every request.
-	URL     string
+	// URL is a streamable HTTP endpoint or, with SSE, a stream of the older transport.
+	URL string
+	SSE bool
+	// Headers go with every request, and so does a token if OAuth is set.
 	Headers map[string]string
+	OAuth   oauth.Settings
+
+	// StartTimeout bounds each wait for the server to start and list its tools. Zero means 20 seconds.
+	StartTimeout time.Duration
+	// Optional says to go on without the server's tools until it starts.
+	Optional bool
 
 	// ToolsChanged, if set, is called when [Server.Tools] has something new to say.
 	ToolsChanged func()
@@ -54,6 +56,8 @@ type Settings struct {
 	patience time.Duration
 	// stale signals that the tools should be listed again.
 	stale chan struct{}
+	// tokens is nil without OAuth. Every session shares it.
+	tokens *oauth.Client
 }
 
 // A Server is a connection to an upstream server. It has one session at a time,
@@ -67,37 +71,9 @@ type Server struct {
 	listing     atomic.Pointer[listing]
 	listingLock *semaphore.Weighted // keeps an older listing from replacing a newer one
 
-	mu     sync.Mutex
-	latest *opening
-}
-
-// Connect starts or reaches the server and lists its tools. ctx bounds only that.
-func Connect(ctx context.Context, s Settings) (*Server, error) {
-	s.Logger = cmp.Or(s.Logger, slog.New(slog.DiscardHandler)).With("server", s.Name)
-	s.patience = cmp.Or(s.patience, defaultPatience)
-	s.stale = make(chan struct{}, 1)
-	ctx, cancel := context.WithTimeoutCause(ctx, ConnectTimeout, errSlow)
-	defer cancel()
-
-	first, err := dial(ctx, s)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := first.list(ctx)
-	if err != nil {
-		first.close()
-		return nil, fmt.Errorf("list the tools: %w", first.explain(ctx, err))
-	}
-	server := &Server{settings: s, listingLock: semaphore.NewWeighted(1)}
-	server.latest = &opening{done: make(chan struct{}), session: first}
-	close(server.latest.done)
-	server.open, server.stop = context.WithCancel(context.Background())
-	server.workers.Go(func() { first.supervise(server.open) })
-	server.listing.Store(listed)
-	if s.ToolsChanged != nil {
-		server.workers.Go(func() { server.followChanges(server.open) })
-	}
-	return server, nil
+	mu          sync.Mutex
+	latest      *opening
+	unavailable error // nil once the server has started
 }
 
 // Close ends the connection and the server's program. Calls in flight fail.

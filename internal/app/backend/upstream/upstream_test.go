@@ -167,9 +167,9 @@ func TestConnectGivesTheCause(t *testing.T) {
 	}))
 	defer dropping.Close()
 	for want, s := range map[string]Settings{
-		"...exit status 3...No module named 'mcp'": fake(t, "dies"),
-		"start no-such-program: ...not found...":   {Argv: []string{"no-such-program"}},
-		"...HTTP 401; check the server's headers)": {URL: refusing.URL + "/hunter2"},
+		"...exit status 3...No module named 'mcp'":   fake(t, "dies"),
+		"start no-such-program: ...not found...":     {Argv: []string{"no-such-program"}},
+		"...HTTP 401; check the server's headers...": {URL: refusing.URL + "/hunter2"},
 		"...EOF":         {URL: dropping.URL + "/?key=hunter2"},
 		"write a url...": {URL: "hunter2"},
 	} {
