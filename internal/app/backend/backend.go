@@ -56,6 +56,8 @@ func (e SettingErrors) Error() string { return fmt.Sprint([]*SettingError(e)) }
 type Diagnostics struct {
 	// Params is the shape of the tool's arguments.
 	Params schema.Shape
+	// Supplied names the arguments that the backend adds to a model's.
+	Supplied []string
 
 	mistakes SettingErrors
 	warnings []*SettingError
@@ -100,7 +102,7 @@ func (d *Diagnostics) Parameter(path []string, name, spelling string) {
 		return
 	}
 	meansFact := strings.HasPrefix(name, factPrefix)
-	if declared || d.Params.Open() {
+	if declared || d.Params.Open() || slices.Contains(d.Supplied, name) {
 		if meansFact && !declared {
 			d.Warnf(path, spelling+" is an argument that the model chooses; the facts about a call are %s",
 				name, strings.Join(factNames(), ", "))

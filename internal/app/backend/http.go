@@ -81,7 +81,7 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	showsResult := status == http.StatusSeeOther && last.Method == http.MethodPost
 	switch {
 	case !strings.EqualFold(req.URL.Host, last.URL.Host), req.URL.Scheme != last.URL.Scheme && !upgrade:
-		return RedirectRefusal("refused a redirect to another host")
+		return ErrOtherHost
 	case req.Method != last.Method && !showsResult:
 		// The GET's answer, perhaps a page to sign in, would pass for the success of the write.
 		return RedirectRefusal("refused a redirect that would turn the " + last.Method + " into a GET; " +

@@ -11,6 +11,9 @@ type RedirectRefusal string
 
 func (r RedirectRefusal) Error() string { return string(r) }
 
+// ErrOtherHost refuses a redirect that would take the request's credentials elsewhere.
+const ErrOtherHost RedirectRefusal = "refused a redirect to another host"
+
 // Redirects records how a request was redirected, which changes what its failure means.
 type Redirects struct {
 	// Status is the first 3xx that the request got, or 0.

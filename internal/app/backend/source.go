@@ -10,6 +10,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
 )
 
 // A Source is one kind of backend: the manifest's keys that it owns, and how to
@@ -45,6 +46,8 @@ type Import struct {
 	// Prefix begins the name of each of the tools.
 	Prefix string
 	Specs  []registry.Spec
+	// Inputs has the input schemas that are compiled already, by the tool's name.
+	Inputs map[string]*schema.Schema
 	// ClashAdvice says what to do about a name that is taken.
 	ClashAdvice string
 	// Confirm says which calls of the tools need approval.

@@ -14,7 +14,7 @@ import (
 func (b *builder) checkWhole() {
 	m := b.Manifest
 	if len(m.Tools)+len(b.imports) == 0 && m.Err() == nil {
-		m.Warnf(m.Node, "the manifest declares no `tools` and no `servers`")
+		m.Warnf(m.Node, "the manifest declares no `tools`, `servers` or `apis`")
 	}
 	var confirmed []*draft
 	for _, d := range b.drafts {

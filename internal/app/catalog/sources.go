@@ -5,6 +5,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/backend/command"
 	"github.com/mcptools/mcp-tools/internal/app/backend/filediff"
 	"github.com/mcptools/mcp-tools/internal/app/backend/httpcall"
+	"github.com/mcptools/mcp-tools/internal/app/backend/openapi"
 	"github.com/mcptools/mcp-tools/internal/app/backend/sqlquery"
 	"github.com/mcptools/mcp-tools/internal/app/backend/upstream"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
@@ -16,6 +17,7 @@ var sources = []backend.Source{
 	httpcall.Source,
 	sqlquery.Source,
 	upstream.Source,
+	openapi.Source,
 	filediff.Source,
 }
 

@@ -42,7 +42,11 @@ func (b *builder) importTool(spec registry.Spec, from backend.Import, key string
 			cmp.Or(from.ClashAdvice, "give it a `prefix`, or narrow its `include`"))
 		return
 	}
-	input, err := schema.Compile(spec.InputSchema)
+	input, isCompiled := from.Inputs[spec.Name]
+	var err error
+	if !isCompiled {
+		input, err = schema.Compile(spec.InputSchema)
+	}
 	if err != nil {
 		b.Manifest.Warnf(from.Node, "%s: the tool %q is left out, for its input schema: %v", from.Label, spec.Name, err)
 		return

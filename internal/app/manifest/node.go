@@ -55,6 +55,9 @@ func (n *Node) Faulty() bool {
 	return n.faulty || slices.ContainsFunc(n.keys, (*Node).Faulty) || slices.ContainsFunc(n.items, (*Node).Faulty)
 }
 
+// IsMapping reports whether n has keys and values.
+func (n *Node) IsMapping() bool { return n.kind == mapping }
+
 // Line is where n begins.
 func (n *Node) Line() int { return n.line }
 

@@ -41,14 +41,18 @@ func (p *Parser) Command(n *Node) *Command {
 func (p *Parser) Settings(n *Node, what string, where Place) (values, identities map[string]string) {
 	values, identities = map[string]string{}, map[string]string{}
 	for name, item := range p.Entries(n, what) {
-		place := where
-		if redact.SecretName(name.text) {
-			place = InCredential
-		}
-		s := p.Setting(item, place)
+		s := p.NamedSetting(name.text, item, where)
 		values[name.text], identities[name.text] = s.Value, s.Identity
 	}
 	return values, identities
+}
+
+// NamedSetting is [Parser.Setting] for a value whose name may show that it is a credential.
+func (p *Parser) NamedSetting(name string, n *Node, where Place) Setting {
+	if redact.SecretName(name) {
+		where = InCredential
+	}
+	return p.Setting(n, where)
 }
 
 // URLTemplate reads a URL with placeholders. It finds them before it expands the

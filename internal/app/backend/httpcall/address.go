@@ -1,15 +1,12 @@
 package httpcall
 
 import (
-	"maps"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
-	"github.com/mcptools/mcp-tools/schema"
 )
 
 // An address is a URL taken apart, so that each value is escaped for its place.
@@ -17,13 +14,9 @@ import (
 type address struct {
 	origin   string
 	segments []placeholder.Template
-	query    []pair
-}
-
-// A pair is a query parameter. Its key includes the "=", if it has one.
-type pair struct {
-	key   string
-	value placeholder.Template
+	query    pairs
+	// strays is [Settings.Strays].
+	strays func(path string) bool
 }
 
 // parseAddress never quotes the URL in a mistake, because it may hold a secret.
@@ -35,7 +28,7 @@ func parseAddress(s Settings, diags *backend.Diagnostics) address {
 	scheme, rest, hasScheme := target.Cut("://")
 	host, path, hasPath := rest.Cut("/")
 
-	a := address{origin: scheme.String() + "://" + host.String()}
+	a := address{origin: scheme.String() + "://" + host.String(), strays: s.Strays}
 	u, err := url.Parse(a.origin)
 	if len(scheme.Names())+len(host.Names()) > 0 && (hasScheme || strings.HasPrefix(target.String(), "{{")) {
 		diags.Addf(at, "a placeholder cannot be in the scheme or host, or the model would choose the server; put it "+
@@ -54,10 +47,7 @@ func parseAddress(s Settings, diags *backend.Diagnostics) address {
 			a.query = append(a.query, pair{"", parameter})
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.Query)) {
-		diags.Template([]string{"query", key}, s.Query[key])
-		a.query = append(a.query, pair{escape(key) + "=", s.Query[key].MapLiterals(escape)})
-	}
+	a.query = append(a.query, parsePairs("query", s.Query, diags)...)
 	return a
 }
 
@@ -78,38 +68,32 @@ func escapeLiteral(text string) string {
 // escape leaves only the characters that mean nothing anywhere in a URL.
 func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-func (a address) fill(args schema.Arguments, refusals *backend.Refusals) string {
-	target := a.origin
-	for _, segment := range a.segments {
-		text, ok := backend.Fill(segment, args, escape)
-		plain, _ := url.PathUnescape(text)
-		switch names := segment.Names(); {
-		case !ok:
-			refusals.Add(names, "must be given, because it is part of the URL's path")
-		case len(names) > 0 && (plain == "" || plain == "." || plain == ".."):
-			refusals.Add(names, "must not be empty or only dots, because it is a segment of the URL's path")
-		}
-		target += "/" + text
-	}
-	var query []string
-	for _, p := range a.query {
-		query = append(query, p.fill(args)...)
-	}
-	if len(query) > 0 {
+func (a address) fill(s *spelling) string {
+	target := a.origin + a.fillPath(s)
+	if query := a.query.fill(s); len(query) > 0 {
 		target += "?" + strings.Join(query, "&")
 	}
 	return target
 }
 
-// fill repeats the key for each item of an array, and leaves it out when an
-// argument is absent.
-func (p pair) fill(args schema.Arguments) (parameters []string) {
-	if items, ok := backend.Spread(p.value, args); ok {
-		for _, item := range items {
-			parameters = append(parameters, p.key+escape(backend.Text(item)))
+func (a address) fillPath(s *spelling) (path string) {
+	var inPath []string
+	for _, segment := range a.segments {
+		text, ok := s.fill(segment, escape)
+		plain, _ := url.PathUnescape(text)
+		names := segment.Names()
+		switch {
+		case !ok:
+			s.refusals.Add(names, "must be given, because it is part of the URL's path")
+		case len(names) > 0 && (plain == "" || plain == "." || plain == ".."):
+			s.refusals.Add(names, "must not be empty or only dots, because it is a segment of the URL's path")
 		}
-	} else if text, ok := backend.Fill(p.value, args, escape); ok {
-		parameters = append(parameters, p.key+text)
+		path += "/" + text
+		inPath = append(inPath, names...)
 	}
-	return parameters
+	plain, _ := url.PathUnescape(path)
+	if a.strays != nil && len(inPath) > 0 && len(s.refusals) == 0 && a.strays(plain) {
+		s.refusals.Add(inPath, "would make the URL's path lead to something other than this operation")
+	}
+	return path
 }

@@ -16,8 +16,29 @@ import (
 // when an argument that it needs is absent.
 type body func(schema.Arguments) []byte
 
-func parseBody(template json.RawMessage, diags *backend.Diagnostics) body {
-	at := []string{"body"}
+// chooseBody returns nil for a request that has no body.
+func (t *tool) chooseBody(s Settings, diags *backend.Diagnostics) body {
+	switch {
+	case s.Body != nil:
+		defer diags.Unused("{{%s}}")
+		return parseBody(s.Body, s.Encoding, diags)
+	case s.BodyFrom == BodyArgument:
+		return bodyArgument(s)
+	case s.BodyFrom == OtherArguments:
+		return remainingArguments(s)
+	case s.BodyFrom == OtherArgumentsIfAny:
+		return unlessEmpty(remainingArguments(s))
+	case s.BodyFrom == NoArguments, !slices.Contains(methodsWithBody, t.method):
+		diags.Unused("{{%s}}")
+		return nil
+	case t.headers.denyJSON() && !leavesArguments(s, diags.Params):
+		return nil // There is nothing to send, and "{}" is not of the declared type.
+	}
+	return remainingArguments(s)
+}
+
+func parseBody(template json.RawMessage, e Encoding, diags *backend.Diagnostics) body {
+	at := []string{bodyKeys[e.MediaType]}
 	var compact bytes.Buffer
 	if err := json.Compact(&compact, template); err != nil {
 		diags.Addf(at, "write a JSON value: %v", err)
@@ -28,7 +49,20 @@ func parseBody(template json.RawMessage, diags *backend.Diagnostics) body {
 		diags.Addf(at, `this would be sent as one JSON string; write the body without the outer quotes, such as `+
 			`{title: "{{title}}"}`)
 	}
-	return parseValue(compact.Bytes(), at, diags)
+	fill := parseValue(compact.Bytes(), at, diags)
+	if len(e.Files) == 0 {
+		return fill
+	}
+	return func(args schema.Arguments) []byte { return withoutAbsentFiles(fill(args), e) }
+}
+
+// withoutAbsentFiles leaves out a file of a template if the argument that holds its content is absent.
+func withoutAbsentFiles(form []byte, e Encoding) []byte {
+	return object(slices.DeleteFunc(plainjson.Members(form), func(m plainjson.Member) bool {
+		_, isFile := e.Files[m.Key]
+		file, _ := decode(m.Value).(map[string]any)
+		return isFile && file["text"] == nil && file["base64"] == nil
+	}))
 }
 
 func parseValue(template json.RawMessage, at []string, diags *backend.Diagnostics) body {
@@ -89,7 +123,7 @@ func fillString(t placeholder.Template, args schema.Arguments) []byte {
 // usedNames returns the parameters that s puts in the URL or a header.
 func usedNames(s Settings) []string {
 	used := s.URL.Names()
-	for _, templates := range []map[string]placeholder.Template{s.Headers, s.Query} {
+	for _, templates := range []map[string]placeholder.Template{s.Headers, s.Query, s.Cookies} {
 		for _, t := range templates {
 			used = append(used, t.Names()...)
 		}
@@ -108,12 +142,42 @@ func leavesArguments(s Settings, params schema.Shape) bool {
 func remainingArguments(s Settings) body {
 	used := usedNames(s)
 	return func(args schema.Arguments) []byte {
-		var remaining [][]byte
-		for _, m := range plainjson.Members(args.JSON) {
-			if !slices.Contains(used, m.Key) {
-				remaining = append(remaining, slices.Concat(plainjson.Quote(m.Key), []byte(":"), m.Value))
-			}
-		}
-		return slices.Concat([]byte("{"), bytes.Join(remaining, []byte(",")), []byte("}"))
+		isUsed := func(m plainjson.Member) bool { return slices.Contains(used, m.Key) }
+		return object(slices.DeleteFunc(plainjson.Members(args.JSON), isUsed))
 	}
+}
+
+// bodyArgument is the body that is one argument. If that is an object, it also gets the fixed
+// arguments that s uses nowhere else.
+func bodyArgument(s Settings) body {
+	remaining := remainingArguments(s)
+	return func(args schema.Arguments) []byte {
+		members := plainjson.Members(remaining(args))
+		i := slices.IndexFunc(members, func(m plainjson.Member) bool { return m.Key == BodyArgumentName })
+		if i < 0 || args.Values[BodyArgumentName] == nil {
+			return nil
+		}
+		given := members[i].Value
+		if given[0] != '{' {
+			return given
+		}
+		return object(slices.Replace(members, i, i+1, plainjson.Members(given)...))
+	}
+}
+
+func unlessEmpty(fill body) body {
+	return func(args schema.Arguments) []byte {
+		if filled := fill(args); string(filled) != "{}" {
+			return filled
+		}
+		return nil
+	}
+}
+
+func object(members []plainjson.Member) []byte {
+	written := make([][]byte, len(members))
+	for i, m := range members {
+		written[i] = slices.Concat(plainjson.Quote(m.Key), []byte(":"), m.Value)
+	}
+	return slices.Concat([]byte("{"), bytes.Join(written, []byte(",")), []byte("}"))
 }

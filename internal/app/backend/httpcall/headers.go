@@ -69,7 +69,7 @@ func (hs headers) diagnoseForJSON(diags *backend.Diagnostics) {
 	for _, h := range hs {
 		if h.deniesJSON() {
 			diags.Addf([]string{"headers", h.name}, "`body` is always JSON in UTF-8, as are the arguments that "+
-				"are sent without one; remove this header, or send the fields in `query`")
+				"are sent without one; remove this header, or send the fields in `form` or `multipart`")
 		}
 	}
 }
@@ -84,11 +84,22 @@ func (hs headers) checkForJSON(args schema.Arguments, refusals *backend.Refusals
 	}
 }
 
-func (hs headers) fill(args schema.Arguments, refusals *backend.Refusals) http.Header {
-	filled := http.Header{}
+// diagnoseForForm records each header that would misname a body that has a type of its own.
+func (hs headers) diagnoseForForm(e Encoding, diags *backend.Diagnostics) {
 	for _, h := range hs {
-		text, present := backend.Fill(h.value, args, nil)
-		withTrimmedArguments, _ := backend.Fill(h.value, args, trimSpaces)
+		mediaType, _ := parseContentType(h.value.String())
+		isType := strings.EqualFold(h.name, "Content-Type")
+		if isType && mediaType != e.MediaType || !isType && h.deniesJSON() {
+			diags.Addf([]string{"headers", h.name}, "the body is sent as plain %s; remove this header", e.MediaType)
+		}
+	}
+}
+
+func (hs headers) fill(s *spelling) http.Header {
+	filled, refusals := http.Header{}, &s.refusals
+	for _, h := range hs {
+		text, present := s.fill(h.value, unescaped)
+		withTrimmedArguments, _ := s.fill(h.value, trimSpaces)
 		switch {
 		case control.MatchString(text):
 			refusals.Add(h.value.Names(),

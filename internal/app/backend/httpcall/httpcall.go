@@ -2,53 +2,44 @@
 package httpcall
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/backend/oauth"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
-	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
+	"github.com/mcptools/mcp-tools/internal/retryafter"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
-
-// Settings describe an HTTP tool.
-type Settings struct {
-	// Method is by default GET, or POST when there is a Body.
-	Method string
-	URL    placeholder.Template
-	// A header or query parameter whose argument is absent is left out.
-	Headers, Query map[string]placeholder.Template
-	// Body is JSON whose strings are templates. Without one, POST, PUT and PATCH
-	// send the arguments that are used nowhere else.
-	Body json.RawMessage
-	// MaxOutput is how many bytes of the response are read.
-	MaxOutput int
-	// Repeatable says that the request does no harm if it arrives twice, which
-	// lets calls share connections.
-	Repeatable bool
-}
 
 var (
 	methodsWithBody = []string{"POST", "PUT", "PATCH"}
 	methods         = append([]string{"GET", "HEAD", "DELETE", "OPTIONS"}, methodsWithBody...)
 )
 
-const userAgent = "mcp-tools"
-
 type tool struct {
-	method     string
-	address    address
-	headers    headers
-	body       body // nil for none
+	method  string
+	address address
+	headers headers
+	cookies pairs
+	styles  map[string]Style
+	oauth   *oauth.Client
+	// fixedInBody are those of fixed that go into the body.
+	fixed, fixedInBody fixedArguments
+
+	body           body // nil for none
+	bodyIsArgument bool
+	encoding       Encoding
+
+	envelope   envelope
 	repeatable bool
 	maxOutput  int
 }
@@ -56,27 +47,29 @@ type tool struct {
 // New returns the runner of a tool whose arguments have the shape params. Its
 // error is [backend.SettingErrors].
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
-	diags := &backend.Diagnostics{Params: params}
+	diags := &backend.Diagnostics{Params: params, Supplied: slices.Collect(maps.Keys(s.Fixed))}
 	t := &tool{
-		method:     parseMethod(s, diags),
-		address:    parseAddress(s, diags),
-		headers:    parseHeaders(s.Headers, diags),
-		repeatable: s.Repeatable,
-		maxOutput:  s.MaxOutput,
+		method:         parseMethod(s, diags),
+		address:        parseAddress(s, diags),
+		headers:        parseHeaders(s.Headers, diags),
+		cookies:        parsePairs("cookies", s.Cookies, diags),
+		styles:         s.Styles,
+		oauth:          s.OAuth,
+		fixed:          s.Fixed,
+		fixedInBody:    fixedArguments(s.Fixed).without(usedNames(s)),
+		bodyIsArgument: s.BodyFrom == BodyArgument,
+		encoding:       s.Encoding,
+		envelope:       parseEnvelope(s, diags),
+		repeatable:     s.Repeatable,
+		maxOutput:      s.MaxOutput,
 	}
+	t.body = t.chooseBody(s, diags)
 	switch {
-	case s.Body != nil:
-		t.body = parseBody(s.Body, diags)
-		diags.Unused("{{%s}}")
-	case !slices.Contains(methodsWithBody, t.method):
-		diags.Unused("{{%s}}")
-	case t.headers.denyJSON() && !leavesArguments(s, params):
-		// There is nothing to send, and "{}" is not of the declared type.
-	default:
-		t.body = remainingArguments(s)
-	}
-	if t.body != nil {
+	case t.body == nil:
+	case s.Encoding.isJSON():
 		t.headers.diagnoseForJSON(diags)
+	default:
+		t.headers.diagnoseForForm(s.Encoding, diags)
 	}
 	return diags.Runner(t.run, t.check, t.effect)
 }
@@ -92,55 +85,21 @@ func parseMethod(s Settings, diags *backend.Diagnostics) string {
 	return method
 }
 
-func (t *tool) check(args schema.Arguments) error {
-	_, _, err := t.head(args)
-	return err
-}
-
-// head fills the parts of the request that cannot carry every value.
-func (t *tool) head(args schema.Arguments) (string, http.Header, error) {
-	var refusals backend.Refusals
-	target, header := t.address.fill(args, &refusals), t.headers.fill(args, &refusals)
-	if t.body != nil {
-		t.headers.checkForJSON(args, &refusals)
-	}
-	return target, header, refusals.Err()
-}
-
-func (t *tool) request(ctx context.Context, args schema.Arguments) (*http.Request, error) {
-	target, header, err := t.head(args)
-	if err != nil {
-		return nil, err
-	}
-	var content []byte
-	if t.body != nil {
-		content = t.body(args)
-	}
-	req, err := http.NewRequestWithContext(ctx, t.method, target, bytes.NewReader(content))
-	if err != nil {
-		return nil, backend.WithoutURL(err)
-	}
-	req.Header, req.Host = header, cmp.Or(header.Get("Host"), req.Host)
-	if !strings.EqualFold(header.Get("Accept-Encoding"), "identity") {
-		header.Del("Accept-Encoding") // Then net/http asks for gzip, and not for what could not be unpacked.
-	}
-	backend.SetDefault(header, "User-Agent", userAgent)
-	backend.SetDefault(header, "Idempotency-Key", registry.CallFrom(ctx).ID)
-	if content != nil {
-		backend.SetDefault(header, "Content-Type", "application/json")
-	}
-	return req, nil
-}
-
 func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result, error) {
 	req, err := t.request(ctx, args)
 	if err != nil {
 		return registry.Result{}, err
 	}
+	if err := t.oauth.Authorize(ctx, req.Header); err != nil {
+		return registry.Result{}, err
+	}
 	client := backend.HTTPClient(t.repeatable)
+	isWrite := t.method != http.MethodGet && t.method != http.MethodHead
+	if t.envelope.pointsOnward && !isWrite {
+		returnRefusedRedirects(client)
+	}
 	redirects := backend.WatchRedirects(client)
 	result, err := t.exchange(client, req, redirects)
-	isWrite := t.method != http.MethodGet && t.method != http.MethodHead
 	mayBeRetried := t.repeatable && !redirects.Stopped
 	if err != nil && isWrite && redirects.Status != 0 && !mayBeRetried {
 		return registry.Result{}, backend.RedirectedWrite(t.method, redirects.Status, forModel(err))
@@ -154,13 +113,17 @@ func (t *tool) exchange(client *http.Client, req *http.Request, seen *backend.Re
 		return registry.Result{}, fmt.Errorf("send the %s request: %w", t.method, backend.WithoutURL(err))
 	}
 	defer resp.Body.Close()
+	t.oauth.Inspect(resp)
+	if t.envelope.isPointer(resp) {
+		return t.envelope.wrap(resp, registry.Result{}), nil
+	}
 	if resp.StatusCode/100 != 2 {
 		return registry.Result{}, t.statusError(resp)
 	}
 	result, err := readResult(resp, t.maxOutput)
 	switch {
 	case err == nil:
-		return result, nil
+		return t.envelope.wrap(resp, result), nil
 	case t.repeatable || seen.Status == http.StatusSeeOther:
 		return registry.Result{}, fmt.Errorf("read the response: %w", err)
 	}
@@ -174,10 +137,17 @@ func (t *tool) statusError(resp *http.Response) error {
 	if excerpt := readExcerpt(resp, t.maxOutput); excerpt != "" {
 		description += ": " + excerpt
 	}
-	if resp.StatusCode/100 == 4 {
+	wait := retryafter.Read(resp.Header)
+	switch {
+	case resp.StatusCode == http.StatusTooManyRequests && wait > 0:
+		const message = "%s\nThe server asks for a pause of %s before the next request."
+		return registry.RetryAfter(registry.Errorf(message, description, wait), wait)
+	case resp.StatusCode == http.StatusTooManyRequests:
+		return registry.RetryAfter(registry.Errorf("%s", description), 0)
+	case resp.StatusCode/100 == 4:
 		return registry.Errorf("%s", description)
 	}
-	return fmt.Errorf("the server answered %s", description)
+	return registry.RetryAfter(fmt.Errorf("the server answered %s", description), wait)
 }
 
 // forModel returns what a model may read of err. A 5xx's body and the network's addresses are not for it.

@@ -33,6 +33,15 @@ func Parse(text string) Template {
 	return t
 }
 
+// Join returns the template of the parts. A name may be any text but the empty one.
+func Join(parts ...Part) Template {
+	var t Template
+	for _, p := range parts {
+		t.add(p)
+	}
+	return t
+}
+
 func (t *Template) add(p Part) {
 	if p != (Part{}) {
 		t.parts = append(t.parts, p)
