@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/internal/export"
+	"github.com/mcptools/mcp-tools/registry"
+	"github.com/mcptools/mcp-tools/schema"
 )
 
 func (a *app) checkCommand() *cobra.Command {
@@ -37,20 +39,17 @@ A mistake exits with 2; a warning does not.`,
 				forProvider, _ := format.Write(tools, false) // What OpenAI's format could write, this can.
 				refusable = forProvider.Warnings
 			}
-			warnings := slices.Concat(set.Warnings, set.Probe(cmd.Context()), refusable)
+			warnings := slices.Concat(set.Warnings, set.Probe(cmd.Context()), refusable,
+				unlistableWarnings(tools, provider))
 
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			fmt.Fprintln(table, "TOOL\tBACKEND\tCONFIRM\tSTRICT")
 			for _, t := range tools {
 				confirm, strict := describeConfirm(set.Asks(t.Name)), "yes"
 				if reasons := exported.NotStrict[t.Name]; len(reasons) > 0 {
-					strict = "no: " + strings.Join(reasons, "; ")
+					strict = "no: " + firstReasons(reasons)
 				}
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.Name, set.Backends[t.Name], confirm, strict)
-				if _, reasons := t.Input.ListedFor(provider); len(reasons) > 0 {
-					warnings = append(warnings, fmt.Sprintf("stock CAMEL's MCPToolkit cannot carry %s whole (%s); "+
-						"use the Python bridge, mcp_tools_camel", t.Name, strings.Join(reasons, "; ")))
-				}
 			}
 			if err := table.Flush(); err != nil {
 				return err
@@ -59,6 +58,35 @@ A mistake exits with 2; a warning does not.`,
 			return nil
 		},
 	}
+}
+
+// mostDetails is how many of a kind `check` spells out. An API's document may have hundreds.
+const mostDetails = 5
+
+func firstReasons(reasons []string) string {
+	if len(reasons) <= mostDetails {
+		return strings.Join(reasons, "; ")
+	}
+	return fmt.Sprintf("%s; and %d more", strings.Join(reasons[:mostDetails], "; "), len(reasons)-mostDetails)
+}
+
+// unlistableWarnings name each tool that stock CAMEL would harm.
+func unlistableWarnings(tools []*registry.Tool, provider schema.Provider) (warnings []string) {
+	const format = "stock CAMEL's MCPToolkit cannot carry %s whole (%s); use the Python bridge, mcp_tools_camel"
+	var others []string
+	for _, t := range tools {
+		switch _, reasons := t.Input.ListedFor(provider); {
+		case len(reasons) == 0:
+		case len(warnings) < mostDetails:
+			warnings = append(warnings, fmt.Sprintf(format, t.Name, firstReasons(reasons)))
+		default:
+			others = append(others, t.Name)
+		}
+	}
+	if len(others) > 0 {
+		warnings = append(warnings, fmt.Sprintf(format, "these other tools", strings.Join(others, ", ")))
+	}
+	return warnings
 }
 
 func describeConfirm(always bool, conditions []string) string {

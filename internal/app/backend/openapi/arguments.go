@@ -55,16 +55,21 @@ func withWords(schema *document.Node, words string) *document.Node {
 	if strings.Contains(own, words) {
 		return schema
 	}
-	return described(schema, words+" "+own)
+	return described(schema, words+"\n"+own)
 }
 
-// withoutNull is for a value that is sent as text, in which there is no null.
-func withoutNull(schema *document.Node) *document.Node {
+// textSchema is that of a value that is sent as text, in which there is no null.
+func (c *conversion) textSchema(n *document.Node) *document.Node {
+	if target, err := c.doc.Resolve(n); err == nil && n.Len() == 1 {
+		n = target // A definition is shared, and others may need its null.
+	}
+	schema := c.schema(n, nil)
 	schema.Delete("nullable")
-	if types := schema.Get("type"); types.Len() > 1 {
-		schema.Set("type", document.NewArray(slices.DeleteFunc(types.Items(), func(name *document.Node) bool {
-			return name.Text() == "null"
-		})...))
+	isNull := func(option *document.Node) bool { return option.Text() == "null" || isOnlyNull(option) }
+	for _, keyword := range []string{"type", "anyOf", "oneOf"} {
+		if others := slices.DeleteFunc(schema.Get(keyword).Items(), isNull); len(others) > 0 {
+			schema.Set(keyword, document.NewArray(others...))
+		}
 	}
 	return schema
 }

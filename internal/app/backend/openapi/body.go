@@ -115,8 +115,11 @@ func (t *draft) fieldArguments(object *objectBody, hidden []string) *arguments {
 }
 
 func (t *draft) fieldSchema(f field) *document.Node {
-	if _, isFile := t.settings.Encoding.Files[f.name]; !isFile {
+	if !isForm(t.settings.Encoding.MediaType) {
 		return t.schema(f.schema, nil)
+	}
+	if _, isFile := t.settings.Encoding.Files[f.name]; !isFile {
+		return t.textSchema(f.schema)
 	}
 	description := first(t.parts(f.schema), "description").Text()
 	if t.isBinary(f.schema) {

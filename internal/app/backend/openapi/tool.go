@@ -126,7 +126,7 @@ func (t *draft) addParameter(p parameter, all []parameter) error {
 	if err != nil {
 		return err
 	}
-	valueSchema := withWords(withoutNull(t.schema(p.schema(), nil)), p.node.Get("description").Text())
+	valueSchema := withWords(t.textSchema(p.schema()), p.node.Get("description").Text())
 	var argument string
 	if key, isFixed := t.fixedKey(p); isFixed {
 		if p.in == "path" && string(t.fixed[key]) == "null" {
