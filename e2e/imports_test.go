@@ -46,7 +46,7 @@ var layers = [][]string{
 	{"internal/app/reload"},
 	{"internal/app/serve"},
 	{"internal/app/review"},
-	{"internal/app/catalog"},
+	{"internal/app/catalog", "internal/app/scaffold"},
 	{"internal/app/backend", "internal/app/policy"},
 	{"internal/app/manifest"},
 	{"internal/app/utf8text"},

@@ -3,22 +3,31 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/app/scaffold"
 )
 
 func (a *app) initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "init [DIR]",
-		Short:   "Write a working tools.yaml to start from",
-		Long:    "Write a working, commented tools.yaml in DIR, or here. It never overwrites one.",
-		Example: "  mcp-tools init my-tools && cd my-tools && mcp-tools check",
-		Args:    cobra.MaximumNArgs(1),
+	var from string
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write a working tools.yaml to start from",
+		Long: `Write a working, commented tools.yaml in DIR, or here. It never overwrites a file.
+
+With --from, the manifest has the servers of a client's configuration: that of
+Claude Desktop, Cursor, VS Code or CAMEL. Tools that write ask first. Secrets
+become variables, whose values go in tools.env beside the manifest.`,
+		Example: `  mcp-tools init my-tools && cd my-tools && mcp-tools check
+  mcp-tools init --from .vscode/mcp.json`,
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := a.file
 			if len(args) == 1 {
@@ -28,23 +37,66 @@ func (a *app) initCommand() *cobra.Command {
 				}
 				path = filepath.Join(args[0], a.file)
 			}
-			if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-				return err
+			draft := &scaffold.Draft{Manifest: []byte(manifest.Starter)}
+			if cmd.Flags().Changed("from") {
+				var err error
+				if draft, err = scaffold.From(cmd.Context(), from, path); err != nil {
+					return usageError(err)
+				}
 			}
-			f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-			if errors.Is(err, fs.ErrExist) {
-				return usageError(fmt.Errorf("%s already exists, and is left as it is; name another folder", path))
-			}
-			if err != nil {
-				return err
-			}
-			_, err = f.WriteString(manifest.Starter)
-			if err := errors.Join(err, f.Close()); err != nil {
-				return errors.Join(err, os.Remove(path))
-			}
-			fmt.Fprintf(cmd.OutOrStdout(),
-				"Wrote %[1]s. Next:\n  mcp-tools check -f %[1]s\n  mcp-tools config -f %[1]s\n", path)
-			return nil
+			return saveDraft(cmd.OutOrStdout(), draft, path)
 		},
 	}
+	cmd.Flags().StringVar(&from, "from", "", "a client's mcp.json, whose servers the manifest is to have")
+	return cmd
+}
+
+// saveDraft writes the manifest and the values of its variables, or neither, and says what to do next.
+func saveDraft(out io.Writer, draft *scaffold.Draft, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	if err := createFile(path, draft.Manifest, 0o644); err != nil {
+		return err
+	}
+	var exports string
+	var steps []string
+	for _, v := range draft.Variables {
+		if v.Value != "" {
+			exports += "export " + v.Name + "='" + strings.ReplaceAll(v.Value, "'", `'\''`) + "'\n"
+		} else if _, set := os.LookupEnv(v.Name); !set {
+			steps = append(steps, "export "+v.Name+"=…")
+		}
+	}
+	written := path
+	if exports != "" {
+		envPath := strings.TrimSuffix(path, filepath.Ext(path)) + ".env"
+		if err := createFile(envPath, []byte(exports), 0o600); err != nil {
+			return errors.Join(err, os.Remove(path))
+		}
+		written += ", and its secrets to " + envPath + ", which must stay out of version control"
+		if filepath.Base(envPath) == envPath {
+			envPath = "./" + envPath // Or the shell would look on its PATH.
+		}
+		steps = append(steps, ". "+envPath)
+	}
+	printWarnings(out, draft.Notes)
+	steps = append(steps, "mcp-tools check -f "+path, "mcp-tools config -f "+path)
+	fmt.Fprintf(out, "Wrote %s. Next:\n  %s\n", written, strings.Join(steps, "\n  "))
+	return nil
+}
+
+func createFile(path string, content []byte, mode fs.FileMode) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if errors.Is(err, fs.ErrExist) {
+		return usageError(fmt.Errorf("%s already exists, and is left as it is; name another folder", path))
+	}
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	if err := errors.Join(err, f.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	return nil
 }

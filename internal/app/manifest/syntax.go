@@ -55,7 +55,7 @@ func readDocument(r *report) *Node {
 		return nil
 	}
 	var documents []yaml.Node
-	if err := yaml.Load(joinSurrogates(text), &documents, yaml.WithAllDocuments()); err != nil {
+	if err := yaml.Load(joinSurrogates(withoutJSONComments(text)), &documents, yaml.WithAllDocuments()); err != nil {
 		reportSyntax(r, string(text), err)
 		return nil
 	}
@@ -72,6 +72,11 @@ func readDocument(r *report) *Node {
 	}
 	if root == nil {
 		r.at(0, "the manifest is empty; declare `tools` or `servers` (`mcp-tools init` writes an example)")
+		return nil
+	}
+	if isClientConfig(root) {
+		reportClientConfig(r)
+		return nil
 	}
 	return root
 }
@@ -99,6 +104,10 @@ var invisible = regexp.MustCompile(`(?m)[\x01-\x08\x0e-\x1f\x7f-\x84\x86-\x9f]|^
 
 // reportSyntax gives the library's message and a hint. It does not quote the line, which may hold a secret.
 func reportSyntax(r *report, text string, err error) {
+	if beginsAsJSON.MatchString(text) && clientKey.MatchString(text) {
+		reportClientConfig(r)
+		return
+	}
 	// The library gives a later line for these, or none.
 	if at := invisible.FindStringIndex(text); at != nil {
 		character, _ := utf8.DecodeLastRuneInString(text[:at[1]])
@@ -117,6 +126,9 @@ func reportSyntax(r *report, text string, err error) {
 		`and put a value in straight quotes if it has ": ", a {{placeholder}}, a ${VARIABLE} or a leading *`
 	if strings.Contains(failure.Message, "escape") || strings.Contains(failure.Message, "hexadecimal") {
 		hint = `a backslash inside "…" starts an escape; write \\ for a backslash, and an emoji as itself`
+	}
+	if slashComment.MatchString(strings.Join(lines[max(0, line-2):line], "\n")) {
+		hint = "a comment begins with #, not with // or /*"
 	}
 	// An open quote or bracket, or a key without its colon, is noticed only further on.
 	begun := failure.ContextMark.Line

@@ -42,11 +42,12 @@ func readServers(p *manifest.Parser, section *manifest.Node) backend.Section {
 
 func readServer(p *manifest.Parser, entry *manifest.Node, names manifest.Names) serverEntry {
 	s := serverEntry{node: entry}
-	var program, dir, env, url, transport, headers, oauth2 *manifest.Node
+	var program, args, dir, env, url, transport, headers, oauth2 *manifest.Node
 	oneOf := p.OneOf("a server has one transport")
 	isMapping := p.Object(entry, "a server", manifest.Keys{
 		"name":          func(n *manifest.Node) { s.settings.Name = names.Declare(p, n, "the server") },
 		"command":       oneOf("command", manifest.Keep(&program)),
+		"args":          manifest.Keep(&args),
 		"dir":           manifest.Keep(&dir),
 		"env":           manifest.Keep(&env),
 		"url":           oneOf("url", manifest.Keep(&url)),
@@ -70,8 +71,11 @@ func readServer(p *manifest.Parser, entry *manifest.Node, names manifest.Names) 
 	case program != nil:
 		onlyWith(p, "url", transport, headers, oauth2)
 		s.readProgram(p, program, dir, env)
+		if args != nil {
+			s.readArgs(p, args)
+		}
 	case url != nil:
-		onlyWith(p, "command", dir, env)
+		onlyWith(p, "command", args, dir, env)
 		s.readURL(p, url, transport, headers, client)
 	case isMapping:
 		p.IndependentErrorf(entry, "a server needs `command` or `url`")
@@ -103,6 +107,17 @@ func (s *serverEntry) readProgram(p *manifest.Parser, program, dir, env *manifes
 		s.settings.Env, identities = p.Settings(env, "`env`", manifest.InEnv)
 	}
 	s.destination = backend.Destination("server", json.RawMessage(command.Destination(c)), s.settings.Dir, identities)
+}
+
+// readArgs adds arguments in which variables expand. In a command line they never do.
+func (s *serverEntry) readArgs(p *manifest.Parser, args *manifest.Node) {
+	read := func(n *manifest.Node) manifest.Setting { return p.Setting(n, manifest.InEnv) }
+	var identities []string
+	for _, arg := range manifest.Each(p, "`args`", read)(args) {
+		s.settings.Argv = append(s.settings.Argv, arg.Value)
+		identities = append(identities, arg.Identity)
+	}
+	s.destination = backend.Destination(json.RawMessage(s.destination), identities)
 }
 
 // readURL takes as client the identity of the OAuth client, if there is one.
