@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -14,14 +15,14 @@ const staleAfter = 5 * time.Minute
 
 // annotate wraps a result about which the model needs to know more. Told nothing
 // of an edit, it would try its own arguments again.
-func (c *call) annotate(ended *calls.Call, result registry.Result) Reply {
+func (c *call) annotate(ctx context.Context, ended *calls.Call, result registry.Result) Reply {
 	note := notes(ended)
 	if note == "" {
 		return Reply{Result: result}
 	}
 	// A program may give a reason with every approval, and what reads its users' results expects no envelope.
 	if !ended.Inbox && !ended.Edited() && staleNote(ended) == "" {
-		room := c.catalog.MaxResultBytes - len(result.Text) - len(result.JSON)
+		room := c.plan.maxResultBytes - len(result.Text) - len(result.JSON)
 		result.Note = cutNote(sentences(result.Note, c.clean(note)), room)
 		return Reply{Result: result}
 	}
@@ -39,7 +40,14 @@ func (c *call) annotate(ended *calls.Call, result registry.Result) Reply {
 		}
 	}
 	wrapped.Note = c.clean(note)
-	answer := wrapped.fit(c.catalog.MaxResultBytes - len(result.Note))
+	most := c.plan.maxResultBytes - len(result.Note)
+	answer := wrapped.fit(most)
+	// The note takes room from the first part, so the next one begins earlier.
+	if answer.Truncated {
+		if whole, isKept := c.wholeOutcome(ctx, result); isKept {
+			answer = whole.part(0, most, envelope{EditedArguments: wrapped.EditedArguments, Note: wrapped.Note})
+		}
+	}
 	answer.Media, answer.Note = result.Media, result.Note
 	return Reply{Result: answer}
 }

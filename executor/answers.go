@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -28,11 +29,11 @@ func (c *call) storedError(err *Error) calls.Outcome {
 }
 
 // present words the end of a stored call for the model.
-func (c *call) present(ended *calls.Call) Reply {
+func (c *call) present(ctx context.Context, ended *calls.Call) Reply {
 	o := ended.Outcome
 	switch {
 	case o != nil && o.Kind == calls.OK:
-		return c.annotate(ended, o.Result)
+		return c.annotate(ctx, ended, o.Result)
 	case o != nil:
 		return Reply{Err: &Error{Kind: Kind(o.Kind), Message: sentences(o.Message, notes(ended))}}
 	case !ended.StartedAt.IsZero():
@@ -82,7 +83,11 @@ func (c *call) callAgain(open *calls.Call) *Error {
 	case calls.Running:
 		err = newError(ToolRunning, "%s is still running.", c.Tool)
 	}
-	err.Message += " Call it again with the same arguments to keep waiting; it will not run twice."
+	how := "Call it again with the same arguments"
+	if c.catalog.offers(WaitForCall) {
+		how = fmt.Sprintf("Call %s with id %s", WaitForCall, open.ID)
+	}
+	err.Message += " " + how + " to keep waiting; it will not run twice."
 	err.Resume, err.GivenUp = open.ID, c.outOfTime()
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/mcptools/mcp-tools/internal/calls"
 	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/registry"
@@ -20,6 +22,9 @@ type catalog struct {
 	registry *registry.Registry
 	port     port
 	plans    sync.Map // tool name → *plan
+	cache    *resultCache
+	// redactedResults has the ids of kept results that these redactions are known to leave as they are.
+	redactedResults *lru.Cache[string, struct{}]
 
 	// users counts the requests and the running tools that hold the catalog.
 	users sync.WaitGroup
@@ -40,23 +45,29 @@ func newCatalog(reg *registry.Registry, opts Options) (*catalog, error) {
 	opts.MaxResultBytes = cmp.Or(opts.MaxResultBytes, DefaultMaxResultBytes)
 	opts.Guards, opts.Limits = slices.Clone(opts.Guards), slices.Clone(opts.Limits)
 	opts.Confirms, opts.Budgets = slices.Clone(opts.Confirms), slices.Clone(opts.Budgets)
-	opts.Previews = slices.Clone(opts.Previews)
+	opts.Previews, opts.HelperTools = slices.Clone(opts.Previews), slices.Clone(opts.HelperTools)
 	for i := range opts.Confirms {
 		opts.Confirms[i].Name = cmp.Or(opts.Confirms[i].Name, fmt.Sprint("rule ", i+1))
 	}
-	return &catalog{Options: opts, registry: reg, port: newPort(opts.Port), replaced: make(chan struct{})}, nil
+	c := &catalog{Options: opts, registry: reg, port: newPort(opts.Port), replaced: make(chan struct{})}
+	c.cache = newResultCache()
+	c.redactedResults, _ = lru.New[string, struct{}](calls.MaxResults) // It fails only for a size below one.
+	return c, nil
 }
 
 // A plan is everything that applies to one tool, worked out at its first call.
 type plan struct {
 	// Tool is nil if the tool is missing: unknown, or off target. The guards still redact what is said of it.
 	*registry.Tool
-	missing  bool
-	guards   []Guard
-	redacts  bool
-	confirms []Confirm
-	budgets  []Budget
-	preview  Preview
+	missing bool
+	// helper is set for a helper tool, to which only the redactions apply.
+	helper         HelperTool
+	maxResultBytes int
+	guards         []Guard
+	redacts        bool
+	confirms       []Confirm
+	budgets        []Budget
+	preview        Preview
 	// asksOverBudget says that one of the budgets can make a call need approval.
 	asksOverBudget bool
 	// perRun and perCaller are the tool's quotas. countsRuns says that some
@@ -71,19 +82,24 @@ func (c *catalog) plan(name string) *plan {
 	if ok {
 		return known.(*plan)
 	}
-	p := &plan{}
+	p := &plan{maxResultBytes: c.MaxResultBytes}
 	for _, g := range c.Guards {
 		if selects(g.Tools, g.Except, name) {
 			p.guards = append(p.guards, g)
 			p.redacts = p.redacts || g.Redact != nil
 		}
 	}
+	if helper := HelperTool(name); c.offers(helper) {
+		p.Tool, p.helper = helper.Tool(), helper
+		c.plans.Store(name, p)
+		return p
+	}
 	tool, ok := c.registry.Lookup(name)
 	if !ok || !tool.OnTarget(c.Target) {
 		p.missing = true
 		return p
 	}
-	p.Tool = tool
+	p.Tool, p.maxResultBytes = tool, cmp.Or(tool.MaxResultBytes, c.MaxResultBytes)
 	if tool.Confirm != nil {
 		p.confirms = []Confirm{{Name: "confirm", When: tool.Confirm}}
 	}
@@ -118,7 +134,7 @@ func selects(tools, except []string, name string) bool {
 }
 
 func checkOptions(reg *registry.Registry, opts Options) error {
-	var problems []error
+	problems := []error{checkHelpers(reg, opts.HelperTools), checkCaches(reg, opts)}
 	if opts.Expires < 0 || opts.MaxResultBytes < 0 || opts.MaxInFlight < 0 || opts.Log.Keep < 0 {
 		problems = append(problems,
 			errors.New("options Expires, MaxResultBytes, MaxInFlight and Log.Keep cannot be negative"))

@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,21 +14,31 @@ import (
 // maxMediaBytes is the most that the images, sounds and files of one result may hold.
 const maxMediaBytes = 32 << 20
 
-// cutResult makes a redacted result fit in most bytes, apart from its media.
-func cutResult(r registry.Result, most int) registry.Result {
+// cutResult makes a redacted result fit in its tool's limit, apart from its media.
+func (c *call) cutResult(ctx context.Context, r registry.Result) registry.Result {
+	most := c.plan.maxResultBytes
 	media, omission := cutMedia(r.Media)
 	note := cutNote(sentences(omission, r.Note), most/4)
-	r = cutAnswer(r, most-len(note))
-	r.Media, r.Note = media, note
-	return r
+	answer := c.firstPart(ctx, r, most-len(note))
+	answer.Media, answer.Note = media, note
+	return answer
 }
 
-// cutAnswer leaves an answer alone if it is whole and fits. Any other says that it is cut: text in its last line,
-// and JSON in an envelope.
-func cutAnswer(r registry.Result, most int) registry.Result {
+// firstPart leaves an answer alone if it is whole and fits. Any other names the way to its rest, if that is kept.
+func (c *call) firstPart(ctx context.Context, r registry.Result, most int) registry.Result {
 	if !r.Truncated && len(r.Text)+len(r.JSON) <= most {
 		return r
 	}
+	whole, isKept := c.keep(ctx, r)
+	if !isKept {
+		return cutAnswer(r, most)
+	}
+	c.catalog.redactedResults.Add(c.ID, struct{}{})
+	return whole.part(0, most, envelope{})
+}
+
+// cutAnswer cuts an answer for good, and says so: text in its last line, and JSON in an envelope.
+func cutAnswer(r registry.Result, most int) registry.Result {
 	if r.JSON == nil {
 		return registry.Result{Text: cutText(r.Text, most, !r.Truncated), Truncated: true}
 	}
@@ -105,13 +116,14 @@ type envelope struct {
 	Truncated       bool            `json:"truncated,omitempty"`
 	// Cuts have paths within Result.
 	Cuts []jsoncut.Cut `json:"cuts,omitempty"`
+	Next *nextPart     `json:"next,omitempty"`
 	Note string        `json:"note"`
 
 	// unfinished says that the tool's output went on after Result, so that no total is known.
 	unfinished bool
 }
 
-// unwrap returns the envelope of a result that [cutResult] has passed, or a new one for a result that has none.
+// unwrap returns the envelope of a result that [call.cutResult] has passed, or a new one for a result that has none.
 func unwrap(r registry.Result) envelope {
 	if r.JSON == nil {
 		return envelope{Result: plainjson.Quote(r.Text), Truncated: r.Truncated, unfinished: r.Truncated}
@@ -120,7 +132,8 @@ func unwrap(r registry.Result) envelope {
 	if !r.Truncated || json.Unmarshal(r.JSON, &wrapped) != nil {
 		return envelope{Result: r.JSON}
 	}
-	wrapped.Note = "" // It tells of the cuts, and is written again from them.
+	wrapped.Note = ""  // It tells of the cuts, and is written again from them.
+	wrapped.Next = nil // Another cut would make it wrong.
 	wrapped.unfinished = len(wrapped.Cuts) == 0 || wrapped.Cuts[0].Total == 0
 	return wrapped
 }

@@ -52,6 +52,8 @@ type Executor struct {
 	inFlight     atomic.Int64
 	// recheckTurn is held by one call at a time, from its recheck until its tool has ended.
 	recheckTurn chan struct{}
+	// readers admits the requests that read a kept result.
+	readers chan struct{}
 
 	// A shutdown goes through these three in order.
 	draining, graceOver, aborted phase
@@ -96,6 +98,7 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	e.worker.SetLogKeep(opts.Log.Keep)
 	e.startedTools.byName = map[string]definitions{}
 	e.newWork, e.recheckTurn = &e.work, make(chan struct{}, 1)
+	e.readers = make(chan struct{}, maxReaders)
 	e.aborted = newPhase(context.Background())
 	e.graceOver = newPhase(e.aborted)
 	e.draining = newPhase(e.graceOver)
@@ -105,10 +108,16 @@ func New(reg *registry.Registry, opts Options) (*Executor, error) {
 	return e, nil
 }
 
-// Tools returns the tools on the executor's target, in the registry's order.
+// Tools returns the tools on the executor's target, in the registry's order, and then its helper tools.
 func (e *Executor) Tools() []*registry.Tool {
 	c := e.currentCatalog()
-	return slices.DeleteFunc(c.registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(c.Target) })
+	tools := slices.DeleteFunc(c.registry.Tools(), func(t *registry.Tool) bool {
+		return !t.OnTarget(c.Target) || c.offers(HelperTool(t.Name))
+	})
+	for _, helper := range c.HelperTools {
+		tools = append(tools, helper.Tool())
+	}
+	return tools
 }
 
 // AnswerWithin returns [Options.AnswerWithin], or its default.

@@ -10,7 +10,7 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
-// filter takes a tool's result through the result guards, redacts it, and cuts it to size.
+// filter takes a tool's result through the result guards, redacts it, caches it, and cuts it to size.
 func (c *call) filter(ctx context.Context, result registry.Result) Reply {
 	result, err := normalise(result)
 	if err != nil {
@@ -25,7 +25,8 @@ func (c *call) filter(ctx context.Context, result registry.Result) Reply {
 		refusal.Message = c.Tool + " ran, but its result is withheld. " + refusal.Message
 		return Reply{Err: refusal}
 	}
-	return Reply{Result: cutResult(result, c.catalog.MaxResultBytes)}
+	c.cache(result)
+	return Reply{Result: c.cutResult(ctx, result)}
 }
 
 func (c *call) guardResult(ctx context.Context, result registry.Result) (registry.Result, error) {

@@ -114,8 +114,11 @@ func (x *execution) finish(reply Reply) {
 	})
 }
 
-// run tries the tool until it answers or its retries are spent.
+// run tries the tool until it answers or its retries are spent, unless its result is cached.
 func (x *execution) run(ctx context.Context) Reply {
+	if result, found := x.call.cached(); found {
+		return Reply{Result: x.call.cutResult(ctx, result)}
+	}
 	tool := x.call.plan
 	retries := tool.Retries
 	if len(tool.confirms) > 0 || len(tool.budgets) > 0 {

@@ -61,8 +61,11 @@ type Options struct {
 	// MaxInFlight, unless zero, is the most calls that may be waiting or
 	// running at once. One more is refused with [RunLimitExceeded].
 	MaxInFlight int
-	// MaxResultBytes is where an answer is cut. The default is [DefaultMaxResultBytes].
+	// MaxResultBytes is where an answer is cut, unless its tool has a limit of its own.
+	// The default is [DefaultMaxResultBytes].
 	MaxResultBytes int
+	// HelperTools are offered after the registry's tools, on every target.
+	HelperTools []HelperTool
 	// Store keeps open calls, limits and the call log. The default is in
 	// memory, and logs only reviewed calls. The executor does not close it.
 	Store *store.Store

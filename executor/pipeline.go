@@ -50,7 +50,7 @@ func (e *Executor) Serve(ctx context.Context, req Request) Reply {
 }
 
 // resolve finds the request's tool in the catalog in force, and returns the request's wait. That is
-// already over if there is no such tool, or the executor has closed.
+// already over if there is no such tool, or the executor has closed, or a helper tool has answered.
 func (e *Executor) resolve(ctx context.Context, req Request) *wait {
 	w := &wait{}
 	catalog, work := e.enter()
@@ -59,6 +59,10 @@ func (e *Executor) resolve(ctx context.Context, req Request) *wait {
 	switch {
 	case work == nil:
 		w.fail(w.unreachable("the server is shutting down", nil))
+	case c.plan.helper != "":
+		w.help(ctx)
+	case !c.mayUse(req.Tool):
+		w.fail(c.unknownToolError())
 	case req.Resume != "":
 		// A call that exists needs no slot, and may have outlived its tool.
 	case w.joinStartFromBeforeReload(ctx):

@@ -29,7 +29,7 @@ func (c *call) clean(message string) string {
 		return "The message is withheld, because it could not be redacted."
 	}
 	// However small results must be, an error has to be readable.
-	return cutMessage(message, max(c.catalog.MaxResultBytes, 4<<10))
+	return cutMessage(message, max(c.plan.maxResultBytes, 4<<10))
 }
 
 // redactArguments makes compact JSON fit to be logged or announced.

@@ -30,6 +30,9 @@ type Request struct {
 	// Resume, from an earlier [Error], asks for that call's state and never
 	// starts another. Arguments are then ignored.
 	Resume string
+	// MayUse, if set, says which tools the caller may use. A [HelperTool] is always one of them,
+	// but knows only the calls of the others.
+	MayUse func(tool string) bool
 	// GiveUpAt, unless zero, is when the caller stops waiting for good. It is
 	// answered by then, and the next identical call may take over at once.
 	GiveUpAt time.Time

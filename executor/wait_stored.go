@@ -209,7 +209,7 @@ func (w *wait) collect(ctx context.Context) {
 		w.fail(c.damagedError(ended))
 		return
 	}
-	w.end(c.present(ended))
+	w.end(c.present(ctx, ended))
 	if !ended.Live() || ended.Blocks() {
 		return
 	}

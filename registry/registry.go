@@ -95,6 +95,12 @@ func compile(spec Spec) (*Tool, error) {
 		return nil, errors.New("timeout and retries cannot be negative")
 	case spec.Retries > 0 && !spec.ReadOnly && !spec.Idempotent:
 		return nil, errors.New("only a read-only or idempotent tool can be retried")
+	case spec.MaxResultBytes < 0 || spec.Cache < 0:
+		return nil, errors.New("the size of a result and the time to cache it cannot be negative")
+	case spec.Cache > 0 && !spec.ReadOnly:
+		return nil, errors.New("only a read-only tool can be cached")
+	case spec.Cache > 0 && spec.Confirm != nil:
+		return nil, errors.New("a tool that may need approval cannot be cached")
 	case spec.OutputSchema != nil && !json.Valid(spec.OutputSchema):
 		return nil, errors.New("the output schema is not JSON")
 	}

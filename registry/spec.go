@@ -59,6 +59,12 @@ type Spec struct {
 	Retries int
 	// Timeout bounds each attempt. The default is [DefaultTimeout].
 	Timeout time.Duration
+	// MaxResultBytes, unless zero, is where this tool's answers are cut, in place of the executor's limit.
+	MaxResultBytes int
+	// Cache, unless zero, is how long a result answers the same caller's calls
+	// with the same arguments, without another run. It needs ReadOnly, and a
+	// tool that never needs approval.
+	Cache time.Duration
 	// Targets lists the targets that offer the tool. Empty means every target.
 	Targets []string
 }

@@ -19,6 +19,10 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 	request.Received = p.carrier.frameOf(req.ID).received
 	metaErr := readMeta(params.Meta, &request)
 	isAllowed := func() bool { return s.mayStillCall(p, params.Name) }
+	isHelper := s.exec.IsHelper(params.Name)
+	if isHelper {
+		isAllowed = s.admitHelper(p, &request).isStillAllowed
+	}
 	// The call is listed before it is checked, so that no reload can come between the two unnoticed.
 	if p.cancellable != nil {
 		name, listed := p.callName(req.ID), &httpCall{stopWaiting: make(chan struct{}), isAllowed: isAllowed}
@@ -26,7 +30,7 @@ func (s *Server) call(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallT
 		defer p.cancellable.remove(name, listed)
 		request.StopWaiting = listed.stopWaiting
 	}
-	if !s.mayCall(p, params) || !isAllowed() {
+	if !isHelper && !s.mayCall(p, params) || !isAllowed() {
 		s.opts.Logger.Warn("request refused", "reason", "the tool is not among the agent's tools",
 			"tool", redact.HeadForLog(params.Name, 200), "caller", p.template.Caller)
 		s.recordRefusal(ctx, req, request, executor.UnknownTool, "The tool is not among this agent's tools.")

@@ -10,30 +10,33 @@ import (
 	"github.com/mcptools/mcp-tools/registry"
 )
 
-// toolsOf returns the present tools that p may use.
+// toolsOf returns the present tools that p may use. Helper tools are for every agent.
 func (s *Server) toolsOf(p *peer) []*registry.Tool {
-	return slices.DeleteFunc(s.exec.Tools(), func(t *registry.Tool) bool { return !p.mayUse(t.Name) })
+	return slices.DeleteFunc(s.exec.Tools(), func(t *registry.Tool) bool {
+		return !p.mayUse(t.Name) && !s.exec.IsHelper(t.Name)
+	})
 }
 
-// mayCall also lets p resume a call of a tool that a reload has removed, and with it the
-// entry among p's tools. Only the executor knows how that call ended, and it checks whose it is.
 func (s *Server) mayCall(p *peer, params *mcp.CallToolParamsRaw) bool {
-	if p.mayUse(params.Name) {
-		return true
+	if params.Meta[CallMetaKey] != nil {
+		return s.mayResume(p, params.Name)
 	}
-	isResume := params.Meta[CallMetaKey] != nil
-	return isResume && !s.hasTool(params.Name)
+	return p.mayUse(params.Name)
 }
+
+// mayResume also lets p go on with a call of a tool that a reload has removed, and with it the
+// entry among p's tools. Only the executor knows how that call ended, and it checks whose it is.
+func (s *Server) mayResume(p *peer, tool string) bool { return p.mayUse(tool) || !s.hasTool(tool) }
 
 // mayStillCall reports whether p has kept its token, and its right to the tool, since its request arrived.
-// The call of a tool that is gone is left to the executor, as in mayCall.
+// The call of a tool that is gone is left to the executor, as in mayResume.
 func (s *Server) mayStillCall(p *peer, tool string) bool {
 	if p.recheck == nil {
 		return true
 	}
 	now, known := p.recheck()
 	isSameAgent := known && now.Has(Agent) && now.Name == p.template.Caller
-	return isSameAgent && (glob.Any(now.Tools, tool) || !s.hasTool(tool))
+	return isSameAgent && (glob.Any(now.Tools, tool) || s.exec.IsHelper(tool) || !s.hasTool(tool))
 }
 
 func (s *Server) hasTool(name string) bool {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,15 +51,13 @@ func (a *app) openTools(ctx context.Context) (*catalog.Set, error) {
 // applyFlags adds what the command line says to what the manifest does.
 func (a *app) applyFlags(set *catalog.Set) {
 	set.Options.Target, set.Options.Logger = a.target, a.logger
-	if len(a.onTarget(set)) == 0 {
+	if len(a.onTarget(set)) == len(set.Options.HelperTools) {
 		set.Warnings = append(set.Warnings,
 			fmt.Sprintf("the target %q has no tools; check --target and each tool's targets", a.target))
 	}
 }
 
-func (a *app) onTarget(set *catalog.Set) []*registry.Tool {
-	return slices.DeleteFunc(set.Registry.Tools(), func(t *registry.Tool) bool { return !t.OnTarget(a.target) })
-}
+func (a *app) onTarget(set *catalog.Set) []*registry.Tool { return set.Tools(a.target) }
 
 // withTools opens the manifest and the store for a command that runs tools.
 func (a *app) withTools(ctx context.Context, use func(*catalog.Set) error) error {

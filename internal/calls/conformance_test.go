@@ -46,6 +46,8 @@ var cases = []func(*testing.T, *site){
 
 	decisionsAreLogged, logFilters, followingTheLogMissesNothing, largeLogsAreReadInParts, pruning,
 	logPatterns, racingWritersMakeOneChain, noWriterCutsWhatAnotherKeeps,
+
+	aResultIsKeptForItsOwner, theOldestResultsMakeRoom,
 }
 
 func TestMemory(t *testing.T) {

@@ -52,13 +52,13 @@ func (c *Call) Blocks() bool { return c.State == Unknown && c.Reviewed() && c.Li
 
 func (c *Call) held() bool { return c.record.Waiters > 0 || c.record.ClaimedUntil.After(c.ReadAt) }
 
-func (c *Call) inRunOf(p Proposal) bool {
-	if p.Identity.Run == "" {
+func (c *Call) inRunOf(owner Identity) bool {
+	if owner.Run == "" {
 		return !c.record.ExplicitRun
 	}
 	// Format 1 did not keep whether the run of a call without approval was explicit.
 	explicit := c.record.ExplicitRun || !c.Reviewed()
-	return explicit && c.RunID == p.Identity.Run
+	return explicit && c.RunID == owner.Run
 }
 
 // liveCalls returns the live calls with the keys, oldest first.
@@ -202,6 +202,17 @@ func (c *Call) claim(invocation string) {
 	c.addWaiters(1)
 }
 
+// CallOf returns the call with the id if it is of the manifest, caller and explicit run of owner, and otherwise
+// [ErrNotFound]. The run of a damaged call is not known.
+func (s *Store) CallOf(ctx context.Context, owner Identity, id string) (*Call, error) {
+	query := storage.Query{IDs: []string{id}, Scope: owner.Name, Caller: owner.Caller}
+	found, err := first(s.db.Calls(ctx, query))
+	if err == nil && !found.Damaged && !found.inRunOf(owner) {
+		return nil, ErrNotFound
+	}
+	return found, err
+}
+
 // Resume counts the caller as waiting for the call with the id, if that is live. The call must be
 // of the proposal's manifest, tool, caller and explicit run; nothing else of p but its invocation
 // is read.
@@ -209,14 +220,13 @@ func (c *Call) claim(invocation string) {
 // Beside the store's failures, its errors are [ErrNotFound], [ErrTakenOver] and [*UncountedError].
 // With ErrTakenOver it returns the call too.
 func (w *Worker) Resume(ctx context.Context, id string, p Proposal) (*Call, error) {
-	query := storage.Query{IDs: []string{id}, Scope: p.Identity.Name, Caller: p.Caller}
-	found, err := first(w.store.db.Calls(ctx, query))
+	found, err := w.store.CallOf(ctx, Identity{Name: p.Identity.Name, Caller: p.Caller, Run: p.Identity.Run}, id)
 	switch {
 	case err != nil:
 		return nil, err
 	case found.Damaged:
 		return found, nil
-	case found.Tool != p.Tool || !found.inRunOf(p):
+	case found.Tool != p.Tool:
 		return nil, ErrNotFound
 	case found.lostBy(p.Invocation):
 		return found, ErrTakenOver

@@ -157,7 +157,7 @@ func findUnknownUnderOldSchema(tx storage.Tx, p Proposal, rows []storage.Call) (
 		if err != nil {
 			return nil, err
 		}
-		if !c.Live() || c.Tool != p.Tool || !c.inRunOf(p) || p.Validity.Covers(c) {
+		if !c.Live() || c.Tool != p.Tool || !c.inRunOf(p.Identity) || p.Validity.Covers(c) {
 			continue
 		}
 		if err := c.loadPayload(tx.Calls); err != nil {

@@ -44,17 +44,17 @@ func differences(t *testing.T, whole, part any, path string, found map[Cut]bool)
 	cut := Cut{Path: path}
 	switch whole := whole.(type) {
 	case []any:
-		cut = Cut{path, "items", len(part.([]any)), len(whole)}
+		cut = Cut{Path: path, Unit: "items", Shown: len(part.([]any)), Total: len(whole)}
 		for i, item := range part.([]any) {
 			differences(t, whole[i], item, fmt.Sprint(path, "/", i), found)
 		}
 	case map[string]any:
-		cut = Cut{path, "members", len(part.(map[string]any)), len(whole)}
+		cut = Cut{Path: path, Unit: "members", Shown: len(part.(map[string]any)), Total: len(whole)}
 		for key, member := range part.(map[string]any) {
 			differences(t, whole[key], member, path+"/"+strings.ReplaceAll(key, "/", "~1"), found)
 		}
 	case string:
-		cut = Cut{path, "bytes", len(part.(string)), len(whole)}
+		cut = Cut{Path: path, Unit: "bytes", Shown: len(part.(string)), Total: len(whole)}
 		if !strings.HasPrefix(whole, part.(string)) {
 			t.Errorf("%q does not begin %q", part, whole)
 		}

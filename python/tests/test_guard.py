@@ -264,6 +264,49 @@ def test_a_clone_gets_a_toolkit_of_its_own(guarded, model):
     assert [agent_id for _, agent_id in found] == list(map(id, clones))
 
 
+def test_a_clone_that_waits_by_id_gets_its_own_toolkits_value(project, guarded, model):
+    class Session(RegisteredAgentToolkit):
+        def whose(self):
+            return (id(self.agent),)
+
+        def clone_for_new_session(self, new_session_id):
+            return Session()
+
+    project.configure(helper_tools=["wait_for_call"], approval="inbox")
+    tools = guarded(Session().whose, confirm="whose", manifest=project.manifest, timeout=0.5)
+    clone = model.agent(tools).clone()
+    [pending] = results(clone.step(script(("whose", {}))))
+    [request] = project.approvals()
+    assert f"wait_for_call with id {request['id']}" in error_of(pending)["message"]
+    wait = clone.tool_dict["wait_for_call"]
+    assert error_of(wait(id=request["id"]))["kind"] == "approval-pending"
+    project.cli("approvals", "approve", request["id"])
+    while "error" in (answer := wait(id=request["id"])):
+        assert error_of(answer)["kind"] in ("approval-pending", "tool-running")
+    assert answer == (id(clone),)
+
+
+def test_a_functions_long_value_is_read_in_parts(project, guarded):
+    runs = []
+
+    def numbers():
+        runs.append(1)
+        return list(range(3000))
+
+    project.configure(
+        helper_tools="read_result",
+        rules=[{"tools": "numbers", "max_result_bytes": 2000, "cache": "5m"}],
+    )
+    tools = guarded(numbers, read_only="numbers", manifest=project.manifest)
+    by_name = {tool.get_function_name(): tool for tool in tools}
+    for _ in range(2):
+        parts = [by_name["numbers"]()]
+        while following := parts[-1].get("next"):
+            parts.append(by_name[following.pop("tool")](**following))
+        assert [number for part in parts for number in part["result"]] == list(range(3000))
+    assert runs == [1]
+
+
 def test_a_read_only_function_makes_anothers_preview(project, guarded):
     def look_up(order: str):
         return {"order": order, "paid": 40}

@@ -152,6 +152,7 @@ func (db *database) Prune(ctx context.Context, logKeep time.Duration) error {
 		{"mcp_tools_meters", "name", "keep_until <= %[1]s"},
 		{"mcp_tools_grants", "seq", "keep_until <= %[1]s"},
 		{"mcp_tools_spends", "seq", "keep_until <= %[1]s"},
+		{"mcp_tools_results", "seq", "keep_until <= %[1]s"},
 	} {
 		overdue := fmt.Sprintf(table.overdue, "(SELECT "+db.now+")")
 		const batchOf = "DELETE FROM %[1]s WHERE %[3]s AND %[2]s IN (SELECT %[2]s FROM %[1]s WHERE %[3]s LIMIT %[4]d)"

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"slices"
 	"time"
 
+	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
 	"github.com/mcptools/mcp-tools/registry"
@@ -77,9 +79,15 @@ type Host struct {
 	Relisting bool
 }
 
-// MaxOutput is how many bytes of output to keep. It is well above where a result is
+// MaxOutput is how many bytes of output to keep. It is well above where any result is
 // cut, since the executor redacts first and would not know a secret that was cut in half.
-func (h *Host) MaxOutput() int { return max(DefaultMaxOutput, 2*h.MaxResultBytes) }
+func (h *Host) MaxOutput() int {
+	most := max(DefaultMaxOutput, 2*h.LargestResultBytes)
+	if slices.Contains(h.HelperTools, executor.ReadResult) {
+		return max(most, executor.MaxKeptBytes)
+	}
+	return most
+}
 
 // Report places the warnings of r and the mistakes in err, from [Diagnostics.Runner], within a backend's block.
 func (h *Host) Report(block *manifest.Node, tool manifest.Tool, r Runner, err error) {

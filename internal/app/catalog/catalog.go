@@ -93,6 +93,8 @@ type draft struct {
 	// These say what the rules make of the tool.
 	alwaysAsks, alwaysBlocked, neverRetried bool
 	asksIf                                  []string
+	// cacheRule is the rule that gave the tool its cache, if one did.
+	cacheRule *manifest.Node
 }
 
 // Open loads the manifest at path and readies its tools. It starts upstream
@@ -154,6 +156,8 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 		b.applyRule(r)
 	}
 	set.Options.AllowUnmatchedPatterns = relisted != nil || b.mayBeUnlisted("*")
+	b.checkCaches()
+	b.checkHelperNames()
 	b.checkWhole()
 	if m.Err() == nil {
 		b.register()
@@ -175,6 +179,7 @@ func executorOptions(m *manifest.Manifest, hide func(string) string, hasSecrets 
 		Expires:        m.Approval.Expires,
 		AnswerWithin:   m.AnswerWithin,
 		MaxResultBytes: m.MaxResultBytes,
+		HelperTools:    m.HelperTools,
 		Log:            executor.LogOptions(m.Log),
 		Evaluate:       policy.Evaluate,
 		FindReviewer:   m.Auth.FindReviewer,
@@ -204,6 +209,9 @@ func (b *builder) register() {
 			continue
 		}
 		b.Backends[d.spec.Name] = d.backend
+	}
+	for _, helper := range b.Options.HelperTools {
+		b.Backends[string(helper)] = "helper_tools"
 	}
 }
 

@@ -67,6 +67,9 @@ func (d *draft) mayAsk() bool { return d.alwaysAsks || len(d.asksIf) > 0 }
 // Asks reports whether every call of a tool needs approval, and otherwise the conditions under any of which one does.
 func (s *Set) Asks(tool string) (always bool, conditions []string) {
 	d := s.byName[tool]
+	if d == nil { // It is a helper tool.
+		return false, nil
+	}
 	return d.alwaysAsks, d.asksIf
 }
 

@@ -105,6 +105,9 @@ func (b *builder) complaintAbout(r manifest.Rule) complaint {
 const mostAdvised = 50
 
 func (b *builder) advice(pattern string) string {
+	if b.isHelper(pattern) {
+		return "; a helper tool is under no rule, and every agent has it, so remove the name"
+	}
 	b.advised++
 	if b.advised > mostAdvised {
 		return ""

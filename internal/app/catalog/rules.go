@@ -21,6 +21,7 @@ func (b *builder) applyRule(r manifest.Rule) {
 	b.confirm(r, tools)
 	b.block(r, tools)
 	b.budget(r, tools)
+	b.shapeResults(r, tools)
 	b.show(r.Showing, r.Node, tools)
 	for _, kind := range r.Redact {
 		o.Guards = append(o.Guards, executor.Guard{Tools: r.Tools, Except: r.Except, Redact: redact.Kinds[kind]})
@@ -47,9 +48,13 @@ func (b *builder) confirm(r manifest.Rule, tools []*draft) {
 		if !r.Confirm.Concerns(d.spec.ReadOnly) {
 			continue
 		}
+		yes, fixed := b.fixed(r.Confirm, d)
+		if fixed && !yes && (d.spec.Cache > 0 || b.Manifest.RulesCache(d.spec.Name)) {
+			continue // The executor cannot see that the condition never holds, and would refuse the cache.
+		}
 		rule.Tools = append(rule.Tools, d.spec.Name)
 		d.neverRetried = true
-		switch yes, fixed := b.fixed(r.Confirm, d); {
+		switch {
 		case !fixed:
 			d.asksIf = append(d.asksIf, rule.Name)
 		case yes:

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/schema"
 )
 
@@ -36,6 +37,9 @@ type Manifest struct {
 	// AnswerWithin is negative where the file says 0: every call is held open.
 	AnswerWithin   time.Duration
 	MaxResultBytes int
+	// LargestResultBytes is the largest `max_result_bytes`, at the top level, in a tool or in a rule.
+	LargestResultBytes int
+	HelperTools        []executor.HelperTool
 
 	Approval Approval
 	Auth     Auth
@@ -131,7 +135,8 @@ func (p *Parser) manifest(n *Node) {
 		"name":             func(n *Node) { p.literal(n); m.Name = p.Word(n) },
 		"schemas":          p.schemas,
 		"answer_within":    Into(&m.AnswerWithin, p.answerWithin),
-		"max_result_bytes": Into(&m.MaxResultBytes, p.AtLeast(1)),
+		"max_result_bytes": Into(&m.MaxResultBytes, p.maxResultBytes),
+		"helper_tools":     Into(&m.HelperTools, p.helperTools),
 		"approval":         Into(&m.Approval, p.approval),
 		"auth":             Into(&m.Auth, p.auth),
 		"log":              Into(&m.Log, p.log),

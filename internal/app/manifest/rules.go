@@ -7,12 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mcptools/mcp-tools/internal/glob"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/internal/suggest"
 )
 
-// A Rule adds confirmation, a block, limits, a budget or redaction to tools.
+// A Rule adds confirmation, a block, limits, a budget, redaction, a size of results or caching to tools.
 type Rule struct {
 	// Tools are patterns of names, less those of Except. None means all.
 	Tools, Except  []string
@@ -27,7 +26,10 @@ type Rule struct {
 	Budget         *Budget
 	// Redact holds keys of [redact.Kinds].
 	Redact []string
-	Node   *Node
+	// MaxResultBytes and Cache are for the tools that have none of their own, or of an earlier rule.
+	MaxResultBytes int
+	Cache          time.Duration
+	Node           *Node
 }
 
 // A Condition is always true, is true for the tools that write, or is an expression. Its zero value never holds.
@@ -45,8 +47,7 @@ func (c Condition) Concerns(readOnly bool) bool {
 // MayConfirm reports whether t, or a rule for it, can ask for approval.
 func (m *Manifest) MayConfirm(t Tool) bool {
 	return t.Condition.Concerns(t.ReadOnly) || slices.ContainsFunc(m.Rules, func(r Rule) bool {
-		selected := (len(r.Tools) == 0 || glob.Any(r.Tools, t.Name)) && !glob.Any(r.Except, t.Name)
-		return selected && (r.Confirm.Concerns(t.ReadOnly) || r.asksOverBudget())
+		return r.selects(t.Name) && (r.Confirm.Concerns(t.ReadOnly) || r.asksOverBudget())
 	})
 }
 
@@ -95,6 +96,9 @@ func (p *Parser) rule(n *Node) Rule {
 		"rate":      func(n *Node) { r.Rate, r.Per = p.rate(n) },
 		"budget":    Into(&r.Budget, p.budget),
 		"redact":    Into(&r.Redact, p.redactions),
+
+		"max_result_bytes": Into(&r.MaxResultBytes, p.maxResultBytes),
+		"cache":            Into(&r.Cache, p.Duration),
 	})
 	if len(p.mistakes) == mistakes {
 		p.checkPurpose(r)
@@ -117,13 +121,14 @@ func (p *Parser) checkPurpose(r Rule) {
 		}
 	}
 	limits := r.Budget != nil || r.MaxCalls+r.Rate > 0
+	shapesResults := len(r.Redact) > 0 || r.MaxResultBytes > 0 || r.Cache > 0
 	switch {
 	case r.Message != "" && r.Block.Node == nil && !asks:
 		p.Errorf(r.Node.At("message"), "`message` explains a block or a request; add `block`, %s, or remove it",
 			addAsking)
-	case r.Confirm.Node == nil && r.Block.Node == nil && !limits && len(r.Redact) == 0 && r.Showing == Showing{}:
-		p.Errorf(r.Node,
-			"this rule does nothing; add confirm, block, max_calls, rate, budget, redact, summary or preview")
+	case r.Confirm.Node == nil && r.Block.Node == nil && !limits && !shapesResults && r.Showing == Showing{}:
+		p.Errorf(r.Node, "this rule does nothing; add confirm, block, max_calls, rate, budget, redact, summary, "+
+			"preview, max_result_bytes or cache")
 	case r.Confirm.Node != nil && !r.Confirm.Concerns(false):
 		p.Warnf(r.Confirm.Node, "rules only add, so `confirm: false` removes no confirmation")
 	}

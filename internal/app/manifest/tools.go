@@ -67,6 +67,9 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 		"retries":       Into(&t.Retries, p.AtLeast(0)),
 		"timeout":       Into(&t.Timeout, p.Duration),
 		"targets":       Into(&t.Targets, p.Words),
+
+		"max_result_bytes": Into(&t.MaxResultBytes, p.maxResultBytes),
+		"cache":            Into(&t.Cache, p.Duration),
 	}
 	for key, read := range p.syntax.Backends {
 		known[key] = backend(key, func(n *Node) { t.BackendKey, t.Backend = key, read(p, n) })
@@ -80,6 +83,9 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 	if t.Retries > 0 && !t.ReadOnly && !t.Idempotent {
 		p.Errorf(n.At("retries"),
 			"only a tool that is safe to repeat can be retried; add `read_only: true` or `idempotent: true`")
+	}
+	if t.Cache > 0 && !t.ReadOnly {
+		p.Errorf(n.At("cache"), "only a tool that changes nothing can be cached; add `read_only: true`")
 	}
 	return t
 }

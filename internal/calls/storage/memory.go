@@ -12,16 +12,17 @@ import (
 
 // Memory is a DB that ends with the process.
 type Memory struct {
-	mu     sync.Mutex
-	calls  map[string]*memoryCall
-	byKey  map[string][]*memoryCall
-	live   map[string]*memoryCall
-	meters map[string]Meter
-	grants []Grant            // oldest first
-	spends map[string][]Spend // oldest first
-	log    []Entry
-	head   Head
-	seq    int64
+	mu      sync.Mutex
+	calls   map[string]*memoryCall
+	byKey   map[string][]*memoryCall
+	live    map[string]*memoryCall
+	meters  map[string]Meter
+	grants  []Grant            // oldest first
+	spends  map[string][]Spend // oldest first
+	results []Result           // oldest first
+	log     []Entry
+	head    Head
+	seq     int64
 }
 
 type memoryCall struct {
@@ -93,6 +94,7 @@ func (m *Memory) Prune(_ context.Context, logKeep time.Duration) error {
 		m.spends[budget] = slices.DeleteFunc(spends, func(s Spend) bool { return !s.KeepUntil.After(now) })
 	}
 	maps.DeleteFunc(m.spends, func(_ string, spends []Spend) bool { return len(spends) == 0 })
+	m.results = slices.DeleteFunc(m.results, func(r Result) bool { return !r.KeepUntil.After(now) })
 	m.pruneLog(logKeep)
 	return nil
 }

@@ -19,7 +19,7 @@ var ErrFilesChanged = errors.New("the store's files were deleted, replaced, rena
 var ErrNoHead = errors.New("the log's head row was removed, so the log can be neither verified nor added to; " +
 	"restore the table mcp_tools_log_head from a backup, or use another store")
 
-// A DB holds calls, grants, meters, spends and the log.
+// A DB holds calls, grants, meters, spends, results and the log.
 type DB interface {
 	// Write runs fn as one transaction. A durable one survives a power cut once
 	// Write returns. fn must decide before it writes: only a failure of the
@@ -32,6 +32,8 @@ type DB interface {
 	Calls(ctx context.Context, q Query) ([]Call, error)
 	// Grants returns the matching grants, newest first.
 	Grants(ctx context.Context, q GrantQuery) ([]Grant, error)
+	// Result returns the owner's result with the id, or a zero one if there is none or it is past its KeepUntil.
+	Result(ctx context.Context, owner, id string) (Result, error)
 	// Renew moves LeaseUntil of the held calls, and WaitingUntil of the awaited
 	// ones, to d from now.
 	Renew(ctx context.Context, held, awaited []string, d time.Duration) error
@@ -71,6 +73,10 @@ type Tx interface {
 	LastSpend(budget string) (Spend, error)
 	// AddSpend writes a spend that is later than the budget's last.
 	AddSpend(budget string, s Spend) error
+	// PutResult writes a result as the newest, in place of any with its ID.
+	PutResult(r Result) error
+	// TrimResults deletes the oldest results of an owner, or of all for "", until their sizes add up to at most most.
+	TrimResults(owner string, most int) error
 	// Append adds entries to the log's chain, by the end of the transaction. Their Seq follows the order of commits.
 	Append(entries []Entry) error
 }
@@ -138,6 +144,16 @@ type Spend struct {
 	Time, KeepUntil time.Time
 	// Before and After are decimals.
 	Before, After string
+}
+
+// A Result is the row of a result that is kept whole.
+type Result struct {
+	ID, Owner string
+	// Size is what the row counts as in [Tx.TrimResults].
+	Size      int
+	KeepUntil time.Time
+	// Header is JSON, and Body any bytes.
+	Header, Body []byte
 }
 
 // A Meter counts uses, by the name of a limit.

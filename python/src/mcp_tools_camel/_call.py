@@ -38,6 +38,11 @@ class Invocation:
         self._meta: JSONObject = {_INVOCATION: self.id} | ({} if agent is None else {_AGENT: agent})
         self._params: JSONObject = {"name": name, "arguments": arguments, "_meta": self._meta}
 
+    @property
+    def token(self) -> str | None:
+        """The id of the call, once the server has said to call again."""
+        return self._meta.get(_CALL_TOKEN)
+
     async def follow(self, timeout: float | None) -> JSONObject:
         """Ask, and follow call-again answers until the call ends or timeout seconds have passed."""
         meta = self._meta

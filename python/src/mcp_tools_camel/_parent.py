@@ -26,6 +26,8 @@ class FunctionCall(Waiter):
         super().__init__(loop)
         # In a clone of an agent, this is the function of the clone's toolkit.
         self.own = own
+        # The id under which the model may go on with the call, if its caller has left.
+        self.token: str | None = None
         self.sent: JSONObject | None = None
         self.value: Any = None
 
@@ -61,9 +63,17 @@ class Parent:
         """Give call the jobs of an invocation, for as long as it is referred to."""
         self._calls[invocation] = call
 
-    def keep(self, call: FunctionCall) -> None:
+    def keep(self, call: FunctionCall, token: str | None) -> None:
         """Go on giving jobs to a call whose caller has left before its end."""
+        call.token = token
         self._departed.append(call)
+
+    def function_of(self, token: object) -> Guarded | None:
+        """Return the function of the kept call that has this id."""
+        for call in reversed(self._departed.copy()):  # Another thread may be adding one.
+            if call.token and call.token == token:
+                return call.own
+        return None
 
     def _take(self, job: Job) -> None:
         call = self._calls.get(job.message.get("invocation", ""))

@@ -177,6 +177,9 @@ class Server:
     ) -> Iterator[Invocation]:
         invocation = Invocation(self._transport, options.name, arguments, options.agent)
         if self._parent:
+            # An id means the function that was called, which may be that of a toolkit's clone.
+            if options.name == "wait_for_call" and call.own is None:
+                call.own = self._parent.function_of(arguments.get("id"))
             self._parent.expect(invocation.id, call)
         try:
             yield invocation
@@ -184,7 +187,7 @@ class Server:
             raise ToolFailed(str(error), error.kind) from error.__cause__ or call.error
         finally:
             if self._parent and not invocation.has_ended:
-                self._parent.keep(call)
+                self._parent.keep(call, invocation.token)
 
 
 def _value(options: CallOptions, call: FunctionCall, result: JSONObject) -> Any:

@@ -31,6 +31,17 @@ CREATE TABLE mcp_tools_spends (
 );
 CREATE INDEX mcp_tools_spends_keep ON mcp_tools_spends (keep_until);
 
+-- The whole of each result that was cut, for its caller to read on. The body may hold NUL, which TEXT cannot.
+CREATE TABLE mcp_tools_results (
+    seq        {{serial}},
+    id         TEXT NOT NULL UNIQUE,
+    owner      TEXT NOT NULL,
+    size       BIGINT NOT NULL,
+    keep_until BIGINT NOT NULL,
+    header     TEXT NOT NULL,
+    body       BYTEA NOT NULL
+);
+
 -- The log becomes a hash chain, which the program then moves the old entries into. A writer of format 1
 -- that is still running cannot add to it, since it gives no hash.
 DROP INDEX mcp_tools_log_time;

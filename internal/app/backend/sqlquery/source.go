@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/mcptools/mcp-tools/approval"
-	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
@@ -52,7 +51,7 @@ func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runn
 	s.ReadOnly = tool.ReadOnly
 	s.Idempotent = tool.Idempotent && !host.MayConfirm(tool)
 	s.MaxOutput = host.MaxOutput()
-	s.MaxResult = cmp.Or(host.MaxResultBytes, executor.DefaultMaxResultBytes)
+	s.MaxResult = host.MaxResultBytesOf(tool)
 	if tool.IsPreview {
 		s.MaxResult = 1 // So the rows are never put in an envelope, and stay a table.
 	}

@@ -2,6 +2,7 @@ name: billing
 schemas: verbatim
 answer_within: 5s
 max_result_bytes: 100000
+helper_tools: [wait_for_call, read_result]
 approval:
   expires: 2d
   inbox:
@@ -29,6 +30,8 @@ tools:
     input_schema: {type: object, properties: {path: {type: string}}, required: [path]}
     read_only: true
     retries: 2
+    cache: 5m
+    max_result_bytes: 2000
     timeout: 20s
     targets: [camel, ops]
     command: {argv: [git, log, -20, --, "{{path}}"], dir: repo, env: {LANG: C}}
