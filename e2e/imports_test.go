@@ -55,7 +55,7 @@ var layers = [][]string{
 	{"executor", "internal/export"},
 	{"store"},
 	{"internal/calls"},
-	{"approval", "registry"},
+	{"approval", "registry", "sandbox"},
 	{"schema"},
 	// What several layers share.
 	{"internal/proc"},
@@ -88,7 +88,7 @@ func TestTheLibraryStaysLight(t *testing.T) {
 	deps := list(t, "Deps")
 	heavy := []string{
 		"modernc.org", "github.com/jackc", "cel.dev", "go.yaml.in", "github.com/spf13",
-		"go.opentelemetry.io/otel/sdk", "github.com/prometheus", "github.com/coreos",
+		"go.opentelemetry.io/otel/sdk", "github.com/prometheus", "github.com/coreos", "github.com/landlock-lsm",
 	}
 	for _, pkg := range []string{"registry", "executor", "server"} {
 		for _, dep := range deps[pkg] {

@@ -20,6 +20,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Load the manifest, and show its tools and any warnings",
 		Long: `Load the manifest, start its servers and prepare its SQL. Show each tool's
 backend, whether it needs confirmation, and whether its export is strict.
+If the manifest has a sandbox, show what each program may reach.
 A mistake exits with 2; a warning does not.`,
 		Example: "  mcp-tools check -f tools.yaml",
 		Args:    onlyFlags,
@@ -54,6 +55,7 @@ A mistake exits with 2; a warning does not.`,
 			if err := table.Flush(); err != nil {
 				return err
 			}
+			printSandboxes(cmd.OutOrStdout(), set)
 			printWarnings(cmd.OutOrStdout(), warnings)
 			return nil
 		},

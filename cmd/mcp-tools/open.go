@@ -39,7 +39,7 @@ func (a *app) openTools(ctx context.Context) (*catalog.Set, error) {
 		return nil, err
 	}
 	set, err := catalog.Open(ctx, path, catalog.Options{
-		Logger: a.logger, Secrets: a.secrets.Add, WithoutTokens: a.withoutTokens,
+		Logger: a.logger, Secrets: a.secrets.Add, WithoutTokens: a.withoutTokens, Store: a.storePlace(),
 	})
 	if err != nil {
 		return nil, err

@@ -21,7 +21,7 @@ func (a *app) withReloader(ctx context.Context, watch bool, use func(*reload.Rel
 	}
 	reloader, set, err := reload.Open(ctx, reload.Options{
 		Path: path, Signals: hangups, Watch: watch, Logger: a.logger, Secrets: a.secrets.Add,
-		WithoutTokens: a.withoutTokens, Parent: a.parent,
+		WithoutTokens: a.withoutTokens, Parent: a.parent, Store: a.storePlace(),
 	})
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mcptools/mcp-tools/internal/app/catalog"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
@@ -43,6 +44,18 @@ func (a *app) storeLocation() (string, error) {
 	}
 	dir, err := stateDir()
 	return filepath.Join(dir, "state.db"), err
+}
+
+// storePlace tells the catalog what sandboxes must keep out of reach.
+func (a *app) storePlace() catalog.Store {
+	location, err := a.storeLocation()
+	switch {
+	case err != nil: // Nor will a store be opened.
+		return catalog.Store{}
+	case isURL(location):
+		return catalog.Store{Remote: true}
+	}
+	return catalog.Store{File: strings.TrimPrefix(location, "sqlite:")}
 }
 
 func isURL(location string) bool { return strings.Contains(location, "://") }

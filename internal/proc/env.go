@@ -39,29 +39,42 @@ func MinimalEnv(extra map[string]string) []string {
 // LookPath finds p's program as [Start] would: on p's PATH, where package exec
 // would use ours, or from p's folder.
 func LookPath(p Program) (string, error) {
-	name, search := p.Argv[0], os.Getenv("PATH")
+	name := p.Argv[0]
 	if filepath.Base(name) != name {
-		return executable(p.Dir, name)
+		return exec.LookPath(p.Abs(name))
 	}
-	for _, entry := range p.Env {
-		if value, ok := strings.CutPrefix(entry, "PATH="); ok {
-			search = value
-		}
-	}
-	for _, dir := range filepath.SplitList(search) {
-		if dir == "" {
-			continue
-		}
-		if path, err := executable(p.Dir, filepath.Join(dir, name)); err == nil {
+	for _, dir := range p.SearchPath() {
+		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
 			return path, nil
 		}
 	}
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
 }
 
-func executable(dir, path string) (string, error) {
-	if !filepath.IsAbs(path) {
-		path, _ = filepath.Abs(filepath.Join(dir, path))
+// SearchPath returns the folders on p's PATH, as absolute paths.
+func (p Program) SearchPath() (folders []string) {
+	for _, dir := range filepath.SplitList(p.Getenv("PATH")) {
+		if dir != "" {
+			folders = append(folders, p.Abs(dir))
+		}
 	}
-	return exec.LookPath(path)
+	return folders
+}
+
+// Getenv returns a variable of p's environment, or else of this process's.
+func (p Program) Getenv(name string) string {
+	for _, entry := range slices.Backward(p.Env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return os.Getenv(name)
+}
+
+// Abs returns the absolute form of a path that starts at p's folder.
+func (p Program) Abs(path string) string {
+	if !filepath.IsAbs(path) {
+		path, _ = filepath.Abs(filepath.Join(p.Dir, path))
+	}
+	return path
 }

@@ -29,6 +29,10 @@ type Program struct {
 	// Any other Stdin must not block.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Wrap, if set, may change the command just before it starts. Ended, if set, is called once the
+	// program's group has been killed, or Wrap's command has failed to start.
+	Wrap  func(*exec.Cmd)
+	Ended func()
 }
 
 // A Process is a program that was started.
@@ -46,10 +50,7 @@ func Run(ctx context.Context, p Program) error {
 	if err != nil {
 		return err
 	}
-	if err = process.Wait(); err != nil && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
+	return process.Result(ctx)
 }
 
 // Start starts p, which is killed when ctx ends.
@@ -73,6 +74,9 @@ func Start(ctx context.Context, p Program) (*Process, error) {
 		killDescendants(child{cmd.Process.Pid, process.serial})
 		return cmd.Process.Kill()
 	}
+	if p.Wrap != nil {
+		p.Wrap(cmd)
+	}
 	started := make(chan error)
 	go process.supervise(ctx, cmd, p, started)
 	if err := <-started; err != nil {
@@ -88,6 +92,9 @@ func (p *Process) supervise(ctx context.Context, cmd *exec.Cmd, program Program,
 	defer runtime.UnlockOSThread()
 	defer close(p.done)
 	defer p.kill()
+	if program.Ended != nil {
+		defer program.Ended()
+	}
 
 	var streams pipes
 	defer streams.drain()
@@ -114,4 +121,13 @@ func (p *Process) Done() <-chan struct{} { return p.done }
 func (p *Process) Wait() error {
 	<-p.done
 	return p.err
+}
+
+// Result waits as [Process.Wait] does, and returns what [Run] would. ctx is the one that started the process.
+func (p *Process) Result(ctx context.Context) error {
+	err := p.Wait()
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
 }

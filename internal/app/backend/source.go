@@ -11,6 +11,7 @@ import (
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/plainjson"
+	"github.com/mcptools/mcp-tools/internal/proc/confine"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -69,6 +70,9 @@ type Host struct {
 	Probes []func(context.Context) []string
 	// Previews are those that a backend has noted, to probe them along with its tools.
 	Previews []manifest.Tool
+	// CheckedSandboxes lacks those with a mistake. Children are the programs that [Host.Confine] was told of.
+	CheckedSandboxes map[*manifest.Sandbox]*confine.Sandbox
+	Children         []Child
 
 	// Connect returns the connection that this catalog or an earlier one has under
 	// key, which must spell all its settings, or else opens it. The catalog closes it.

@@ -16,6 +16,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/backend/parent"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/policy"
+	"github.com/mcptools/mcp-tools/internal/proc/confine"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -37,6 +38,8 @@ type Options struct {
 	WithoutTokens bool
 	// Parent, if set, adds its functions, rules and port to the manifest's. The path may then be empty.
 	Parent *parent.Program
+	// Store is what sandboxes are checked against. It is not opened.
+	Store Store
 	// Previous, if set, is the open Set that the new one is to replace. The two
 	// share the servers and databases whose settings are the same. Those keep the
 	// options with which they were opened, so give the same ones each time.
@@ -78,6 +81,8 @@ type builder struct {
 	expressions []writtenExpression
 	// advised counts the searches for a similar name.
 	advised int
+	// site is nil if the manifest has no sandbox.
+	site *confine.Site
 }
 
 // A draft is a tool to which rules may still add.
@@ -135,6 +140,7 @@ func build(ctx context.Context, m *manifest.Manifest, opts Options, relisted map
 	}
 
 	b := &builder{Set: set, relisted: relisted, conditions: map[string]*policy.Condition{}}
+	b.checkSandboxes()
 	for _, t := range m.Tools {
 		b.declareTool(t)
 	}

@@ -30,6 +30,7 @@ func (b *builder) checkWhole() {
 		m.Warnf(confirmed[0].node, "there is no approval port, so calls that need confirmation are denied (%s); add "+
 			"`approval: inbox`", someNames(confirmed))
 	}
+	b.checkUnconfined(confirmed)
 	b.checkToolNames()
 	for _, from := range b.imports {
 		b.checkWriters(from)
@@ -98,8 +99,8 @@ func someNames(tools []*draft) string {
 }
 
 // Probe returns a warning for each database that does not answer, each statement
-// that its database cannot prepare, each program that cannot be found, and each server whose
-// tools write unasked. It changes nothing.
+// that its database cannot prepare, each program that cannot be found, each server whose
+// tools write unasked, and each unconfined shell. It changes nothing.
 func (s *Set) Probe(ctx context.Context) []string {
 	ctx, cancel := context.WithTimeout(ctx, backend.ProbeTimeout)
 	defer cancel()

@@ -64,6 +64,7 @@ func (b *builder) preview(declared *manifest.Preview, d *draft) executor.Preview
 	preview := executor.Preview{Tool: declared.Tool, With: declared.With}
 	if source, hasBackend := declared.Backend.(backend.Declaration); hasBackend {
 		asTool := manifest.Tool{Spec: registry.Spec{Name: d.spec.Name, ReadOnly: true}, Input: d.input, IsPreview: true}
+		asTool.Sandbox = declared.Sandbox
 		runner := source.Runner(b.host, asTool)
 		preview.Handler, preview.Format, preview.Recheck = runner.Handler, runner.PreviewFormat, runner.Rechecked
 		if runner.Handler == nil {

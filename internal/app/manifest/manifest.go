@@ -45,6 +45,9 @@ type Manifest struct {
 	Auth     Auth
 	Log      Log
 	Tools    []Tool
+	// Sandbox is the one at the top level, or nil. Sandboxes are all that confine, wherever they stand.
+	Sandbox   *Sandbox
+	Sandboxes []*Sandbox
 	// Sections hold what the readers in [Syntax.Sections] returned, by key.
 	Sections map[string]any
 	// Rules end with the one that `limits` stands for.
@@ -140,6 +143,7 @@ func (p *Parser) manifest(n *Node) {
 		"approval":         Into(&m.Approval, p.approval),
 		"auth":             Into(&m.Auth, p.auth),
 		"log":              Into(&m.Log, p.log),
+		"sandbox":          Into(&m.Sandbox, p.Sandbox),
 		"limits":           func(n *Node) { limits = p.limits(n) },
 		"tools":            Into(&m.Tools, p.tools),
 		"rules":            Into(&m.Rules, Each(p, "`rules`", p.rule)),

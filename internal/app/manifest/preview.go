@@ -22,19 +22,23 @@ type Preview struct {
 	Backend any
 	// Recheck is nil if the backend decides.
 	Recheck *bool
+	// Sandbox is nil if the preview has none of its own.
+	Sandbox *Sandbox
 	Node    *Node
 }
 
 func (p *Parser) preview(n *Node) *Preview {
 	v := &Preview{Node: n}
 	kind := p.OneOf("a preview is of one kind")
+	kindKey := "tool"
 	known := Keys{
+		"sandbox": Into(&v.Sandbox, p.Sandbox),
 		"tool":    kind("tool", Into(&v.Tool, p.Word)),
 		"with":    Into(&v.With, p.previewArguments),
 		"recheck": func(n *Node) { v.Recheck = new(p.boolean(n)) },
 	}
 	for key, read := range p.syntax.Previews {
-		known[key] = kind(key, func(n *Node) { v.Backend = read(p, n) })
+		known[key] = kind(key, func(n *Node) { kindKey, v.Backend = key, read(p, n) })
 	}
 	mistakes := len(p.mistakes)
 	p.Object(n, "a preview", known)
@@ -48,6 +52,7 @@ func (p *Parser) preview(n *Node) *Preview {
 	case v.Tool == "" && v.With != nil:
 		p.Errorf(n.At("with"), "`with` gives arguments to the preview's `tool`, and there is none; remove it")
 	}
+	p.onlyCommandsConfined(v.Sandbox, kindKey)
 	return v
 }
 

@@ -22,6 +22,8 @@ type Tool struct {
 	// Backend is what the reader of BackendKey in [Syntax.Backends] returned.
 	BackendKey string
 	Backend    any
+	// Sandbox is nil if the tool has none of its own.
+	Sandbox *Sandbox
 	Showing
 	// IsPreview says that this stands for the preview of the tool with this name and input.
 	IsPreview bool
@@ -66,6 +68,7 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 		"idempotent":    Into(&t.Idempotent, p.boolean),
 		"retries":       Into(&t.Retries, p.AtLeast(0)),
 		"timeout":       Into(&t.Timeout, p.Duration),
+		"sandbox":       Into(&t.Sandbox, p.Sandbox),
 		"targets":       Into(&t.Targets, p.Words),
 
 		"max_result_bytes": Into(&t.MaxResultBytes, p.maxResultBytes),
@@ -76,6 +79,7 @@ func (p *Parser) tool(n *Node, names Names) Tool {
 	}
 	isMapping := p.Object(n, what, known, "name", "description")
 	t.Input = p.compile(declared)
+	p.onlyCommandsConfined(t.Sandbox, t.BackendKey)
 	if isMapping && t.Backend == nil {
 		choice := strings.Join(slices.Sorted(maps.Keys(p.syntax.Backends)), "`, `")
 		p.at(n.line, "%s needs a backend: one of `%s`", what, choice)

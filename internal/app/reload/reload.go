@@ -20,9 +20,10 @@ const relistDelay = 100 * time.Millisecond
 
 // Options configure [Open].
 type Options struct {
-	// WithoutTokens and Parent are those of [catalog.Options].
+	// WithoutTokens, Parent and Store are those of [catalog.Options].
 	WithoutTokens bool
 	Parent        *parent.Program
+	Store         catalog.Store
 	// Path is the manifest.
 	Path string
 	// Each signal on Signals reloads the manifest.
@@ -153,7 +154,7 @@ func (r *Reloader) openCompleteFile(ctx context.Context) (*catalog.Set, error) {
 func (r *Reloader) openSet(ctx context.Context) (*catalog.Set, error) {
 	return catalog.Open(ctx, r.opts.Path, catalog.Options{
 		Logger: r.opts.Logger, Secrets: r.opts.Secrets, Previous: r.current, WithoutTokens: r.opts.WithoutTokens,
-		Parent: r.opts.Parent, ToolsChanged: func() { wake(r.upstreamChanged) },
+		Parent: r.opts.Parent, Store: r.opts.Store, ToolsChanged: func() { wake(r.upstreamChanged) },
 	})
 }
 

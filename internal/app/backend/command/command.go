@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -18,6 +17,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/manifest/placeholder"
 	"github.com/mcptools/mcp-tools/internal/proc"
+	"github.com/mcptools/mcp-tools/internal/proc/confine"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -32,6 +32,8 @@ type Settings struct {
 	Env map[string]string
 	// MaxOutput is how many bytes of stdout are kept.
 	MaxOutput int
+	// Sandbox is nil for a program that runs unconfined.
+	Sandbox *confine.Sandbox
 }
 
 type tool struct {
@@ -39,13 +41,14 @@ type tool struct {
 	dir       string
 	env       []string
 	maxOutput int
+	sandbox   *confine.Sandbox
 }
 
 // New returns the runner of a tool whose arguments have the shape params. Its
 // error is [backend.SettingErrors].
 func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	diags := backend.Diagnostics{Params: params}
-	t := &tool{dir: s.Dir, env: proc.MinimalEnv(s.Env), maxOutput: s.MaxOutput}
+	t := &tool{dir: s.Dir, env: proc.MinimalEnv(s.Env), maxOutput: s.MaxOutput, sandbox: s.Sandbox}
 	for i, text := range s.Argv {
 		element, path := placeholder.Parse(text), []string{"argv", strconv.Itoa(i)}
 		if i == 0 && len(element.Names()) > 0 {
@@ -71,15 +74,11 @@ func New(s Settings, params schema.Shape) (backend.Runner, error) {
 	return diags.Runner(t.run, t.check, t.effect)
 }
 
-var (
-	interpreter = regexp.MustCompile(`^((ba|da|z|k|a)?sh|python[\d.]*|node|perl|ruby)$`)
-	scriptFlag  = regexp.MustCompile(`^-([a-z]*c|e)$`)
-)
+var scriptFlag = regexp.MustCompile(`^-([a-z]*c|e)$`)
 
 // diagnoseScript warns of text that is filled into the script of sh -c or its like.
 func diagnoseScript(line argv, diags *backend.Diagnostics) {
-	if len(line) < 3 || !interpreter.MatchString(filepath.Base(line[0].String())) ||
-		!scriptFlag.MatchString(line[1].String()) {
+	if len(line) < 3 || !confine.IsInterpreter(line[0].String()) || !scriptFlag.MatchString(line[1].String()) {
 		return
 	}
 	for _, name := range line[2].Names() {
@@ -134,7 +133,7 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 		return registry.Result{}, err
 	}
 	stdout, stderr := backend.NewOutput(t.maxOutput), &proc.Tail{}
-	err = proc.Run(ctx, proc.Program{
+	err = t.sandbox.Run(ctx, proc.Program{
 		Argv:   argv,
 		Dir:    t.dir,
 		Env:    slices.Concat(t.env, callEnv(ctx)),
@@ -148,10 +147,11 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		// Programs such as diff explain a non-zero status on stdout.
 		reason := cmp.Or(stderr.String(), stdout.Excerpt(), "(no output)")
-		return registry.Result{}, registry.Errorf("the command exited with status %d: %s", exit.ExitCode(), reason)
+		return registry.Result{}, registry.Errorf("the command exited with status %d: %s%s",
+			exit.ExitCode(), reason, t.sandbox.Note())
 	}
 	if said := stderr.String(); said != "" {
 		err = fmt.Errorf("%w; stderr: %s", err, said)
 	}
-	return registry.Result{}, fmt.Errorf("run %s: %w", argv[0], err)
+	return registry.Result{}, fmt.Errorf("run %s: %w%s", argv[0], err, t.sandbox.Note())
 }

@@ -19,10 +19,16 @@ type declaration struct{ *manifest.Command }
 func read(p *manifest.Parser, n *manifest.Node) backend.Declaration { return declaration{p.Command(n)} }
 
 func (d declaration) Runner(host *backend.Host, tool manifest.Tool) backend.Runner {
-	runner, err := New(Settings{Argv: d.Argv, Dir: d.Dir, Env: d.Env, MaxOutput: host.MaxOutput()}, tool.Input.Shape())
+	program := proc.Program{Argv: d.Argv, Dir: d.Dir, Env: proc.MinimalEnv(d.Env)}
+	sandbox, mayStart := host.Confine(backend.Child{Label: tool.Label(), Node: d.Node, Program: program}, tool.Sandbox)
+	settings := Settings{Argv: d.Argv, Dir: d.Dir, Env: d.Env, MaxOutput: host.MaxOutput(), Sandbox: sandbox}
+	runner, err := New(settings, tool.Input.Shape())
 	host.Report(d.Node, tool, runner, err)
-	runner.Destination = Destination(d.Command)
+	runner.Destination = backend.Confined(Destination(d.Command), sandbox)
 	AddProbe(host, d.Command, tool.Label())
+	if !mayStart {
+		return backend.Runner{}
+	}
 	return runner
 }
 
