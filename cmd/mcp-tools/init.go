@@ -22,11 +22,13 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Write a working tools.yaml to start from",
 		Long: `Write a working, commented tools.yaml in DIR, or here. It never overwrites a file.
 
-With --from, the manifest has the servers of a client's configuration: that of
-Claude Desktop, Cursor, VS Code or CAMEL. Tools that write ask first. Secrets
-become variables, whose values go in tools.env beside the manifest.`,
+With --from, the manifest has the operations of an OpenAPI document, or the
+servers of a client's configuration: that of Claude Desktop, Cursor, VS Code or
+CAMEL. Tools that write ask first. Secrets become variables, and those that
+were in the file go in tools.env beside the manifest.`,
 		Example: `  mcp-tools init my-tools && cd my-tools && mcp-tools check
-  mcp-tools init --from .vscode/mcp.json`,
+  mcp-tools init --from .vscode/mcp.json
+  mcp-tools init --from http://localhost:8000/openapi.json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			path := a.file
@@ -47,7 +49,7 @@ become variables, whose values go in tools.env beside the manifest.`,
 			return saveDraft(cmd.OutOrStdout(), draft, path)
 		},
 	}
-	cmd.Flags().StringVar(&from, "from", "", "a client's mcp.json, whose servers the manifest is to have")
+	cmd.Flags().StringVar(&from, "from", "", "a client's mcp.json, or the file or URL of an OpenAPI document")
 	return cmd
 }
 

@@ -1,15 +1,28 @@
 package manifest
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 
 	"github.com/tailscale/hujson"
 )
 
-// maxCommentedJSON bounds how deep hujson recurses.
-const maxCommentedJSON = 1 << 20
+// maxBrackets bounds how deep hujson recurses, which has no limit of its own.
+const maxBrackets = 50_000
+
+// ErrTooManyBrackets is an error of [StandardJSON].
+var ErrTooManyBrackets = fmt.Errorf("it has more than %d arrays and objects", maxBrackets)
+
+// StandardJSON blanks the comments and trailing commas that editors allow. Lines keep their numbers.
+func StandardJSON(text []byte) ([]byte, error) {
+	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
+		return nil, ErrTooManyBrackets
+	}
+	return hujson.Standardize(slices.Concat(text, []byte("\n"))) // A comment needs the end of its line.
+}
 
 var (
 	beginsAsJSON = regexp.MustCompile(`^\s*[{/]`)
@@ -18,12 +31,12 @@ var (
 	slashComment = regexp.MustCompile(`(?m)^[ \t]*/[/*]`)
 )
 
-// withoutJSONComments blanks the comments that editors allow in JSON, and YAML does not. Lines keep their numbers.
+// withoutJSONComments blanks the comments that editors allow in JSON, and YAML does not.
 func withoutJSONComments(text []byte) []byte {
-	if len(text) > maxCommentedJSON || !beginsAsJSON.Match(text) || json.Valid(text) {
+	if !beginsAsJSON.Match(text) || json.Valid(text) {
 		return text
 	}
-	standard, err := hujson.Standardize(slices.Concat(text, []byte("\n"))) // A comment needs the end of its line.
+	standard, err := StandardJSON(text)
 	if err != nil {
 		return text
 	}

@@ -12,13 +12,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tailscale/hujson"
-
 	"github.com/mcptools/mcp-tools/internal/app/backend"
+	"github.com/mcptools/mcp-tools/internal/app/manifest"
 )
 
 const (
-	// maxClientConfig also bounds how deep hujson recurses.
 	maxClientConfig = 1 << 20
 	// maxPrefix leaves most of a name's 64 characters to the tool.
 	maxPrefix = 20
@@ -42,11 +40,8 @@ type client struct {
 	notes     []string
 }
 
-func fromClient(from source, manifestDir string) (*Draft, error) {
-	if from.url != nil {
-		return nil, errors.New("this is no OpenAPI document; a client's configuration is read only from a file")
-	}
-	root, err := parseJSON(from.text)
+func fromClient(path string, config []byte, manifestDir string) (*Draft, error) {
+	root, err := parseJSON(config)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +56,8 @@ func fromClient(from source, manifestDir string) (*Draft, error) {
 		return nil, errors.New(`there is no server under "mcpServers" or "servers", and no key "openapi" or "swagger"`)
 	}
 	c := &client{
-		manifestDir: manifestDir, workspace: workspaceOf(from.path),
-		inputs: inputsOf(root), variables: newVariables(string(from.text)),
+		manifestDir: manifestDir, workspace: workspaceOf(path),
+		inputs: inputsOf(root), variables: newVariables(string(config)),
 	}
 	servers := c.servers(entries)
 	if len(servers) == 0 {
@@ -83,7 +78,10 @@ func parseJSON(text []byte) (root object, _ error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, errors.New("the file is empty")
 	}
-	standard, err := hujson.Standardize(slices.Concat(text, []byte("\n"))) // A comment needs the end of its line.
+	standard, err := manifest.StandardJSON(text)
+	if errors.Is(err, manifest.ErrTooManyBrackets) {
+		return nil, fmt.Errorf("this is no client's configuration: %w", err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf(`this is not JSON at %s; look for a missing comma or bracket, curly quotes, a `+
 			`non-breaking space, or a \ that should be \\`, linePosition.FindString(err.Error()))

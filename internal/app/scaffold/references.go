@@ -20,14 +20,7 @@ var (
 // setting returns text as a manifest has it, with variables for the client's references and for
 // any secret. label is the header, variable or flag whose value it is, or "".
 func (c *client) setting(server, label, text string) string {
-	var out strings.Builder
-	done := 0
-	for _, secret := range findSecrets(label, text) {
-		out.WriteString(c.translate(text[done:secret.start]))
-		out.WriteString(c.variables.hold(text[secret.start:secret.end], secretName(server, secret.label)))
-		done = secret.end
-	}
-	return out.String() + c.translate(text[done:])
+	return c.variables.holdSecrets(server, label, text, c.translate)
 }
 
 func (c *client) translate(text string) string {

@@ -32,17 +32,23 @@ func From(ctx context.Context, location, manifestPath string) (*Draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	from, err := readSource(ctx, location)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", from.label, err)
+	if isWebURL(location) {
+		return fromDocumentURL(ctx, location)
 	}
-	draftFrom := fromClient
-	if isOpenAPI(from.text) {
-		draftFrom = fromOpenAPI
-	}
-	draft, err := draftFrom(from, manifestDir)
+	path, err := filepath.Abs(location)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", from.label, err)
+		return nil, err
+	}
+	text, err := readFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	if isOpenAPI(text) {
+		return fromDocumentFile(ctx, path, manifestDir)
+	}
+	draft, err := fromClient(path, text, manifestDir)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
 	}
 	return draft, nil
 }

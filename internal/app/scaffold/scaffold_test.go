@@ -1,6 +1,7 @@
 package scaffold_test
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -39,7 +40,7 @@ func draft(t *testing.T, path, config string) (*scaffold.Draft, *manifest.Manife
 		t.Fatal(err)
 	}
 	for _, v := range d.Variables {
-		t.Setenv(v.Name, v.Value)
+		t.Setenv(v.Name, cmp.Or(v.Value, "given"))
 	}
 	write(t, "tools.yaml", string(d.Manifest))
 	m := manifest.Parse("tools.yaml", catalog.Syntax())
@@ -217,7 +218,7 @@ func TestWhatCannotBeReadGivesTheCauseAndNoSecret(t *testing.T) {
 		`{"mcpServers": {}}`:                  `there is no server under "mcpServers"...`,
 		"{\n\"a\": \"C:\\Users\\hunter2\"}":   "this is not JSON at line 2, column 6...",
 		"{\"a\": \"hunter2\xe9\"}":            "line 1 is not UTF-8 text; save the file as UTF-8",
-		strings.Repeat("[", 1<<20):            "this is not JSON...",
+		strings.Repeat("[", 1<<20):            "...more than 50000 arrays and objects",
 		strings.Repeat(" ", 1<<20+1):          "...at most 1 MiB",
 		`{"servers": {"a": {"args": ["b"]}}}`: `no server can be used: "a" is left out: it needs either...`,
 	} {
@@ -230,17 +231,53 @@ func TestWhatCannotBeReadGivesTheCauseAndNoSecret(t *testing.T) {
 	}
 }
 
-func TestAnOpenAPIDocumentIsToldFromAConfiguration(t *testing.T) {
+func TestAnOpenAPIDocumentBecomesAnAPIWithItsCredential(t *testing.T) {
 	t.Chdir(t.TempDir())
-	const config = `{"mcpServers": {"openapi": {"command": "x", "swagger": "2.0"}}}`
-	for text, want := range map[string]string{
-		`{"servers": [{"url": "/"}], "openapi": "3.1.0"}`: "...this is an OpenAPI document...",
-		"# An API.\ninfo: {}\nswagger: '2.0'\n":           "...this is an OpenAPI document...",
-		config:                                            "...is read only from a file",
+	const document = `{"servers": [{"url": "https://desk.example.com/v1"}], "info": {"title": "The Desk API"},
+		"paths": {"/a": {"get": {}}}, "openapi": "3.1.0", "security": [{"used": []}],
+		"components": {"securitySchemes": {"other": {"type": "apiKey", "in": "header", "name": "No"}, "used": %s}}}`
+	for scheme, want := range map[string]string{
+		`{"type": "http", "scheme": "bearer"}`:                "headers:\n      Authorization: Bearer ${DESK_TOKEN}",
+		`{"type": "http", "scheme": "Basic"}`:                 "headers:\n      Authorization: Basic ${DESK_TOKEN}",
+		`{"type": "apiKey", "in": "header", "name": "X-Key"}`: "headers:\n      X-Key: ${DESK_TOKEN}",
+		`{"type": "apiKey", "in": "query", "name": "key"}`:    "query:\n      key: ${DESK_TOKEN}",
+		`{"type": "apiKey", "in": "cookie", "name": "${A}"}`:  "headers:\n      Cookie: $${A}=${DESK_TOKEN}",
 	} {
-		site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, text) }))
-		_, err := scaffold.From(t.Context(), site.URL+"/api", "tools.yaml")
-		site.Close()
-		backendtest.Expect(t, fmt.Sprint(err), want)
+		d, _ := draft(t, "api/desk.json", fmt.Sprintf(document, scheme))
+		backendtest.Expect(t, string(d.Manifest), `...
+apis:
+  - name: desk
+    openapi: api/desk.json
+    url: https://desk.example.com/v1
+    `+want+"\n    confirm: writes\n")
+		backendtest.Expect(t, fmt.Sprint(d.Variables), "[{DESK_TOKEN }]")
 	}
+}
+
+func TestADocumentWithoutAServerNeedsAVariableUnlessItWasFetched(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const document = "# An API.\nswagger: '2.0'\nbasePath: /v2\npaths: {/a: {get: {}}}\n"
+	write(t, "api.yaml", document)
+	d, err := scaffold.From(t.Context(), "api.yaml", "tools.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	backendtest.Expect(t, string(d.Manifest), "...url: ${API_URL}\n...")
+
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, document)
+	}))
+	defer site.Close()
+	if d, err = scaffold.From(t.Context(), site.URL+"/api?token=hunter2", "tools.yaml"); err != nil {
+		t.Fatal(err)
+	}
+	backendtest.Expect(t, string(d.Manifest),
+		"...openapi: "+site.URL+"/api?token=${DOCUMENT_TOKEN}\n    url: "+site.URL+"/v2\n...")
+	backendtest.Expect(t, fmt.Sprint(d.Variables), "[{DOCUMENT_TOKEN hunter2}]")
+}
+
+func TestAServerNamedOpenAPIMakesNoDocument(t *testing.T) {
+	t.Chdir(t.TempDir())
+	d, _ := draft(t, "mcp.json", `{"mcpServers": {"openapi": {"command": "x", "swagger": "2.0"}}}`)
+	backendtest.Expect(t, serversOf(d), "\n  - name: openapi\n    command: [x]\n")
 }

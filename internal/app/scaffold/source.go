@@ -1,51 +1,16 @@
 package scaffold
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"net/http"
-	"net/url"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
 
-	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/utf8text"
 )
 
-const (
-	maxSource    = 128 << 20
-	fetchTimeout = time.Minute
-)
-
-// A source is what a manifest is drafted from. It has either a path, which is absolute, or a url.
-type source struct {
-	// label names it in messages, without the parts of a URL that may be secret.
-	label string
-	path  string
-	url   *url.URL
-	text  []byte
-}
-
-func readSource(ctx context.Context, location string) (from source, err error) {
-	if !isWebURL(location) {
-		from.label = location
-		if from.path, err = filepath.Abs(location); err == nil {
-			from.text, err = readFile(location)
-		}
-		return from, err
-	}
-	if from.url, err = url.Parse(location); err != nil {
-		return source{label: "--from"}, errors.New("this is not a valid URL")
-	}
-	from.label = from.url.Scheme + "://" + from.url.Host + from.url.Path
-	from.text, err = fetch(ctx, location)
-	return from, err
-}
+const maxSource = 128 << 20
 
 func isWebURL(text string) bool {
 	scheme, _, _ := strings.Cut(strings.ToLower(text), "://")
@@ -58,30 +23,7 @@ func readFile(path string) ([]byte, error) {
 		return nil, withoutPath(err)
 	}
 	defer f.Close()
-	return readText(f)
-}
-
-func fetch(ctx context.Context, address string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
-	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, backend.WithoutURL(err)
-	}
-	resp, err := backend.HTTPClient(true).Do(req)
-	if err != nil {
-		return nil, backend.WithoutURL(err)
-	}
-	defer resp.Body.Close()
-	if resp.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answered HTTP %d; check the URL, or save the document and name the file",
-			resp.StatusCode)
-	}
-	return readText(resp.Body)
-}
-
-func readText(r io.Reader) ([]byte, error) {
-	text, err := utf8text.Read(r, maxSource)
+	text, err := utf8text.Read(f, maxSource)
 	if _, misencoded := errors.AsType[*utf8text.EncodingError](err); misencoded {
 		return nil, fmt.Errorf("%w; save the file as UTF-8", err)
 	}

@@ -45,6 +45,18 @@ func (v *variables) hold(value string, names ...string) string {
 	return "${" + name + "}"
 }
 
+// holdSecrets moves each secret in text to a variable, and has spell write what lies between them.
+func (v *variables) holdSecrets(owner, label, text string, spell func(string) string) string {
+	var out strings.Builder
+	done := 0
+	for _, secret := range findSecrets(label, text) {
+		out.WriteString(spell(text[done:secret.start]))
+		out.WriteString(v.hold(text[secret.start:secret.end], secretName(owner, secret.label)))
+		done = secret.end
+	}
+	return out.String() + spell(text[done:])
+}
+
 // ask returns the name of the variable that stands for a prompt.
 func (v *variables) ask(prompt, name string) string {
 	if v.asked[prompt] == "" {

@@ -81,8 +81,7 @@ func (im *importer) isSupplied(p parameter) bool {
 }
 
 func credentials(doc *document.Document) (all []location) {
-	schemes := cmp.Or(doc.Root.At("/components/securitySchemes"), doc.Root.Get("securityDefinitions"))
-	for _, scheme := range schemes.Members() {
+	for _, scheme := range securitySchemes(doc).Members() {
 		scheme, _ = doc.Resolve(scheme) // One that cannot be read names no parameter.
 		if scheme.Get("type").Text() == "apiKey" {
 			all = append(all, location{scheme.Get("in").Text(), scheme.Get("name").Text()})
