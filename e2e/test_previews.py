@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import shlex
 import shutil
 import subprocess
 import termios
@@ -14,6 +13,7 @@ import pytest
 from harness.model import results, script
 from harness.programs import ROOT
 from harness.project import eventually
+from harness.sandbox import has_landlock, require_landlock
 from mcp_tools_camel import Server, camel_tools
 
 POEM = "".join(f"line {n}\n" for n in range(120))
@@ -30,10 +30,11 @@ def git(work, *args):
 @pytest.fixture
 def work(filesystem_server, project, monkeypatch):
     shutil.copytree(ROOT / "examples/coding", project.dir, dirs_exist_ok=True)
-    launcher = project.dir / "mcp-server-filesystem"
-    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(filesystem_server)} "$@"\n')
-    launcher.chmod(0o755)
-    project.env["PATH"] += f"{os.pathsep}{project.dir}"
+    if not has_landlock():
+        project.configure(sandbox=None, tools=None)
+    (project.dir / "bin").mkdir()
+    (project.dir / "bin/mcp-server-filesystem").symlink_to(filesystem_server[1])  # As npm does.
+    project.env["PATH"] += f"{os.pathsep}{project.dir}/bin"
     monkeypatch.setenv("PATH", project.env["PATH"])
     work = project.dir / "work"
     work.mkdir()
@@ -123,3 +124,15 @@ def test_a_terminal_gets_colour_and_a_pager(project, work, ask):
     paged = (project.dir / "paged").read_text()
     assert "│ \x1b[32m+\\u001b[2Jmore\x1b[0m\n" in paged
     assert paged.index("Write poem.txt") < paged.index("@@") < paged.index("│ line 0\n")
+
+
+def test_the_shell_runs_unasked_and_cannot_change_the_project(project, model, work):
+    require_landlock()
+    scripts = ["git log --format=%s && grep -c line poem.txt", "echo x > poem.txt"]
+    with Server.stdio(project.manifest, binary=project.binary) as server:
+        calls = [("shell", {"script": text}) for text in scripts]
+        read, write = results(model.agent(camel_tools(server)).step(script(*calls)))
+    assert read.split() == ["Begin", str(POEM.count("line"))]
+    assert f"in a sandbox, which allows only: read {work}," in write["error"]["message"]
+    assert (work / "poem.txt").read_text() == POEM
+    assert "warning" not in project.cli("check").replace("warning: fs_", "")

@@ -82,7 +82,7 @@ def test_it_cannot_decide_a_request(site):
     [request] = eventually(site.requests)
     approve = f"mcp-tools approvals approve {request['id']}"
     assert "mcp-tools version" in site.succeeds("confined", "mcp-tools --version")
-    is_refused(site, approve)
+    assert "unable to open database file" in site.shell("confined", approve)[1]
     assert [request["state"] for request in site.requests()] == ["pending"]
 
     site.succeeds("unconfined", approve)

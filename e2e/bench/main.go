@@ -37,6 +37,8 @@ var parts = map[string]part{
 	"release":   (*bench).release,
 	"chain":     (*bench).chain,
 	"backends":  (*bench).backends,
+	"sandbox":   (*bench).sandbox,
+	"openapi":   (*bench).openAPI,
 	"soak":      (*bench).soak,
 }
 
@@ -45,6 +47,7 @@ type bench struct {
 	rounds           int
 	round, soakTime  time.Duration
 	only, profileDir string
+	documents        string
 	// scratch holds binaries, manifests and stores until the run ends.
 	scratch string
 }
@@ -52,14 +55,16 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	names := flag.String("parts", "peers,executor,startup,guard,growth,approvals,budget,page,release,chain,backends",
-		"what to measure; there is also soak")
+	names := flag.String("parts",
+		"peers,executor,startup,guard,growth,approvals,budget,page,release,chain,backends,sandbox",
+		"what to measure; there are also soak and openapi")
 	update := flag.Bool("update", false, "also put the tables in "+docsPath)
 	flag.IntVar(&b.rounds, "rounds", 5, "how many interleaved rounds each median is taken from")
 	flag.DurationVar(&b.round, "round", time.Second, "how long a round's load lasts")
 	flag.DurationVar(&b.soakTime, "soak", 5*time.Minute, "how long the soak lasts")
 	flag.StringVar(&b.only, "only", "", "for peers: only the servers whose \"name transport\" matches this `regexp`")
 	flag.StringVar(&b.profileDir, "profiles", "", "for peers: write the library server's CPU profiles to this `folder`")
+	flag.StringVar(&b.documents, "documents", "", "for openapi: the `folder` of github.json and stripe.json")
 	flag.Parse()
 	if err := b.run(strings.Split(*names, ","), *update); err != nil {
 		log.Fatal("bench: ", err)

@@ -69,16 +69,23 @@ type process struct {
 	kill   context.CancelFunc
 }
 
+// newProcess returns a process that has yet to be started, and whose stop must be called.
+func newProcess(ctx context.Context, prog program) *process {
+	life, kill := context.WithCancel(ctx)
+	p := &process{cmd: exec.CommandContext(life, prog.argv[0], prog.argv[1:]...), kill: kill}
+	p.cmd.WaitDelay = patience
+	p.cmd.Cancel = func() error { return p.cmd.Process.Signal(syscall.SIGTERM) }
+	return p
+}
+
 func (b *bench) start(ctx context.Context, prog program, via transport) (*process, error) {
 	stderr, err := os.CreateTemp(b.scratch, "stderr")
 	if err != nil {
 		return nil, err
 	}
 	defer stderr.Close()
-	life, kill := context.WithCancel(ctx)
-	p := &process{cmd: exec.CommandContext(life, prog.argv[0], prog.argv[1:]...), kill: kill}
-	p.cmd.Stderr, p.cmd.WaitDelay = stderr, patience
-	p.cmd.Cancel = func() error { return p.cmd.Process.Signal(syscall.SIGTERM) }
+	p := newProcess(ctx, prog)
+	p.cmd.Stderr = stderr
 
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -140,12 +147,15 @@ func (p *process) stop() {
 }
 
 // residentMB is the process's resident memory, in millions of bytes.
-func (p *process) residentMB() (float64, error) {
+func (p *process) residentMB() (float64, error) { return p.statusMB("VmRSS") }
+
+// statusMB reads a size from the process's status in /proc.
+func (p *process) statusMB(field string) (float64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
 	if err != nil {
 		return 0, err
 	}
-	kib, err := numberAfter(`VmRSS:`, string(status))
+	kib, err := numberAfter(field+":", string(status))
 	return kib * 1024 / 1e6, err
 }
 

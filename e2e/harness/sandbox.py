@@ -14,10 +14,17 @@ import pytest
 NOBODY = 65534
 
 
+def has_landlock() -> bool:
+    """Report whether this system can enforce a sandbox."""
+    create_ruleset, ask_version = 444, 1
+    if sys.platform != "linux":
+        return False
+    return bool(ctypes.CDLL(None).syscall(create_ruleset, 0, 0, ask_version) >= 6)
+
+
 def require_landlock() -> None:
     """Skip the test on a system that cannot enforce a sandbox."""
-    create_ruleset, ask_version = 444, 1
-    if sys.platform != "linux" or ctypes.CDLL(None).syscall(create_ruleset, 0, 0, ask_version) < 6:
+    if not has_landlock():
         pytest.skip("a sandbox needs Landlock 6, which came with Linux 6.12")
 
 
@@ -78,7 +85,8 @@ class Site(contextlib.ExitStack):
         return process.returncode, output
 
     def shell(self, tool: str, script: str, **options: Any) -> tuple[int, str]:
-        return self.cli("call", tool, json.dumps({"script": script}), **options)
+        arguments = json.dumps({"script": script})
+        return self.cli("call", tool, arguments, "--log-level", "error", **options)
 
     def succeeds(self, tool: str, script: str, **options: Any) -> str:
         status, output = self.shell(tool, script, **options)

@@ -1,5 +1,6 @@
-# A coding agent's files and git, from their usual MCP servers. Reading is free. Each write shows its
-# diff, and runs only if that is still true when it starts. In this folder:
+# A coding agent's files and git, from their usual MCP servers, and a shell. Reading is free. Each write
+# shows its diff, and runs only if that is still true when it starts. The sandbox needs Linux 6.12.
+# In this folder:
 #
 #   git init work
 #   npm install -g @modelcontextprotocol/server-filesystem
@@ -9,6 +10,21 @@
 name: coding
 approval: inbox
 log: {arguments: true, strict: true}
+
+# No program below can reach the store, this file or the network, so none can go around the reviewer.
+sandbox: {write: [work]}
+
+tools:
+  - name: shell
+    description: >-
+      Run a shell script in the project, to search it, build it or run its tests. The script cannot
+      change the project or use the network. It may write in $TMPDIR, which is emptied afterwards.
+    params:
+      script: {type: string}
+    command: {argv: [sh, -c, 'eval "$1"', sh, "{{script}}"], dir: work}
+    timeout: 10m
+    # It only reads, and so needs no approval. Without this line it could write `work`, with no diff.
+    sandbox: {read: [work]}
 
 servers:
   - name: files

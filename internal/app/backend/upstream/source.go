@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/backend/command"
 	"github.com/mcptools/mcp-tools/internal/app/backend/oauth"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
+	"github.com/mcptools/mcp-tools/internal/proc"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -31,7 +33,9 @@ type serverEntry struct {
 	timeout     time.Duration
 	targets     []string
 	destination string
-	node        *manifest.Node
+	// sandbox is nil if the server has none of its own.
+	sandbox *manifest.Sandbox
+	node    *manifest.Node
 }
 
 func readServers(p *manifest.Parser, section *manifest.Node) backend.Section {
@@ -50,6 +54,7 @@ func readServer(p *manifest.Parser, entry *manifest.Node, names manifest.Names) 
 		"args":          manifest.Keep(&args),
 		"dir":           manifest.Keep(&dir),
 		"env":           manifest.Keep(&env),
+		"sandbox":       manifest.Into(&s.sandbox, p.Sandbox),
 		"url":           oneOf("url", manifest.Keep(&url)),
 		"headers":       manifest.Keep(&headers),
 		"transport":     manifest.Keep(&transport),
@@ -75,7 +80,7 @@ func readServer(p *manifest.Parser, entry *manifest.Node, names manifest.Names) 
 			s.readArgs(p, args)
 		}
 	case url != nil:
-		onlyWith(p, "command", args, dir, env)
+		onlyWith(p, "command", args, dir, env, entry.Get("sandbox"))
 		s.readURL(p, url, transport, headers, client)
 	case isMapping:
 		p.IndependentErrorf(entry, "a server needs `command` or `url`")
@@ -140,27 +145,30 @@ func (s *serverEntry) readURL(p *manifest.Parser, url, transport, headers *manif
 // Open starts all the servers at once.
 func (all servers) Open(ctx context.Context, host *backend.Host) (imports []backend.Import) {
 	connected, errs := make([]*Server, len(all)), make([]error, len(all))
+	all = slices.Clone(all) // A relisting opens the section again, and must find it as it was read.
 	var wg sync.WaitGroup
-	for i, s := range all {
-		if !s.node.Faulty() && s.destination != "" {
+	for i := range all {
+		s := &all[i]
+		if !s.node.Faulty() && s.destination != "" && s.confine(host) {
 			wg.Go(func() { connected[i], errs[i] = connectShared(ctx, host, s.settings) })
 		}
 	}
 	wg.Wait()
 	for i, s := range all {
 		tools := backend.Import{
-			Label:    fmt.Sprintf("the server %q", s.settings.Name),
+			Label:    s.label(),
 			Node:     s.node,
 			Prefix:   s.selection.Prefix,
 			Confirm:  s.confirm,
 			Unlisted: true,
 		}
 		if errs[i] != nil {
-			host.Errorf(s.node, "%s: %v", tools.Label, errs[i])
+			host.Errorf(s.node, "%s: %v%s", tools.Label, errs[i], s.settings.Sandbox.Note())
 		}
 		if connected[i] != nil {
 			if err := connected[i].Unavailable(); err != nil {
-				host.Warnf(s.node, "%s is optional, and its tools are left out until it starts: %v", tools.Label, err)
+				host.Warnf(s.node, "%s is optional, and its tools are left out until it starts: %v%s",
+					tools.Label, err, s.settings.Sandbox.Note())
 			} else {
 				tools.Specs, tools.Unlisted = s.specs(host, connected[i]), false
 			}
@@ -170,9 +178,22 @@ func (all servers) Open(ctx context.Context, host *backend.Host) (imports []back
 	return imports
 }
 
+func (s *serverEntry) label() string { return fmt.Sprintf("the server %q", s.settings.Name) }
+
+// confine puts a server on stdio in its sandbox, if it has one, and reports whether the server may start.
+func (s *serverEntry) confine(host *backend.Host) (mayStart bool) {
+	if len(s.settings.Argv) == 0 {
+		return true
+	}
+	program := proc.Program{Argv: s.settings.Argv, Dir: s.settings.Dir, Env: proc.MinimalEnv(s.settings.Env)}
+	s.settings.Sandbox, mayStart = host.Confine(backend.Child{Label: s.label(), Node: s.node, Program: program}, s.sandbox)
+	s.destination = backend.Confined(s.destination, s.settings.Sandbox)
+	return mayStart
+}
+
 func connectShared(ctx context.Context, host *backend.Host, s Settings) (*Server, error) {
 	s.Logger, s.ToolsChanged = host.Logger, host.ToolsChanged
-	texts := []any{s.Name, s.URL, s.Headers, s.OAuth, s.Argv, s.Dir, s.Env}
+	texts := []any{s.Name, s.URL, s.Headers, s.OAuth, s.Argv, s.Dir, s.Env, s.Sandbox.Key()}
 	key := fmt.Sprintf("server %q %v", texts, []any{s.SSE, s.Optional, s.StartTimeout})
 	opened, reused, err := host.Connect(key, func() (io.Closer, error) { return Connect(ctx, s) })
 	if err != nil {

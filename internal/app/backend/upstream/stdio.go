@@ -54,7 +54,7 @@ func startProgram(s Settings) (link, error) {
 		stdin: stdin, writing: make(chan struct{}, 1), ended: make(chan struct{}),
 	}
 	logged := redact.NewStream(stderrLog{s.Logger})
-	p.process, err = proc.Start(context.Background(), proc.Program{
+	p.process, err = s.Sandbox.Start(context.Background(), proc.Program{
 		Argv: s.Argv, Dir: s.Dir, Env: proc.MinimalEnv(s.Env),
 		Stdin: theirStdin, Stdout: theirStdout, Stderr: io.MultiWriter(&p.stderr, logged),
 	})

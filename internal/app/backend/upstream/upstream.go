@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend/oauth"
+	"github.com/mcptools/mcp-tools/internal/proc/confine"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
 )
@@ -34,6 +35,8 @@ type Settings struct {
 	Argv []string
 	Dir  string
 	Env  map[string]string
+	// Sandbox is nil for a program that runs unconfined.
+	Sandbox *confine.Sandbox
 
 	// URL is a streamable HTTP endpoint or, with SSE, a stream of the older transport.
 	URL string
@@ -91,14 +94,26 @@ func (s *Server) handler(tool listedTool) registry.Handler {
 		if errors.Is(err, errNotDelivered) {
 			raw, err = s.call(ctx, tool, args.JSON)
 		}
-		if refusal, ok := errors.AsType[*registry.ToolError](err); ok {
-			return registry.Result{}, refusal
-		}
 		if err != nil {
-			return registry.Result{}, fmt.Errorf("server %s: %w", s.settings.Name, err)
+			return registry.Result{}, s.explain(err)
 		}
-		return readResult(raw)
+		result, err := readResult(raw)
+		if err != nil {
+			return result, s.explain(err)
+		}
+		return result, nil
 	}
+}
+
+// explain adds any sandbox to a call's error, and the server's name to one that is not for the model.
+func (s *Server) explain(err error) error {
+	note := s.settings.Sandbox.Note()
+	if refusal, ok := errors.AsType[*registry.ToolError](err); ok {
+		explained := *refusal
+		explained.Message += note
+		return &explained
+	}
+	return fmt.Errorf("server %s: %w%s", s.settings.Name, err, note)
 }
 
 func (s *Server) call(ctx context.Context, tool listedTool, arguments json.RawMessage) (json.RawMessage, error) {
