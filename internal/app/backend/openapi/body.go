@@ -93,7 +93,8 @@ func (t *draft) addStructuredBody(body *content, parameters []parameter) {
 	}
 	t.bodyArguments, t.settings.BodyFrom = fields, httpcall.OtherArgumentsIfAny
 	usuallyHasBody := slices.Contains([]string{"POST", "PUT", "PATCH"}, t.settings.Method)
-	if body.required && !t.op.isRead() || usuallyHasBody && !isForm(body.mediaType) {
+	// Some servers want the type even of an empty body, but many refuse a multipart form that has no part.
+	if body.required && !t.op.isRead() || usuallyHasBody && body.mediaType != httpcall.MultipartType {
 		t.settings.BodyFrom = httpcall.OtherArguments
 	}
 }

@@ -191,3 +191,9 @@ func TestReviewersSeeTheRequest(t *testing.T) {
 		"POST http://.../base/files?api_key=[redacted]\n...\n\nchecked\n...filename=\"a.png\"\n"+
 			"...\n\n[3 bytes of binary data]\n--...--")
 }
+
+func TestAFormWithNoFieldStillHasItsType(t *testing.T) {
+	set := echoed(t, withPaths(`/a: {post: {requestBody: {content: {application/x-www-form-urlencoded:
+		{schema: {properties: {name: {type: string}}}}}}}}`), "")
+	expectCalls(t, set, []exchange{{"post_a", `{}`, "POST /base/a | Content-Type: application/x-www-form-urlencoded"}})
+}
