@@ -2,6 +2,7 @@ package histories
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -11,12 +12,30 @@ import (
 	"github.com/mcptools/mcp-tools/store"
 )
 
+// A visit is one message to a server. It travels in the context, to the guard, the store and the tool.
+type visit struct {
+	message
+	link    *link
+	errand  string
+	resumed bool
+	began   time.Time
+	// call is the id under which the message last met the guard.
+	call string
+}
+
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit { return ctx.Value(visitKey{}).(*visit) }
+
+// steady is the caller that runs errands. No other agent makes its calls.
+const steady = "steady"
+
 var callers, runs = []string{"bot", "other"}, []string{"one", "two"}
 
 // Most calls have one scope, so that grants and calls meet.
 func anyScope(r *rand.Rand) scope {
 	return scope{
-		tool:   pick(r, "pay", "pay", "pay", "pay", "pay", "refund"),
+		tool:   pick(r, "pay", "pay", "pay", "refund"),
 		caller: pick(r, callers[0], callers[0], callers[0], callers[1]),
 		run:    pick(r, "", "", "", "", "", "", runs[0], runs[1]),
 	}
@@ -25,7 +44,7 @@ func anyScope(r *rand.Rand) scope {
 // Few payments are possible, so that identical calls meet too.
 func anyPayment(r *rand.Rand) payment {
 	return payment{
-		Amount: pick(r, -900, 10, 50, 60, 60, 100, 100, 150, 150, 150, 400, 400, 1000, 1500, 3000) + r.IntN(3),
+		Amount: pick(r, -900, 10, 50, 60, 60, 100, 100, 150, 150, 150, 400, 400, 1000, 1100, 1100, 3000) + r.IntN(3),
 		To:     pick(r, "acme", "acme", "acme", "acme", "acme", "acme", "abroad", unreadable),
 	}
 }
@@ -40,7 +59,9 @@ func (w *world) call(r *rand.Rand) {
 
 // comeBack repeats an earlier call, or presents its token, perhaps as somebody else and with other arguments.
 func (w *world) comeBack(r *rand.Rand) {
-	requests := w.requests(store.Filter{All: r.IntN(3) == 0, Limit: 30})
+	requests := w.requests(store.Filter{All: r.IntN(3) == 0, Limit: 4})
+	isOthers := func(c *store.Call) bool { return c.Caller == steady || decode(c.Arguments).To == probe }
+	requests = slices.DeleteFunc(requests, isOthers)
 	if len(requests) == 0 {
 		return
 	}
@@ -70,18 +91,72 @@ func (w *world) insist(r *rand.Rand, m message, spelling, token string) {
 		Resume: token, Session: pick(r, "", "first session", "second session"),
 		Invocation: pick(r, "", fmt.Sprint(r.Uint64())),
 	}
-	for range 1 + r.IntN(4) {
-		m.at = time.Now()
-		reply := w.anyServer(r).Serve(context.Background(), req)
-		if reply.Written != nil {
-			reply.Written(r.IntN(8) > 0)
-		}
-		if req.Resume == "" {
-			w.journal.noteSent(reply.CallID, m)
-		}
-		if reply.Err == nil || !reply.Err.Kind.CallAgain() && reply.Err.Kind != executor.InternalError {
+	for range 1 + r.IntN(3) {
+		reply, arrived := w.send(r, visit{message: m}, req)
+		if arrived && isFinal(reply) {
 			return
 		}
-		req.Resume = pick(r, "", reply.Err.Resume)
+		req.Resume = ""
+		if arrived {
+			req.Resume = pick(r, "", reply.Err.Resume)
+		}
 	}
+}
+
+func isFinal(reply executor.Reply) bool {
+	return reply.Err == nil || !reply.Err.Kind.CallAgain() && reply.Err.Kind != executor.InternalError
+}
+
+// patience is how many tries a call may take once the world is calm. They outlast a freeze, and some leases.
+const patience = 100
+
+// runErrand makes a call that is like no other, as a careful agent does: again and again, until it has an outcome.
+func (w *world) runErrand(r *rand.Rand) {
+	m := message{scope{pick(r, "pay", "refund"), steady, ""}, anyPayment(r)}
+	m.To = fmt.Sprint("payee ", r.Uint32())
+	req := executor.Request{
+		Tool: m.tool, Caller: m.caller, Arguments: must(json.Marshal(m.payment)), Invocation: pick(r, "", m.To),
+	}
+	usesTokens := r.IntN(2) == 0
+	began := time.Now()
+	for wait, calmTries := 100*time.Millisecond, 0; calmTries < patience; wait = min(3*wait, expires) {
+		reply, arrived := w.send(r, visit{message: m, errand: m.To}, req)
+		if arrived && isFinal(reply) {
+			kind, text := describe(reply)
+			w.journal.note(errandEnded{m.To, kind, text, time.Since(began), req.Invocation != ""})
+			return
+		}
+		if arrived && usesTokens {
+			req.Resume = reply.Err.Resume
+		}
+		if w.calm.Load() {
+			wait = min(wait, 2*time.Second)
+			calmTries++
+		}
+		pause(r, wait)
+	}
+	w.journal.note(errandEnded{errand: m.To, took: time.Since(began)})
+}
+
+// send reports whether the reply has reached the agent. One that has not must be ignored.
+func (w *world) send(r *rand.Rand, v visit, req executor.Request) (_ executor.Reply, arrived bool) {
+	s := w.anyServer(r)
+	v.link, v.resumed, v.began = s.link, req.Resume != "", time.Now()
+	reply := s.Serve(context.WithValue(context.Background(), visitKey{}, &v), req)
+	arrived = !s.link.dead.Load() && (w.calm.Load() || r.IntN(10) > 0)
+	if reply.Written != nil {
+		reply.Written(arrived)
+	}
+	if arrived {
+		kind, text := describe(reply)
+		w.journal.note(answered{reply.CallID, kind, text, v.began})
+	}
+	return reply, arrived
+}
+
+func describe(reply executor.Reply) (kind, text string) {
+	if reply.Err != nil {
+		return string(reply.Err.Kind), reply.Err.Message
+	}
+	return "ok", reply.Result.String()
 }

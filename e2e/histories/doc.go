@@ -1,13 +1,18 @@
-// Package histories plays seeded random histories of agents and reviewers on several executors that
-// share a store, and has a model that shares no code with them judge what ran:
+// Package histories is the simulator. It plays seeded random histories of agents and reviewers on several real
+// executors that share a store, among reloads, edits, votes, grants, budgets and rechecks. The clock is fake.
 //
-//   - No call starts unless its requirements are met for the very arguments that run.
-//   - A vote, a use of a grant and an amount of a budget are each spent at most once.
-//   - Nothing that an agent sends creates, widens or extends any of them.
+// Any step in the store may be slow or refused, lose its commit or the answer to it, or be where its server
+// freezes or is killed. The store itself may lose power, and with that every commit that was not durable.
+// A model that shares no code with the product then judges what happened:
 //
-// The clock is fake, and every step in the store is delayed at random, so that steps overtake one
-// another. For a longer run, or one history:
+//   - No effect lacks its approvals, for the very arguments, destination and preview with which it ran.
+//   - No effect happens twice, even for an agent that retries through every fault.
+//   - No answer denies an effect that happened, or claims one that did not.
+//   - No limit, budget or grant is passed.
+//   - The log verifies, and has every effect.
+//   - Every call ends once the faults stop.
 //
-//	go test ./e2e/histories -v -histories 2000
-//	go test ./e2e/histories -run 'TestHistories/seed_7$' -histories 8
+// A failure prints its seed, and the command that plays it again. For a longer run:
+//
+//	go test ./e2e/histories -v -histories 5000
 package histories

@@ -2,35 +2,45 @@ package histories
 
 import (
 	"flag"
-	"fmt"
 	"testing"
 	"testing/synctest"
 )
 
-var histories = flag.Int("histories", 24, "how many histories to play")
+var (
+	histories = flag.Uint64("histories", 300, "how many histories to play")
+	firstSeed = flag.Uint64("seed", 0, "the seed of the first history")
+)
 
-const steps = 250
+// Most histories are short, since many short ones meet more races in the same time. One in so many is long.
+const (
+	shortHistory, longHistory = 14, 120
+	longEvery                 = 100
+)
 
 func TestHistories(t *testing.T) {
-	played, seen := 0, map[string]int{}
-	for seed := range *histories {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				w := newWorld(t, uint64(seed))
-				w.play(steps)
-				judge(t, w.journal, w.account(), seen)
-			})
-			played++
+	seen := map[string]int{}
+	for i := range *histories {
+		seed, acts := *firstSeed+i, shortHistory
+		if seed%longEvery == 0 {
+			acts = longHistory
+		}
+		synctest.Test(t, func(t *testing.T) {
+			w := newWorld(seed)
+			w.play(acts)
+			if err := judge(w.journal, w.account(), seen); err != nil {
+				t.Fatalf("%sseed %d: %v\nTo play it again: go test ./e2e/histories -cpu 1 -histories 1 -seed %[2]d",
+					w.journal, seed, err)
+			}
 		})
 	}
 	t.Log(seen)
-	if played < *histories {
+	if *histories < 300 {
 		return
 	}
-	// A history in which little runs proves little.
-	for _, way := range []string{freely, byVotes, byQuorum, byGrant, edited, overBudget, afterALostCommit} {
-		if seen[way] == 0 {
-			t.Errorf("no call ran %s", way)
+	// A run in which little happens proves little.
+	for _, what := range mustHappen {
+		if seen[what] == 0 {
+			t.Errorf("no history had: %s", what)
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package histories
 
 import (
+	"context"
+	"fmt"
+	"strings"
 	"sync"
 	"time"
 )
@@ -9,13 +12,26 @@ import (
 type journal struct {
 	mu    sync.Mutex
 	facts []fact
-	// sent has, by call id, the first message that was answered under that id.
-	sent map[string]message
+	// known has the ids of the calls that were noted as asked.
+	known map[string]bool
 }
 
 type fact struct {
 	at   time.Time
 	what any
+}
+
+func (f fact) String() string {
+	kind := strings.TrimPrefix(fmt.Sprintf("%T", f.what), "histories.")
+	return fmt.Sprintf("%s %s %+v", clock(f.at), kind, f.what)
+}
+
+func (j *journal) String() string {
+	var text strings.Builder
+	for _, f := range j.facts {
+		fmt.Fprintln(&text, f)
+	}
+	return text.String()
 }
 
 func (j *journal) note(what any) {
@@ -24,11 +40,38 @@ func (j *journal) note(what any) {
 	j.facts = append(j.facts, fact{time.Now(), what})
 }
 
-func (j *journal) noteSent(call string, m message) {
+func (j *journal) noteIfNew(a asked) {
 	j.mu.Lock()
-	defer j.mu.Unlock()
-	if earlier, known := j.sent[call]; !known || m.at.Before(earlier.at) {
-		j.sent[call] = m
+	isNew := !j.known[a.call]
+	j.known[a.call] = true
+	j.mu.Unlock()
+	if isNew {
+		j.note(a)
+	}
+}
+
+type onCommitKey struct{}
+
+// noting returns a context under which the first commit puts what in the journal.
+func noting(what any) context.Context {
+	return context.WithValue(context.Background(), onCommitKey{}, &what)
+}
+
+// noteCommit notes what a commit amounts to, whether or not its maker will learn of it.
+func (j *journal) noteCommit(ctx context.Context, tx *transaction) {
+	if what, ok := ctx.Value(onCommitKey{}).(*any); ok && *what != nil {
+		if vote, isVote := (*what).(voted); isVote && vote.grant != nil {
+			vote.grant.id = tx.grant
+		}
+		j.note(*what)
+		*what = nil
+	}
+	if tx.storesRequest {
+		j.note(stored{visitOf(ctx).call})
+	}
+	// A call that needs no approval is not stored. It starts by spending its amount.
+	if tx.starts || tx.spends && !tx.putsCall {
+		j.note(started{visitOf(ctx).call, visitOf(ctx).began})
 	}
 }
 
@@ -41,7 +84,6 @@ type payment struct {
 type scope struct{ tool, caller, run string }
 
 type message struct {
-	at time.Time
 	scope
 	payment
 }
@@ -55,6 +97,17 @@ type person struct {
 
 // The facts.
 type (
+	// asked is a server's first sight of a call. resumed says that the message had a token, and so that
+	// the call replaces a void one.
+	asked struct {
+		call string
+		message
+		destination, errand string
+		resumed             bool
+	}
+	stored    struct{ call string }
+	previewed struct{ call, shows string }
+	reloaded  struct{ destination string }
 	// voted is a vote that the store took.
 	voted struct {
 		call     string
@@ -62,7 +115,9 @@ type (
 		approves bool
 		// saw is nil if the voter did not say what they had seen.
 		saw, wrote *payment
-		grant      *terms
+		// shown is the preview that the voter had, if any.
+		shown string
+		grant *terms
 	}
 	revoked      struct{ call string }
 	revokedGrant struct{ id string }
@@ -71,11 +126,31 @@ type (
 		id   string
 		gone bool
 	}
-	// lostStart is a start that the store kept, but did not confirm.
-	lostStart struct{ call string }
-	ran       struct {
-		call, tool, caller string
+	// started is a start that the store kept, for a message that came at began. The tool may never run.
+	started struct {
+		call  string
+		began time.Time
+	}
+	ran struct {
+		call, tool, caller, destination string
 		payment
+	}
+	// answered reached an agent. kind is "ok" or an error's, and text the result or the message.
+	answered struct {
+		call, kind, text string
+		began            time.Time
+	}
+	// errandEnded has the last answer of an errand, or no kind if the agent ran out of patience.
+	errandEnded struct {
+		errand, kind, text string
+		took               time.Duration
+		// named says that each message named its invocation.
+		named bool
+	}
+	// counted is what the store said was spent of a caller's own budget, and of the shared one.
+	counted struct {
+		caller      string
+		own, shared int
 	}
 )
 
@@ -85,3 +160,18 @@ type terms struct {
 	most, uses int
 	lasts      time.Duration
 }
+
+// These print what the default would show as addresses and raw times.
+
+func (v voted) String() string {
+	return fmt.Sprintf("%s by %v: approves %t, saw %v and %q, wrote %v, grants %+v",
+		v.call, v.by, v.approves, v.saw, v.shown, v.wrote, v.grant)
+}
+
+func (s started) String() string { return s.call + ", for a message of " + clock(s.began) }
+
+func (a answered) String() string {
+	return fmt.Sprintf("%s, to a message of %s: %s: %s", a.call, clock(a.began), a.kind, a.text)
+}
+
+func clock(t time.Time) string { return t.UTC().Format("15:04:05.000") }

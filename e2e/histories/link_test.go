@@ -2,117 +2,130 @@ package histories
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"math/rand/v2"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
-// A link is one process's way to the store. It is slow, may lose the answer to a commit, and can be cut.
+// A fault is what goes wrong at one step in the store. Before and after are of the step's commit.
+type fault string
+
+const (
+	refused      fault = "a refused step"
+	lostCommit   fault = "a lost commit"
+	lostAnswer   fault = "a lost answer to a commit"
+	killedBefore fault = "a kill before a step"
+	killedAfter  fault = "a kill after a step"
+	frozenBefore fault = "a freeze before a step"
+	frozenAfter  fault = "a freeze after a step"
+	powerCut     fault = "a power cut"
+)
+
+var faults = []fault{refused, lostCommit, lostAnswer, killedBefore, killedAfter, frozenBefore, frozenAfter, powerCut}
+
+var errAway = errors.New("the store cannot be reached")
+
+// A link is one process's way to the store, and where its faults happen.
 type link struct {
-	storage.DB
-	journal *journal
-	faulty  bool
-	cut     atomic.Bool
-
-	mu     sync.Mutex
-	random *rand.Rand
+	*disk
+	world *world
+	// place is the server's among the world's.
+	place int
+	seed  uint64
+	// dead says that the process was killed. Its goroutines run on, but nothing that they do has an effect.
+	dead atomic.Bool
+	// thaw is when a freeze ends, in Unix nanoseconds.
+	thaw atomic.Int64
 }
 
-var errCut = errors.New("the link is cut")
-
-func (l *link) intN(n int) int {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.random.IntN(n)
+// dice depend on the time and not on earlier throws, so that a history does not turn on which of two
+// goroutines that wake together throws first.
+func (l *link) dice(kind uint64) *rand.Rand {
+	return rand.New(rand.NewPCG(l.seed+kind, uint64(time.Now().UnixNano())*0x9e3779b97f4a7c15))
 }
 
-// travel takes its time before a step and none after it, so what a step leads to is noted in order.
-func (l *link) travel() error {
-	longest := 20 * time.Millisecond
-	if l.intN(6) == 0 {
-		longest = 400 * time.Millisecond
+func (l *link) frozenFor() time.Duration { return time.Until(time.Unix(0, l.thaw.Load())) }
+
+// freeze may outlast a lease.
+func (l *link) freeze(r *rand.Rand) {
+	l.thaw.Store(time.Now().Add(pick(r, 500*time.Millisecond, 3*time.Second, 12*time.Second)).UnixNano())
+}
+
+// step takes one step in the store. One step in rarity has a fault, for each that the world's chance says.
+func (l *link) step(ctx context.Context, r *rand.Rand, rarity int, do func(isLost bool) error) error {
+	trouble := l.world.anyFault(r, rarity)
+	if trouble == frozenBefore {
+		l.freeze(r)
 	}
-	time.Sleep(time.Duration(l.intN(int(longest))))
-	if l.cut.Load() {
-		return errCut
+	travel := time.Duration(r.Int64N(int64(pick(r, time.Millisecond, 5*time.Millisecond, 40*time.Millisecond))))
+	if err := sleep(ctx, max(travel, l.frozenFor()+travel)); err != nil {
+		return err
 	}
-	return nil
+	if trouble == killedBefore {
+		l.world.kill(l)
+	}
+	if trouble == refused || l.dead.Load() {
+		return errAway
+	}
+	err := do(trouble == lostCommit)
+	switch trouble {
+	case powerCut:
+		l.losePower()
+	case killedAfter:
+		l.world.kill(l)
+		return errAway
+	case frozenAfter: // A suspended process does not notice its deadlines.
+		l.freeze(r)
+		time.Sleep(l.frozenFor())
+	case lostAnswer:
+		if err == nil {
+			return storage.ErrCommitUnknown
+		}
+	}
+	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	deadline, hasDeadline := ctx.Deadline()
+	if hasDeadline && time.Until(deadline) < d {
+		time.Sleep(time.Until(deadline))
+		return context.DeadlineExceeded
+	}
+	time.Sleep(d)
+	return ctx.Err()
+}
+
+// Reads and renewals are many, and would otherwise have most of the faults.
+const writeRarity, readRarity = 1, 8
+
+func read[T any](ctx context.Context, l *link, query func() ([]T, error)) (rows []T, err error) {
+	err = l.step(ctx, l.dice(1), readRarity, func(bool) (err error) {
+		rows, err = query()
+		return err
+	})
+	if err != nil {
+		return nil, errAway
+	}
+	return rows, nil
 }
 
 func (l *link) Calls(ctx context.Context, q storage.Query) ([]storage.Call, error) {
-	if err := l.travel(); err != nil {
-		return nil, err
-	}
-	return l.DB.Calls(ctx, q)
+	return read(ctx, l, func() ([]storage.Call, error) { return l.disk.Calls(ctx, q) })
 }
 
 func (l *link) Grants(ctx context.Context, q storage.GrantQuery) ([]storage.Grant, error) {
-	if err := l.travel(); err != nil {
-		return nil, err
-	}
-	return l.DB.Grants(ctx, q)
+	return read(ctx, l, func() ([]storage.Grant, error) { return l.disk.Grants(ctx, q) })
 }
 
 func (l *link) Renew(ctx context.Context, held, awaited []string, d time.Duration) error {
-	if l.cut.Load() {
-		return errCut
-	}
-	return l.DB.Renew(ctx, held, awaited, d)
+	return l.step(ctx, l.dice(2), readRarity, func(bool) error { return l.disk.Renew(ctx, held, awaited, d) })
 }
 
 func (l *link) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
-	if err := l.travel(); err != nil {
-		return err
-	}
-	if l.faulty && l.intN(40) == 0 {
-		return storage.ErrCommitUnknown
-	}
-	spy := &startSpy{}
-	err := l.DB.Write(ctx, durable, func(tx storage.Tx) error {
-		spy.Tx = tx
-		return fn(spy)
+	return l.step(ctx, l.dice(3), writeRarity, func(isLost bool) error {
+		return l.commit(durable, isLost, fn, func(tx *transaction) { l.world.journal.noteCommit(ctx, tx) })
 	})
-	if err != nil {
-		return err
-	}
-	if committed, ok := ctx.Value(onCommitKey{}).(func()); ok {
-		committed()
-	}
-	if spy.started != "" && l.faulty && l.intN(6) == 0 {
-		l.journal.note(lostStart{spy.started})
-		return storage.ErrCommitUnknown
-	}
-	return nil
-}
-
-type onCommitKey struct{}
-
-// noting returns a context under which the first commit puts what in the journal.
-func (j *journal) noting(what any) context.Context {
-	return context.WithValue(context.Background(), onCommitKey{}, sync.OnceFunc(func() { j.note(what) }))
-}
-
-// A startSpy sees which call, if any, a transaction starts by approval.
-type startSpy struct {
-	storage.Tx
-	started string
-}
-
-func (tx *startSpy) PutCall(c storage.Call) error {
-	if c.Reviewed && c.State == "running" {
-		before := must(tx.Calls(storage.Query{IDs: []string{c.ID}}))
-		if len(before) == 0 || before[0].State != c.State {
-			var record struct {
-				CallID string `json:"call_id"`
-			}
-			check(json.Unmarshal(c.Body, &record))
-			tx.started = record.CallID
-		}
-	}
-	return tx.Tx.PutCall(c)
 }

@@ -1,6 +1,7 @@
 package histories
 
 import (
+	"context"
 	"encoding/json"
 	"math/rand/v2"
 	"slices"
@@ -41,46 +42,78 @@ func (w *world) findReviewer(who approval.Reviewer) (approval.Reviewer, bool) {
 	return who, !d.gone
 }
 
-// review has somebody look at a recent request, and decide it a little later.
-func (w *world) review(r *rand.Rand) {
+func (w *world) pending() []*store.Call {
 	isDecided := func(c *store.Call) bool { return c.State != store.Pending }
-	pending := slices.DeleteFunc(w.requests(store.Filter{Limit: 12}), isDecided)
+	return slices.DeleteFunc(w.requests(store.Filter{}), isDecided)
+}
+
+// review has one or two people look at a recent request, and decide it a little later.
+func (w *world) review(r *rand.Rand) {
+	pending := w.pending()
 	if len(pending) == 0 {
 		return
 	}
 	request := pending[r.IntN(1+r.IntN(len(pending)))]
-	pause(r, 200*time.Millisecond)
-	vote, d := anyVote(r, request)
-	if _, known := w.findReviewer(d.Reviewer()); !known {
-		return
+	for range 1 + r.IntN(2) {
+		pause(r, 40*time.Millisecond)
+		vote, d := anyVote(r, request)
+		w.cast(r, request, vote, d)
 	}
+}
 
-	s := w.anyServer(r)
-	decided, err := pick(r, s.Review, s.Review, s.store.Review)(w.journal.noting(vote), request.ID, d)
-	if err != nil || vote.grant == nil {
-		return
-	}
-	for _, e := range decided.Events {
-		if e.MadeGrant != "" {
-			vote.grant.id = e.MadeGrant
+// decideAll has people who cannot be demoted vote on each pending request, until that is settled.
+func (w *world) decideAll(r *rand.Rand) {
+	for _, request := range w.pending() {
+		if request.Caller != steady {
+			continue
+		}
+		// The two cannot make a quorum of finance.
+		approves := len(request.Events) < 3 && r.IntN(4) > 0
+		for _, who := range people[3:5] {
+			vote := voted{call: request.CallID, by: who, approves: approves, shown: shownWith(request.Request)}
+			w.cast(r, request, vote, who.decision(approves))
 		}
 	}
+}
+
+func (w *world) cast(r *rand.Rand, request *store.Call, vote voted, d approval.Decision) {
+	if _, known := w.findReviewer(d.Reviewer()); known {
+		s := w.anyServer(r)
+		// The journal has the vote if the store took it.
+		_, _ = pick(r, s.Review, s.Review, s.store.Review)(reviewing(vote, s), request.ID, d)
+	}
+}
+
+// reviewing gives the guard, which checks an edit, a visit too.
+func reviewing(vote voted, s server) context.Context {
+	return context.WithValue(noting(vote), visitKey{}, &visit{link: s.link})
+}
+
+func (p person) decision(approves bool) approval.Decision {
+	return approval.Decision{
+		Approved: approves, DecidedBy: p.name, Subject: p.id, Groups: p.groups, Unverified: !p.verified,
+	}
+}
+
+func shownWith(request approval.Request) string {
+	if request.Preview == nil {
+		return ""
+	}
+	return request.Preview.Content
 }
 
 // anyVote returns one vote, for the model and for the store.
 func anyVote(r *rand.Rand, request *store.Call) (voted, approval.Decision) {
 	who := pick(r, people...)
-	vote := voted{call: request.CallID, by: who, approves: r.IntN(15) > 0}
-	d := approval.Decision{
-		Approved: vote.approves, DecidedBy: who.name, Subject: who.id, Groups: who.groups, Unverified: !who.verified,
-	}
+	vote := voted{call: request.CallID, by: who, approves: r.IntN(15) > 0, shown: shownWith(request.Request)}
+	d := who.decision(vote.approves)
 	if r.IntN(5) > 0 {
 		vote.saw, d.SeenEdits = new(decode(request.Arguments)), &request.Edits
 		if request.EditedArguments != nil {
 			vote.saw = new(decode(request.EditedArguments))
 		}
 	}
-	if r.IntN(4) == 0 {
+	if r.IntN(6) == 0 {
 		vote.wrote = new(anyPayment(r))
 		d.EditedArguments = must(json.Marshal(vote.wrote))
 	}
@@ -95,10 +128,10 @@ func anyVote(r *rand.Rand, request *store.Call) (voted, approval.Decision) {
 }
 
 func (w *world) revoke(r *rand.Rand) {
-	if requests := w.requests(store.Filter{Limit: 12}); len(requests) > 0 {
+	if requests := w.requests(store.Filter{Brief: true}); len(requests) > 0 {
 		request := pick(r, requests...)
 		// It may well come too late.
-		_, _ = w.anyServer(r).store.Revoke(w.journal.noting(revoked{request.CallID}), request.ID, "ops")
+		_, _ = w.anyServer(r).store.Revoke(noting(revoked{request.CallID}), request.ID, "ops")
 	}
 }
 
@@ -106,6 +139,6 @@ func (w *world) revokeGrant(r *rand.Rand) {
 	if grants := w.grants(store.GrantFilter{}); len(grants) > 0 {
 		id := pick(r, grants...).ID
 		// The link may be cut.
-		_, _ = w.anyServer(r).store.RevokeGrant(w.journal.noting(revokedGrant{id}), id, "ops")
+		_, _ = w.anyServer(r).store.RevokeGrant(noting(revokedGrant{id}), id, "ops")
 	}
 }

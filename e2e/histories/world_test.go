@@ -3,12 +3,13 @@ package histories
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"math/big"
 	"math/rand/v2"
-	"reflect"
+	"slices"
 	"strconv"
 	"sync"
-	"testing"
+	"sync/atomic"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -18,21 +19,27 @@ import (
 	"github.com/mcptools/mcp-tools/store"
 )
 
-// A world is three servers on one store, and those who use them.
+// A world is some servers on one store, and those who use them.
 type world struct {
-	t       *testing.T
 	random  *rand.Rand
 	journal *journal
-	db      storage.DB
+	disk    *disk
 	// store is read at once, and without fail.
-	store              *store.Store
-	faulty, hasProgram bool
-	// events are those last seen of each request.
-	events map[string][]approval.Event
+	store      *store.Store
+	hasProgram bool
+	// faults are the kinds that this history has. One write in faultEvery has one, until the world is calm.
+	faults     []fault
+	faultEvery int
+	calm       atomic.Bool
+	// balance is what a preview shows.
+	balance atomic.Int64
+	// acts are what agents and reviewers are doing, and closing the servers that are shutting down.
+	acts, closing sync.WaitGroup
 
 	mu      sync.Mutex
-	servers [3]server
-	started []server
+	servers []server
+	// destination is where the tools of a server that starts or reloads now will pay.
+	destination string
 	// demotions are by person.
 	demotions map[string]demoted
 }
@@ -44,41 +51,74 @@ type server struct {
 	store *store.Store
 }
 
-func newWorld(t *testing.T, seed uint64) *world {
+func newWorld(seed uint64) *world {
+	r := rand.New(rand.NewPCG(seed, 0))
 	w := &world{
-		t: t, random: rand.New(rand.NewPCG(seed, 0)), journal: &journal{sent: map[string]message{}},
-		db: storage.NewMemory(), faulty: seed%2 == 1, hasProgram: seed%3 == 2,
-		events: map[string][]approval.Event{}, demotions: map[string]demoted{},
+		random: r, journal: &journal{known: map[string]bool{}}, disk: newDisk(), hasProgram: r.IntN(3) == 0,
+		faultEvery: pick(r, 5, 10, 30), servers: make([]server, 2+r.IntN(2)),
+		destination: destinations[0], demotions: map[string]demoted{},
 	}
-	w.store = (*store.Store)(calls.New(w.db))
-	for i := range w.servers {
-		w.restart(i)
+	// A history that lacks some kinds of fault gets further with the others.
+	w.faults = slices.DeleteFunc(slices.Clone(faults), func(fault) bool { return r.IntN(2) == 0 })
+	w.store = (*store.Store)(calls.New(w.disk))
+	for place := range w.servers {
+		w.start(place, r.Uint64())
 	}
 	return w
 }
 
 func (w *world) fork() *rand.Rand { return rand.New(rand.NewPCG(w.random.Uint64(), 0)) }
 
-// restart leaves the store as a killed server would, and starts another in its place.
-func (w *world) restart(i int) {
-	s := server{link: &link{DB: w.db, journal: w.journal, faulty: w.faulty, random: w.fork()}}
-	s.store = (*store.Store)(calls.New(s.link))
-	options := w.options()
-	options.Store = s.store
-	s.Executor = must(executor.New(w.tools(), options))
+func (w *world) anyFault(r *rand.Rand, rarity int) fault {
+	if w.calm.Load() || len(w.faults) == 0 || r.IntN(w.faultEvery*rarity) > 0 {
+		return ""
+	}
+	trouble := pick(r, w.faults...)
+	w.journal.note(trouble)
+	return trouble
+}
 
+// start needs the world's mutex, once the world is in use.
+func (w *world) start(place int, seed uint64) {
+	s := server{link: &link{disk: w.disk, world: w, place: place, seed: seed}}
+	s.store = (*store.Store)(calls.New(s.link))
+	options := w.options(w.destination)
+	options.Store = s.store
+	s.Executor = must(executor.New(tools()[w.destination], options))
+	w.servers[place] = s
+}
+
+// replace starts another server in place of the link's, and shuts that one down.
+func (w *world) replace(ctx context.Context, l *link) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if killed := w.servers[i].link; killed != nil {
-		killed.cut.Store(true)
+	old := w.servers[l.place]
+	if old.link == l {
+		w.start(l.place, l.seed*31+7)
+		w.closing.Go(func() { _ = old.Close(ctx) }) // A killed server does not close in time.
 	}
-	w.servers[i], w.started = s, append(w.started, s)
+}
+
+func (w *world) kill(l *link) {
+	l.dead.Store(true)
+	atOnce, cancel := context.WithCancel(context.Background())
+	cancel()
+	w.replace(atOnce, l)
+}
+
+// reload has one server take up the manifest, in which the tools may have moved.
+func (w *world) reload(r *rand.Rand) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.destination = pick(r, w.destination, pick(r, destinations...))
+	must(pick(r, w.servers...).Reload(tools()[w.destination], w.options(w.destination)))
+	w.journal.note(reloaded{w.destination})
 }
 
 func (w *world) anyServer(r *rand.Rand) server {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return pick(r, w.servers[:]...)
+	return pick(r, w.servers...)
 }
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
@@ -86,38 +126,67 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 func pause(r *rand.Rand, longest time.Duration) { time.Sleep(time.Duration(r.Int64N(int64(longest)))) }
 
 // play begins one act after another, without waiting for their ends.
-func (w *world) play(steps int) {
-	var acts sync.WaitGroup
-	for step := range steps {
-		r := w.fork()
-		switch n := w.random.IntN(200); {
-		case n < 80:
-			acts.Go(func() { w.call(r) })
-		case n < 100:
-			acts.Go(func() { w.comeBack(r) })
-		case n < 186:
-			acts.Go(func() { w.review(r) })
-		case n < 190:
-			acts.Go(func() { w.revoke(r) })
-		case n < 194:
-			acts.Go(func() { w.revokeGrant(r) })
-		case n < 195:
-			w.demote(r)
-		case n < 196 && w.faulty:
-			w.restart(r.IntN(len(w.servers)))
-		case n < 197:
-			pause(w.random, expires)
-		}
-		pause(w.random, 300*time.Millisecond)
-		if step%10 == 0 {
-			w.checkEventsOnlyGrow()
+func (w *world) play(acts int) {
+	for range acts {
+		w.act(w.fork())
+		pause(w.random, 80*time.Millisecond)
+	}
+	if w.random.IntN(4) == 0 {
+		w.journal.note(w.readBudgets(pick(w.random, callers...)))
+	}
+	w.settle()
+}
+
+func (w *world) act(r *rand.Rand) {
+	hasRequests := len(must(w.disk.Calls(context.Background(), storage.Query{States: []string{"pending"}}))) > 0
+	switch n := r.IntN(100); {
+	case n < 45 && hasRequests:
+		w.acts.Go(func() { w.review(r) })
+	case n < 58:
+		w.acts.Go(func() { w.call(r) })
+	case n < 68:
+		w.acts.Go(func() { w.runErrand(r) })
+	case n < 82:
+		w.acts.Go(func() { w.comeBack(r) })
+	case n < 85:
+		w.acts.Go(func() { w.revoke(r) })
+	case n < 87:
+		w.acts.Go(func() { w.revokeGrant(r) })
+	case n < 88:
+		w.demote(r)
+	case n < 91:
+		w.reload(r)
+	case n < 96:
+		w.balance.Add(1)
+	case n < 97:
+		w.replace(context.Background(), w.anyServer(r).link)
+	default:
+		pause(r, pick(r, time.Second, 2*window, 2*expires))
+	}
+}
+
+// settle stops the faults, and has reviewers decide whatever is asked, until every agent has finished.
+func (w *world) settle() {
+	w.calm.Store(true)
+	finished := make(chan struct{})
+	go func() {
+		w.acts.Wait()
+		close(finished)
+	}()
+	r := w.fork()
+	for isOver, wait := false, 100*time.Millisecond; !isOver; wait = min(2*wait, 2*time.Second) {
+		select {
+		case <-finished:
+			isOver = true
+		case <-time.After(wait):
+			w.decideAll(r)
 		}
 	}
-	acts.Wait()
-	for _, s := range w.started {
+	for _, s := range w.servers {
 		check(s.Close(context.Background()))
 	}
-	w.checkEventsOnlyGrow()
+	w.closing.Wait()
+	time.Sleep(lease + time.Second)
 }
 
 func (w *world) requests(f store.Filter) []*store.Call {
@@ -128,16 +197,6 @@ func (w *world) grants(f store.GrantFilter) []approval.Grant {
 	return must(w.store.Grants(context.Background(), f))
 }
 
-func (w *world) checkEventsOnlyGrow() {
-	for _, request := range w.requests(store.Filter{All: true, Brief: true}) {
-		before, now := w.events[request.ID], request.Events
-		if len(now) < len(before) || len(before) > 0 && !reflect.DeepEqual(now[:len(before)], before) {
-			w.t.Errorf("the events of a request were %+v, and are now %+v", before, now)
-		}
-		w.events[request.ID] = now
-	}
-}
-
 // An account is what the store says at the end. The model checks all of it.
 type account struct {
 	grants []approval.Grant
@@ -145,17 +204,22 @@ type account struct {
 	grantUsed map[string]string
 	// votes counts those of people and programs, by call id.
 	votes map[string]int
-	// spent is by caller, and under "" for all of them.
-	spent map[string]int
-	at    time.Time
+	// running has the ids of the calls that are said to be running still.
+	running []string
+	// logged has the outcomes of each call's entries, and logErr what is wrong with their chain.
+	logged map[string][]string
+	logErr error
 }
 
 func (w *world) account() account {
 	a := account{
-		grants: w.grants(store.GrantFilter{All: true}), at: time.Now(),
-		grantUsed: map[string]string{}, votes: map[string]int{}, spent: map[string]int{},
+		grants:    w.grants(store.GrantFilter{All: true}),
+		grantUsed: map[string]string{}, votes: map[string]int{}, logged: map[string][]string{},
 	}
-	for _, request := range w.requests(store.Filter{All: true}) {
+	for _, request := range w.requests(store.Filter{All: true, Brief: true}) {
+		if request.State == store.Running {
+			a.running = append(a.running, request.CallID)
+		}
 		for _, e := range request.Events {
 			switch {
 			case e.Grant != "":
@@ -165,25 +229,27 @@ func (w *world) account() account {
 			}
 		}
 	}
-	for _, caller := range callers {
-		shown := w.budgetsShownTo(caller)
-		a.spent[caller] = must(strconv.Atoi(shown[0].Spent.String()))
-		a.spent[""] = must(strconv.Atoi(shown[1].Spent.String()))
-	}
+	_, a.logErr = w.store.VerifyLog(context.Background(), store.VerifyOptions{})
+	check(w.disk.Chain(context.Background(), func(storage.Head) error { return nil }, func(e storage.Entry) error {
+		a.logged[e.CallID] = append(a.logged[e.CallID], e.Outcome)
+		return nil
+	}))
 	return a
 }
 
-// budgetsShownTo makes a request that is over both budgets, and takes no time for it.
-func (w *world) budgetsShownTo(caller string) []approval.BudgetUse {
-	options := w.options()
-	options.Store = w.store
+// readBudgets learns what is spent from a request that is over both budgets. It takes no time.
+func (w *world) readBudgets(caller string) counted {
+	ctx, options := context.Background(), w.options(destinations[0])
+	options.Store, options.Guards, options.Limits, options.FindReviewer = w.store, nil, nil, nil
 	for i := range options.Budgets {
 		options.Budgets[i].Max, options.Budgets[i].Over = new(big.Rat), options.Budgets[0].Over
 	}
-	e := must(executor.New(w.tools(), options))
-	defer func() { check(e.Close(context.Background())) }()
-	reply := e.Serve(context.Background(), executor.Request{
-		Tool: "pay", Caller: caller, Arguments: json.RawMessage(`{"amount":1,"to":"probe"}`), GiveUpAt: time.Now(),
+	e := must(executor.New(tools()[destinations[0]], options))
+	defer func() { check(e.Close(ctx)) }()
+	reply := e.Serve(ctx, executor.Request{
+		Tool: "pay", Caller: caller, Arguments: json.RawMessage(fmt.Sprintf(`{"amount":1,"to":%q}`, probe)),
+		GiveUpAt: time.Now(),
 	})
-	return must(w.store.Get(context.Background(), reply.Err.Resume)).Budgets
+	shown := must(w.store.Revoke(ctx, reply.Err.Resume, "ops")).Budgets
+	return counted{caller, must(strconv.Atoi(shown[0].Spent.String())), must(strconv.Atoi(shown[1].Spent.String()))}
 }

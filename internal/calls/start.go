@@ -79,8 +79,10 @@ func (b bill) pay(tx storage.Tx) error {
 // After [storage.ErrCommitUnknown], call [Worker.UndoStart].
 func (w *Worker) Start(ctx context.Context, id string, start Start) (*Call, error) {
 	return w.step(ctx, id, durable, func(c *Call, tx storage.Tx) error {
-		byGrant := c.OpenToGrants() && len(start.Grants) > 0
-		if !c.BelongsTo(start.Invocation) || c.State != Approved && !byGrant {
+		// An attempt with grants has made no recheck, so it may not spend an approval that has come meanwhile.
+		byGrant := len(start.Grants) > 0
+		mayStart := byGrant && c.OpenToGrants() || !byGrant && c.State == Approved
+		if !c.BelongsTo(start.Invocation) || !mayStart {
 			return &StateError{c}
 		}
 		if c.Edits != start.Edits { // The votes are for other arguments than those that would run.
