@@ -23,7 +23,8 @@ def site(binary, tmp_path):
 
 
 def test_git_commits_as_its_user(site):
-    (site.dir / ".gitconfig").write_text("[user]\nname = Agent\nemail = agent@example.com\n")
+    (site.dir / ".gitconfig").write_text("[include]\n  path = ~/.gitconfig.local\n")
+    (site.dir / ".gitconfig.local").write_text("[user]\nname = Agent\nemail = agent@example.com\n")
     script = "git init -q && git add . && git commit -qm First && git gc -q && git log --format=%an"
     assert site.succeeds("confined", script).strip() == "Agent"
 
@@ -51,6 +52,22 @@ def test_python_runs_under_pyenv(site):
     site.env["PATH"] = f"{root}/shims:/usr/bin:/bin"
     script = "python3 -c 'import sqlite3, sys; print(sys.prefix)'"
     assert site.succeeds("confined", script) == site.succeeds("unconfined", script)
+
+
+def test_a_program_that_pipx_has_installed_runs(site):
+    program = site.dir / ".local/share/pipx/venvs/hello/bin/hello"
+    link = site.dir / ".local/bin/hello"
+    for folder in (program.parent, link.parent):
+        folder.mkdir(parents=True)
+    program.write_text("#!/bin/sh\necho hello\n")
+    program.chmod(0o755)
+    link.symlink_to(program)
+    site.env["PATH"] += f":{link.parent}"
+    assert site.succeeds("confined", "hello").strip() == "hello"
+
+
+def test_the_model_hears_of_the_sandbox_after_a_signal_too(site):
+    assert "signal: killed\\n[This ran in a sandbox" in site.shell("confined", "kill -9 $$")[1]
 
 
 def test_node_starts_a_child(site):
@@ -133,6 +150,18 @@ def test_check_shows_what_each_program_may_reach(site):
         ({"sandbox": {"read": ["."]}}, "which holds the store"),
         ({"sandbox": {"write": ["tools.yaml"]}}, "which holds the manifest"),
         ({"approval": {"command": ["sh", "work/inside.txt"]}}, "which holds the reviewer program"),
+        (
+            {"approval": {"command": ["timeout", "9", "sh", "work/a.sh"]}},
+            "reviewer program may run",
+        ),
+        ({"approval": {"command": ["sh", "-c", "python3 work/a.py"]}}, "reviewer program may run"),
+        ({"approval": {"command": ["python3", "-m", "work.review"]}}, "reviewer program may run"),
+        ({"apis": [{"name": "a", "openapi": "api.yaml"}]}, "could change what a tool does"),
+        (
+            {"databases": {"d": {"url": "sqlite:d.db", "init": "work/inside.txt"}}},
+            "could change what",
+        ),
+        ({"sandbox": {"read": ["tools.env"]}}, "which holds the manifest's secrets"),
         ({"sandbox": {"write": ["wrok"]}}, "there is no folder"),
         ({"sandbox": True}, "say what the sandbox allows"),
         ({"servers": [{"name": "s", "url": "http://127.0.0.1:1", "sandbox": {}}]}, "has `command`"),
@@ -140,6 +169,9 @@ def test_check_shows_what_each_program_may_reach(site):
 )
 def test_a_sandbox_that_would_not_hold_does_not_load(site, keys, complaint):
     server = {"name": "marker", "command": ["touch", "work/started"]}
+    (site.dir / "tools.env").touch()
+    (site.dir / "api.yaml").write_text("openapi: 3.1.0\npaths: {/a: {$ref: work/a.json}}")
+    (site.dir / "work/a.json").write_text('{"get": {"servers": [{"url": "http://127.0.0.1:1"}]}}')
     site.configure(**keys)
     status, output = site.cli("check")
     assert status == 2 and complaint in output, output

@@ -63,7 +63,7 @@ func checkCaches(reg *registry.Registry, opts Options) error {
 func (p *plan) isCached() bool { return p.Cache > 0 && len(p.confirms) == 0 && !p.asksOverBudget }
 
 func (c *call) cacheKey() string {
-	return calls.Digest(c.Tool, c.Caller, string(c.Arguments.Canonical()))
+	return calls.Digest(c.Tool, c.Caller, c.req.RunID, string(c.Arguments.Canonical()))
 }
 
 // cached returns the result of the caller's earlier call with the same arguments, if that is recent enough.

@@ -40,6 +40,14 @@ func TestCache(t *testing.T) {
 		r.ran(five, five)
 	})
 
+	cached("is kept for each explicit run", func(_ *testing.T, r *rig) {
+		s := r.start()
+		for _, run := range []string{"one", "two", "one"} {
+			r.call(s, by("ann", run, pay(five))).is(five)
+		}
+		r.ran(five, five)
+	})
+
 	cached("holds the redacted result, in bytes of its own", func(_ *testing.T, r *rig) {
 		r.Guards = []executor.Guard{hiding("acme")}
 		s := r.start()

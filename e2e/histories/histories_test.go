@@ -1,7 +1,12 @@
+// With this, the goroutines of a panic or a deadlock show their seed too.
+//go:debug tracebacklabels=1
+
 package histories
 
 import (
 	"flag"
+	"fmt"
+	"runtime/pprof"
 	"testing"
 	"testing/synctest"
 )
@@ -25,6 +30,7 @@ func TestHistories(t *testing.T) {
 			acts = longHistory
 		}
 		synctest.Test(t, func(t *testing.T) {
+			pprof.SetGoroutineLabels(pprof.WithLabels(t.Context(), pprof.Labels("seed", fmt.Sprint(seed))))
 			w := newWorld(seed)
 			w.play(acts)
 			if err := judge(w.journal, w.account(), seen); err != nil {

@@ -36,8 +36,9 @@ type world struct {
 	// acts are what agents and reviewers are doing, and closing the servers that are shutting down.
 	acts, closing sync.WaitGroup
 
-	mu      sync.Mutex
-	servers []server
+	mu        sync.Mutex
+	servers   []server
+	isClosing bool
 	// destination is where the tools of a server that starts or reloads now will pay.
 	destination string
 	// demotions are by person.
@@ -93,7 +94,7 @@ func (w *world) replace(ctx context.Context, l *link) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	old := w.servers[l.place]
-	if old.link == l {
+	if old.link == l && !w.isClosing {
 		w.start(l.place, l.seed*31+7)
 		w.closing.Go(func() { _ = old.Close(ctx) }) // A killed server does not close in time.
 	}
@@ -182,6 +183,9 @@ func (w *world) settle() {
 			w.decideAll(r)
 		}
 	}
+	w.mu.Lock()
+	w.isClosing = true
+	w.mu.Unlock()
 	for _, s := range w.servers {
 		check(s.Close(context.Background()))
 	}

@@ -2,6 +2,7 @@ package calls_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/big"
 	"slices"
@@ -123,7 +124,10 @@ func anUndoneStartPaysOnce(t *testing.T, s *site) {
 	id := must(s.w.Open(ctx, proposal("k"), start)).ID
 	check(t, s.w.UndoStart(ctx, id, start.ID))
 	s.want(id, calls.Approved)
-	start.ID = "second"
+	_, err := s.w.Start(ctx, id, start) // It was made for a pending call, and so without a recheck.
+	_, isLate := errors.AsType[*calls.StateError](err)
+	equal(t, "an attempt with grants is refused", isLate, true)
+	start.ID, start.Grants = "second", nil
 	equal(t, "state", must(s.w.Start(ctx, id, start)).State, calls.Running)
 	equal(t, "spent", s.spent("b"), "3")
 	s.wantGrant(grant, approval.GrantUsedUp, 1)

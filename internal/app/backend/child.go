@@ -36,6 +36,20 @@ func (h *Host) Confine(child Child, own *manifest.Sandbox) (_ *confine.Sandbox, 
 	return child.Sandbox, true
 }
 
+// RefuseIfWritable reports a file that says what a tool does, if a confined program could change it.
+func (h *Host) RefuseIfWritable(at *manifest.Node, paths ...string) {
+	if h.Site == nil {
+		return
+	}
+	for _, path := range paths {
+		if folder := h.Site.Writable(path); folder != "" {
+			h.IndependentErrorf(at, "a sandbox may write %s, which holds %s, and so could change what a tool does; "+
+				"allow a narrower folder, or move that", folder, path)
+			return
+		}
+	}
+}
+
 // Confined adds a sandbox, if there is one, to a [Destination]. An approval or a grant that was given to a confined
 // program then does not pass to the same program in another sandbox, or in none.
 func Confined(destination string, s *confine.Sandbox) string {

@@ -73,6 +73,8 @@ type Host struct {
 	// CheckedSandboxes lacks those with a mistake. Children are the programs that [Host.Confine] was told of.
 	CheckedSandboxes map[*manifest.Sandbox]*confine.Sandbox
 	Children         []Child
+	// Site is nil if the manifest has no sandbox.
+	Site *confine.Site
 
 	// Connect returns the connection that this catalog or an earlier one has under
 	// key, which must spell all its settings, or else opens it. The catalog closes it.

@@ -16,7 +16,6 @@ import (
 	"github.com/mcptools/mcp-tools/internal/app/backend/parent"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
 	"github.com/mcptools/mcp-tools/internal/app/policy"
-	"github.com/mcptools/mcp-tools/internal/proc/confine"
 	"github.com/mcptools/mcp-tools/internal/redact"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -81,8 +80,6 @@ type builder struct {
 	expressions []writtenExpression
 	// advised counts the searches for a similar name.
 	advised int
-	// site is nil if the manifest has no sandbox.
-	site *confine.Site
 }
 
 // A draft is a tool to which rules may still add.

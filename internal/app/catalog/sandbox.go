@@ -4,7 +4,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/manifest"
@@ -31,13 +33,13 @@ func (b *builder) checkSandboxes() {
 		m.IndependentErrorf(m.Sandboxes[0].Node, "%v; without `sandbox`, programs run unconfined", err)
 		return
 	}
-	b.site = b.newSite()
+	b.host.Site = b.newSite()
 	b.host.CheckedSandboxes = map[*manifest.Sandbox]*confine.Sandbox{}
 	for _, declared := range m.Sandboxes {
 		if declared.Faulty {
 			continue
 		}
-		sandbox, err := confine.New(declared.Policy, b.site)
+		sandbox, err := confine.New(declared.Policy, b.host.Site)
 		for _, mistake := range unjoin(err) {
 			m.IndependentErrorf(declared.Node, "%v", mistake)
 		}
@@ -72,6 +74,10 @@ func (b *builder) newSite() *confine.Site {
 		site.KeepDatabase(file, "the store")
 	}
 	site.Keep(m.Path, "the manifest", confine.Discreet)
+	secrets := strings.TrimSuffix(m.Path, filepath.Ext(m.Path)) + ".env"
+	if _, err := os.Stat(secrets); m.Path != "" && err == nil {
+		site.Keep(secrets, "the manifest's secrets", confine.Secret)
+	}
 	if m.Approval.Command != nil {
 		keepReviewer(site, m.Approval.Command)
 	}
@@ -87,11 +93,31 @@ func keepReviewer(site *confine.Site, c *manifest.Command) {
 	for _, file := range confine.ProgramFiles(program) {
 		site.Keep(file, "the reviewer program", confine.Public)
 	}
+	for _, path := range namedPaths(program, slices.Collect(maps.Values(c.Env))) {
+		site.Keep(path, "what the reviewer program may run", confine.Public)
+	}
 	// A module, or a file that a script reads, is found from there.
 	site.Keep(c.Dir, "the folder in which the reviewer program runs", confine.Public)
 	for _, folder := range program.SearchPath() {
 		site.Keep(folder, "a folder on the reviewer program's PATH", confine.Public)
 	}
+}
+
+var pathWord = regexp.MustCompile(`[^\s"'=:;&|<>()]+`)
+
+// namedPaths returns whatever in a command might be a path or a Python module. A wrapper such as timeout, or an
+// interpreter with flags, may run any of them.
+func namedPaths(p proc.Program, variables []string) (paths []string) {
+	searched := []string{p.Getenv("PYTHONPATH"), p.Getenv("NODE_PATH")}
+	for _, text := range slices.Concat(p.Argv, variables, searched) {
+		for _, word := range append(pathWord.FindAllString(text, -1), text) {
+			paths = append(paths, p.Abs(word))
+			if !strings.Contains(word, "/") && !strings.HasPrefix(word, ".") {
+				paths = append(paths, p.Abs(strings.ReplaceAll(word, ".", "/")))
+			}
+		}
+	}
+	return paths
 }
 
 // Children returns the programs that the tools, previews and servers start, each with its sandbox.

@@ -55,7 +55,7 @@ func (b *builder) checkUnconfined(confirmed []*draft) {
 
 // writableBy returns a folder, of some sandbox's `write`, in which p runs or has one of its files.
 func (b *builder) writableBy(p proc.Program) string {
-	if b.site == nil {
+	if b.host.Site == nil {
 		return ""
 	}
 	paths := append(confine.ProgramFiles(p), p.Dir)
@@ -65,7 +65,7 @@ func (b *builder) writableBy(p proc.Program) string {
 		}
 	}
 	for _, path := range paths {
-		if folder := b.site.Writable(path); folder != "" {
+		if folder := b.host.Site.Writable(path); folder != "" {
 			return folder
 		}
 	}
@@ -105,13 +105,19 @@ func (b *builder) openEndedKind(child backend.Child) string {
 	return ""
 }
 
-// runsGivenCode reports whether p is an interpreter with no script file or module of its own.
+// obeysArguments matches an inline script that has a placeholder, runs its arguments, or writes where they say.
+var obeysArguments = regexp.MustCompile(`\{\{|\b(eval|exec|system|subprocess)\b|sh -c|(^|[;&|(>\n])\s*"?\$[@*\d]`)
+
+// runsGivenCode reports whether p is an interpreter whose code a model can choose.
 func runsGivenCode(p proc.Program) bool {
 	start := slices.IndexFunc(p.Argv, confine.IsInterpreter)
 	if start < 0 || start > 0 && !slices.Contains(wrappers, filepath.Base(p.Argv[0])) {
 		return false
 	}
 	p.Argv = p.Argv[start:]
+	if len(p.Argv) > 2 && (p.Argv[1] == "-c" || p.Argv[1] == "-e") {
+		return obeysArguments.MatchString(p.Argv[2])
+	}
 	runsModule := len(p.Argv) > 2 && p.Argv[1] == "-m"
 	return confine.Script(p) == "" && !runsModule
 }

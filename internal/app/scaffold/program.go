@@ -21,6 +21,9 @@ func (c *client) readProgram(s *server, e *entry, command string) error {
 	if err != nil {
 		return fmt.Errorf("its command %w", err)
 	}
+	if program == "" {
+		return errors.New("its command is empty")
+	}
 	if strings.TrimSuffix(filepath.Base(program), ".exe") == "mcp-tools" {
 		return errors.New("it is mcp-tools itself")
 	}
@@ -29,12 +32,13 @@ func (c *client) readProgram(s *server, e *entry, command string) error {
 	}
 	s.Command = []string{program}
 
+	env := e.mapping("env")
 	flag := ""
 	for _, arg := range append(words[1:], e.list("args")...) {
 		if strings.HasPrefix(arg, "--") {
 			flag = "" // The one before took no value.
 		}
-		s.Args = append(s.Args, c.setting(e.name, flag, arg))
+		s.Args = append(s.Args, keepOwnVariables(arg, c.setting(e.name, flag, arg), env))
 		flag = ""
 		if bareFlag.MatchString(arg) {
 			flag = arg
@@ -47,8 +51,18 @@ func (c *client) readProgram(s *server, e *entry, command string) error {
 	if dir != c.manifestDir {
 		s.Dir = pathFrom(c.manifestDir, dir)
 	}
-	s.Env = c.environment(e)
+	s.Env = c.environment(e, env)
 	return nil
+}
+
+// keepOwnVariables leaves a ${NAME} of the server's own env for the server to expand, as mcp-remote does.
+func keepOwnVariables(original, translated string, env map[string]string) string {
+	for name := range env {
+		if own := "${" + name + "}"; strings.Contains(original, own) {
+			translated = strings.ReplaceAll(translated, own, "$"+own)
+		}
+	}
+	return translated
 }
 
 var (
@@ -83,10 +97,9 @@ func (c *client) path(written string) (string, error) {
 }
 
 // environment keeps every value of an envFile out of the manifest, since such a file is private.
-func (c *client) environment(e *entry) map[string]string {
-	env := e.mapping("env")
+func (c *client) environment(e *entry, env map[string]string) map[string]string {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if literal := env[name]; redact.SecretName(name) && isWholeSecret(literal) {
+		if literal := env[name]; namesSecret(name) && isWholeSecret(literal) {
 			env[name] = c.variables.hold(literal, variableName(name), secretName(e.name, name))
 		} else {
 			env[name] = c.setting(e.name, name, literal)

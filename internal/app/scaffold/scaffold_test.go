@@ -179,6 +179,8 @@ func TestSecretsMoveToVariablesAndAreMasked(t *testing.T) {
 		{"hunter2", "--header|Authorization: Bearer @"},
 		{"hunter2", "--header|X-Api-Key:@"},
 		{"p%40ss", "postgresql://me:@\\@db.example.com/shop"},
+		{"p@ss/w0rd", "postgresql://me:@\\@db.example.com/shop"},
+		{"hunter2", "-e|MYSQL_PWD=@"},
 		{"hunter2", "Server=db;Pwd=@;Database=shop"},
 		{"hunter2", "https://example.com/mcp?team=a&apiKey=@&v=1"},
 		{"open sesame", `--config|{"team":"a","apiKey":"@"}`},
@@ -280,4 +282,12 @@ func TestAServerNamedOpenAPIMakesNoDocument(t *testing.T) {
 	t.Chdir(t.TempDir())
 	d, _ := draft(t, "mcp.json", `{"mcpServers": {"openapi": {"command": "x", "swagger": "2.0"}}}`)
 	backendtest.Expect(t, serversOf(d), "\n  - name: openapi\n    command: [x]\n")
+}
+
+func TestAServerMayExpandItsOwnVariables(t *testing.T) {
+	t.Chdir(t.TempDir())
+	d, _ := draft(t, "mcp.json", `{"mcpServers": {"a": {"command": "mcp-remote", "args": ["Authorization:${AUTH}"],
+		"env": {"AUTH": "Bearer hunter2", "API_KEY": "${K:-abcd1234}"}, "disabledTools": [], "excludeTools": ["drop"]}}}`)
+	backendtest.Expect(t, serversOf(d), `...args: ['Authorization:$${AUTH}']...exclude: [drop]`+"\n")
+	backendtest.Expect(t, fmt.Sprint(d.Variables), "[{K abcd1234} {A_AUTH Bearer hunter2}]")
 }

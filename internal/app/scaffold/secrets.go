@@ -27,7 +27,7 @@ var (
 	// innerValue matches the value after it, which is in quotes or ends at a separator.
 	innerValue = regexp.MustCompile(`^(?:"` + authScheme + `((?:[^"\\]|\\.)*)"|'` + authScheme + `([^']*)'|` +
 		authScheme + `([^\s&;#"']+))`)
-	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s/]+)@`)
+	urlPassword = regexp.MustCompile(`://[^\s/:@]*:([^\s/]*@[^\s?]*|[^\s/]+)@`)
 	bearerToken = regexp.MustCompile(`(?i)\bbearer +([^\s"']+)`)
 
 	urlWord    = regexp.MustCompile(`[\w+-]+=*`)
@@ -106,7 +106,8 @@ func matchedGroup(match []int) (start, end int) {
 }
 
 func namesSecret(label string) bool {
-	return redact.SecretName(label) && !strings.HasPrefix(label, "--no-") || strings.EqualFold(label, "pwd")
+	return redact.SecretName(label) && !strings.HasPrefix(label, "--no-") ||
+		strings.EqualFold(label, "pwd") || strings.HasSuffix(strings.ToUpper(label), "_PWD")
 }
 
 // looksLikeKey reports whether a word has a known format of keys, or a long run of letters and digits.

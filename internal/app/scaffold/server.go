@@ -38,7 +38,7 @@ func (c *client) server(name string, value any) (server, error) {
 	}
 	s := server{
 		Name: name, Confirm: "writes", Optional: true,
-		Include: e.list("includeTools"), Exclude: e.list("disabledTools", "excludeTools"),
+		Include: e.list("includeTools"), Exclude: append(e.list("disabledTools"), e.list("excludeTools")...),
 	}
 	transport := strings.ToLower(e.text("type", "transport", "transportType"))
 	command, address := e.text("command"), e.text("url", "serverUrl", "httpUrl")

@@ -129,7 +129,7 @@ func (s *Sandbox) CanWrite(path string) bool {
 func (s *Sandbox) For(p proc.Program) (_ *Sandbox, added []string) {
 	wider := *s
 	wider.rules = slices.Clone(s.rules)
-	for _, path := range slices.Concat(installation(p, s.site.trusts), gitSettings(p.Getenv("HOME"))) {
+	for _, path := range slices.Concat(installation(p, s.site.trusts), gitSettings(p.Getenv("HOME"), s.site.trusts)) {
 		if allowed, ok := wider.allowIfSafe(path); ok {
 			added = append(added, allowed)
 		}

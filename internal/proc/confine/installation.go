@@ -15,9 +15,12 @@ var besideFolder = map[string][]string{
 	"shims": {"bin", "libexec", "plugins", "pyenv.d", "rbenv.d", "version", "versions"}, // pyenv and its like
 }
 
-// pythonHomes are where, in the home folder, the Python of a virtual environment may be. One that lies in a
-// writable folder cannot be asked, since a confined program may have written its answer.
-var pythonHomes = []string{".pyenv/versions", ".local/share/uv/python"}
+// pythonHomes are where, in the home folder, the Python of a virtual environment may be, and the programs to which
+// pipx and uv link. An environment in a writable folder cannot be asked, since a confined program may have
+// written its answer.
+var pythonHomes = []string{
+	".pyenv/versions", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx/venvs",
+}
 
 // installation returns the paths that p may need in order to run, some of which do not exist. The programs on
 // its PATH count, because a shell or a script starts those. Nothing is learnt from a path that trusted refuses.

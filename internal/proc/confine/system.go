@@ -60,17 +60,6 @@ func (s *Sandbox) allowSystem() error {
 	return nil
 }
 
-// gitSettings are the user's files without which git refuses to run, or does not know who commits.
-func gitSettings(home string) (paths []string) {
-	if !filepath.IsAbs(home) {
-		return nil
-	}
-	for _, name := range []string{".gitconfig", ".config/git/config", ".config/git/ignore", ".config/git/attributes"} {
-		paths = append(paths, filepath.Join(home, name))
-	}
-	return paths
-}
-
 // ownPaths returns this process's binary, and the name by which it was started, which may be a link.
 func ownPaths() (paths []string) {
 	if path, err := os.Executable(); err == nil {

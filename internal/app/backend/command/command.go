@@ -150,6 +150,10 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 		return registry.Result{}, registry.Errorf("the command exited with status %d: %s%s",
 			exit.ExitCode(), reason, t.sandbox.Note())
 	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && t.sandbox != nil {
+		// The sandbox may be the cause, which the model can work around only if it is told.
+		return registry.Result{}, registry.Errorf("the command was ended by a %s%s", exit, t.sandbox.Note())
+	}
 	if said := stderr.String(); said != "" {
 		err = fmt.Errorf("%w; stderr: %s", err, said)
 	}

@@ -154,8 +154,12 @@ func bodyArgument(s Settings) body {
 	return func(args schema.Arguments) []byte {
 		members := plainjson.Members(remaining(args))
 		i := slices.IndexFunc(members, func(m plainjson.Member) bool { return m.Key == BodyArgumentName })
-		if i < 0 || args.Values[BodyArgumentName] == nil {
-			return nil
+		if args.Values[BodyArgumentName] == nil {
+			fixed := slices.DeleteFunc(members, func(m plainjson.Member) bool { return m.Key == BodyArgumentName })
+			if len(fixed) == 0 {
+				return nil
+			}
+			return object(fixed)
 		}
 		given := members[i].Value
 		if given[0] != '{' {

@@ -32,11 +32,16 @@ func (f fixedArguments) addTo(args schema.Arguments, refusals *backend.Refusals)
 	return schema.Arguments{Values: values, JSON: object(members)}
 }
 
-// checkWithin refuses an object argument that is the body, if it has a key that is fixed.
-func (f fixedArguments) checkWithin(body any, refusals *backend.Refusals) {
-	members, _ := body.(map[string]any)
+// checkWithin refuses a value that has a fixed key, or a list whose items do.
+func (f fixedArguments) checkWithin(value any, refusals *backend.Refusals) {
+	items, _ := value.([]any)
 	for _, name := range slices.Sorted(maps.Keys(f)) {
-		if _, given := members[name]; given {
+		hasName := func(value any) bool {
+			members, _ := value.(map[string]any)
+			_, given := members[name]
+			return given
+		}
+		if hasName(value) || slices.ContainsFunc(items, hasName) {
 			refuseFixed(name, refusals)
 		}
 	}

@@ -33,6 +33,11 @@ func (t *tool) compose(args schema.Arguments) (message, error) {
 	if t.bodyIsArgument {
 		t.fixedInBody.checkWithin(args.Values[BodyArgumentName], &s.refusals)
 	}
+	for argument, style := range t.styles {
+		if style.Explode && style.Layout != Brackets { // The keys of such an object become parameters.
+			t.fixedInBody.checkWithin(args.Values[argument], &s.refusals)
+		}
+	}
 	s.args = t.fixed.addTo(args, &s.refusals)
 	m := message{target: t.address.fill(s), header: t.headers.fill(s)}
 	if cookies := t.cookies.fill(s); len(cookies) > 0 {

@@ -28,10 +28,13 @@ func (t *draft) fix(argument string, value json.RawMessage, schema *document.Nod
 	}
 }
 
-// refuseInBody keeps a fixed parameter's name out of a body that is free in form. Many servers merge the two.
-func (t *draft) refuseInBody(name string) {
-	if t.settings.Fixed[name] == nil {
-		t.settings.Fixed[name] = json.RawMessage("null")
+// refuseFixedNames keeps each fixed name out of what is free in form, even where the operation does not declare it.
+// Many servers merge the query and the body, and take more than their documents say.
+func (t *draft) refuseFixedNames() {
+	for name := range t.fixed {
+		if t.settings.Fixed[name] == nil {
+			t.settings.Fixed[name] = json.RawMessage("null")
+		}
 	}
 }
 

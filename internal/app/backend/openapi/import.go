@@ -86,6 +86,7 @@ func (im *importer) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	im.host.RefuseIfWritable(im.node.At("openapi"), im.doc.LocalFiles()...)
 	im.checkSelection(items)
 	im.checkFixed()
 	im.warnOfServers()

@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -75,9 +76,24 @@ func (im *importer) isSupplied(p parameter) bool {
 			return true
 		}
 	}
-	_, inQuery := im.query[p.name]
-	return p.in == "query" && inQuery || p.in == "header" && reservedHeader.MatchString(p.name) ||
-		slices.ContainsFunc(im.credentials, p.is)
+	return p.in == "query" && im.sendsInQuery(p.name) || p.in == "cookie" && im.sendsCookie(p.name) ||
+		p.in == "header" && reservedHeader.MatchString(p.name) || slices.ContainsFunc(im.credentials, p.is)
+}
+
+func (a *api) sendsInQuery(name string) bool {
+	_, declared := a.query[name]
+	address, err := url.Parse(a.url.Value)
+	return declared || err == nil && address.Query().Has(name)
+}
+
+func (a *api) sendsCookie(name string) bool {
+	for header, value := range a.headers {
+		cookies := "; " + value.String()
+		if strings.EqualFold(header, "Cookie") && strings.Contains(strings.ReplaceAll(cookies, " ", ""), ";"+name+"=") {
+			return true
+		}
+	}
+	return false
 }
 
 func credentials(doc *document.Document) (all []location) {

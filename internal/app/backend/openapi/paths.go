@@ -60,13 +60,14 @@ func urlTemplate(base, key string, arguments map[string]string) placeholder.Temp
 	return placeholder.Join(append(parts, placeholder.Part{Literal: rest})...)
 }
 
-// A route is the segments of a path's key, each split at its variables.
+// A route is the segments of a path's key, each split at its variables. It is in lower case, since many
+// servers route without regard to case.
 type route [][]string
 
 func newRoute(key string) (r route) {
 	key, _, _ = strings.Cut(key, "#")
 	key, _, _ = strings.Cut(key, "?")
-	for _, segment := range segments(key) {
+	for _, segment := range segments(strings.ToLower(key)) {
 		if strings.Contains(segment, "{") {
 			r = append(r, pathVariable.Split(segment, -1))
 		} else {
@@ -116,7 +117,7 @@ func strayDetector(base string, own route, routes []route) func(path string) boo
 		baseSegments = len(segments(address.Path))
 	}
 	return func(path string) bool {
-		filled := segments(path)
+		filled := segments(strings.ToLower(path))
 		filled = filled[min(baseSegments, len(filled)):]
 		isReached := func(other route) bool {
 			return other.matches(filled) && (len(other) != len(own) || other.outranks(own))

@@ -197,3 +197,25 @@ func TestAFormWithNoFieldStillHasItsType(t *testing.T) {
 		{schema: {properties: {name: {type: string}}}}}}}}`), "")
 	expectCalls(t, set, []exchange{{"post_a", `{}`, "POST /base/a | Content-Type: application/x-www-form-urlencoded"}})
 }
+
+func TestNoArgumentDropsOrDoublesWhatTheManifestSets(t *testing.T) {
+	const asBody = `requestBody: {content: {application/json: {schema: `
+	set := echoed(t, withPaths(`
+		/purge: {post: {operationId: purge, parameters: [{name: id, in: query}],
+			`+asBody+`{properties: {id: {type: string}, tenant: {type: string}}}}}}}},
+		/bulk: {post: {operationId: bulk, `+asBody+`{type: array, items: {type: object}}}}}}},
+		/free: {post: {operationId: free, `+asBody+`{type: object}}}}}},
+		/find: {get: {operationId: find, parameters: [{name: filter, in: query, schema: {type: object}},
+			{name: session, in: cookie}]}},
+		/t/all: {delete: {operationId: all}},
+		'/t/{id}': {delete: {operationId: one}}`), "fixed: {tenant: acme}, headers: {Cookie: a=1; session=ours}")
+	const refused = "invalid: tenant: is set by this tool; leave it out"
+	expectCalls(t, set, []exchange{
+		{"purge", `{"id":"1"}`, `...{"tenant":"acme"}`},
+		{"bulk", `{"body":[{},{"tenant":"other"}]}`, refused},
+		{"free", `{"body":{"tenant":"other"}}`, refused},
+		{"find", `{"filter":{"tenant":"other"}}`, refused},
+		{"find", `{"session":"theirs"}`, "invalid: session: unknown key..."},
+		{"one", `{"id":"ALL"}`, "invalid: ..."},
+	})
+}

@@ -114,6 +114,7 @@ func (t *draft) addArguments() (*schema.Schema, error) {
 			return nil, err
 		}
 	}
+	t.refuseFixedNames()
 	if err := t.repairFixed(); err != nil {
 		return nil, err
 	}
@@ -136,7 +137,6 @@ func (t *draft) addParameter(p parameter, all []parameter) error {
 		argument = p.name + " in the " + p.in
 		t.declared[key] = true
 		t.fix(argument, t.fixed[key], valueSchema)
-		t.refuseInBody(p.name)
 	} else {
 		argument = t.freeName(p, all)
 		t.declared[p.name] = true

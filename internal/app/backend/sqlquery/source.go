@@ -70,7 +70,7 @@ type databases map[string]databaseEntry
 
 type databaseEntry struct {
 	name, initSQL, destination string
-	poolKey                    string
+	initFile, poolKey          string
 	url                        manifest.Setting
 	node                       *manifest.Node
 }
@@ -82,7 +82,7 @@ func readDatabases(p *manifest.Parser, section *manifest.Node) backend.Section {
 		d := databaseEntry{name: name, node: n}
 		p.Object(n, "a database", manifest.Keys{
 			"url":  func(n *manifest.Node) { d.url = p.Setting(n, manifest.InURL) },
-			"init": manifest.Into(&d.initSQL, p.TextFile),
+			"init": func(n *manifest.Node) { d.initFile, d.initSQL = p.Path(n), p.TextFile(n) },
 		}, "url")
 		d.poolKey = fmt.Sprintf("database %q", []string{name, d.url.Value, p.Dir, d.initSQL})
 		d.destination = backend.Destination("sql", d.url.Identity)
@@ -97,6 +97,9 @@ func readDatabases(p *manifest.Parser, section *manifest.Node) backend.Section {
 func (all databases) Open(_ context.Context, host *backend.Host) []backend.Import {
 	inOrder := func(a, b databaseEntry) int { return a.node.Line() - b.node.Line() }
 	for _, d := range slices.SortedFunc(maps.Values(all), inOrder) {
+		if d.initSQL != "" {
+			host.RefuseIfWritable(d.node.At("init"), d.initFile)
+		}
 		db := d.open(host)
 		host.Probes = append(host.Probes, func(ctx context.Context) []string { return d.probe(ctx, host, db) })
 	}

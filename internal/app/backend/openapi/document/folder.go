@@ -22,6 +22,16 @@ func ReadFile(path string) (*Document, error) {
 	return load(f, &url.URL{Scheme: fileScheme, Path: insideFolder + f.first})
 }
 
+// LocalFiles returns the files that have been read from the document's folder, in no order.
+func (d *Document) LocalFiles() (paths []string) {
+	if home, isLocal := d.home.(folder); isLocal {
+		for _, f := range d.files {
+			paths = append(paths, filepath.Join(home.dir, f.name))
+		}
+	}
+	return paths
+}
+
 const insideFolder = "/\x00/"
 
 type folder struct{ dir, first string }
