@@ -9,6 +9,11 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/store"
@@ -23,8 +28,12 @@ answer_within: 0
 // approvalsInFlight is enough for the rate not to be that of the 50 ms poll for decisions.
 const approvalsInFlight = 64
 
-// approvals measures whole cycles: a request is stored, decided, run and answered.
+// approvals measures whole cycles, beside the first release: a request is stored, decided, run and answered.
 func (b *bench) approvals(ctx context.Context) (*table, error) {
+	then, err := b.buildRelease(ctx)
+	if err != nil {
+		return nil, err
+	}
 	postgres, stop, err := startPostgres(ctx)
 	if err != nil {
 		return nil, err
@@ -35,48 +44,137 @@ func (b *bench) approvals(ctx context.Context) (*table, error) {
 	}))
 	defer hook.Close()
 
-	t := newTable("Store and port", "Cycles a second", "Server CPU µs a cycle")
-	ports := [][2]string{{"inbox", "{}"}, {"webhook", fmt.Sprintf("{url: %q, secret: %s}", hook.URL, rand.Text())}}
-	for _, s := range [][2]string{{"SQLite", filepath.Join(b.scratch, "approvals.db")}, {"PostgreSQL", postgres}} {
-		for _, port := range ports {
-			c, err := b.cycles(ctx, s[1], port[0], port[1])
-			if err != nil {
-				return nil, fmt.Errorf("%s, %s: %w", s[0], port[0], err)
+	t := newTable("Store and decider", firstRelease+": cycles a second", "Now", "Ratio",
+		firstRelease+": server CPU µs", "Now")
+	only, err := regexp.Compile(b.only)
+	if err != nil {
+		return nil, err
+	}
+	for _, kind := range []string{"SQLite", "PostgreSQL"} {
+		for _, decider := range []string{"inbox", "webhook", "grant"} {
+			label := kind + ", " + decider
+			if !only.MatchString(label) {
+				continue
 			}
-			t.add(s[0]+", "+port[0], whole(c.perSecond), whole(c.cpu))
+			c := cycling{bench: b, decider: decider, hookURL: hook.URL}
+			if kind == "PostgreSQL" {
+				c.postgres = postgres
+			}
+			if err := c.addRow(ctx, t, label, then); err != nil {
+				return nil, fmt.Errorf("%s: %w", label, err)
+			}
 		}
 	}
 	return t, nil
 }
 
-func (b *bench) cycles(ctx context.Context, location, port, settings string) (cost, error) {
-	p, err := b.serve(ctx, confirmManifest+"approval: {"+port+": "+settings+"}\n", location, overStdio)
-	if err != nil {
-		return cost{}, err
-	}
-	defer p.stop()
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	if port == "inbox" {
-		go func() { cancel(review(ctx, location)) }()
-	}
-	l := addLoad(p)
-	l.workers = approvalsInFlight
-	costs, err := b.compare(ctx, b.round, l)
-	if err != nil {
-		return cost{}, errors.Join(err, context.Cause(ctx))
-	}
-	return costs[0], nil
+// A cycling is one way to store and decide calls.
+type cycling struct {
+	*bench
+	// postgres is empty for SQLite.
+	decider, hookURL, postgres string
 }
 
-// review approves whatever arrives in the store, one request at a time, until ctx ends.
-func review(ctx context.Context, location string) error {
+// addRow takes in then the folder of the first release's programs.
+func (c cycling) addRow(ctx context.Context, t *table, label, then string) error {
+	folders := []string{c.scratch, then}
+	if c.decider == "grant" { // The first release has none.
+		folders = folders[:1]
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var loads []load
+	for _, folder := range folders {
+		p, err := c.startServer(ctx, folder, cancel)
+		if err != nil {
+			return err
+		}
+		defer p.stop()
+		l := addLoad(p)
+		l.workers = approvalsInFlight
+		loads = append(loads, l)
+	}
+	costs, err := c.compare(ctx, c.round, loads...)
+	if err != nil {
+		return errors.Join(err, context.Cause(ctx))
+	}
+	now := costs[0]
+	if len(costs) == 1 {
+		t.add(label, "", whole(now.perSecond), "", "", whole(now.cpu))
+		return nil
+	}
+	before := costs[1]
+	t.add(label, whole(before.perSecond), whole(now.perSecond), ratio(now.perSecond, before.perSecond),
+		whole(before.cpu), whole(now.cpu))
+	return nil
+}
+
+// startServer starts the folder's server on a new store, and its reviewer. fail is told if that one ends.
+func (c cycling) startServer(ctx context.Context, folder string, fail func(error)) (*process, error) {
+	location, err := c.newStore(ctx)
+	if err != nil {
+		return nil, err
+	}
+	port := "inbox"
+	if c.decider == "webhook" {
+		port = fmt.Sprintf("{webhook: {url: %q, secret: %s}}", c.hookURL, rand.Text())
+	}
+	prog, err := c.serveProgram(confirmManifest+"approval: "+port+"\n", location)
+	if err != nil {
+		return nil, err
+	}
+	prog.argv[0] = filepath.Join(folder, "mcp-tools")
+	p, err := c.start(ctx, prog, overStdio)
+	switch {
+	case err != nil:
+		return nil, err
+	case c.decider == "inbox":
+		go func() {
+			_, err := command(ctx, ".", filepath.Join(folder, "reviewer"), location)
+			fail(err)
+		}()
+	case c.decider == "grant":
+		go func() {
+			if err := grantAll(ctx, location); err != nil {
+				fail(err)
+			}
+		}()
+	}
+	return p, nil
+}
+
+func (c cycling) newStore(ctx context.Context) (location string, _ error) {
+	name := "cycles_" + strings.ToLower(rand.Text())
+	if c.postgres == "" {
+		return filepath.Join(c.scratch, name+".db"), nil
+	}
+	conn, err := pgx.Connect(ctx, c.postgres)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, "CREATE DATABASE "+name)
+	return strings.Replace(c.postgres, "/postgres?", "/"+name+"?", 1), err
+}
+
+// grantAll approves the first request, and allows its like.
+func grantAll(ctx context.Context, location string) error {
 	st, err := sqlstore.Open(ctx, location)
 	if err != nil {
 		return err
 	}
 	defer st.Close()
-	return until(ctx, func() (bool, error) { return false, approvePending(ctx, st) })
+	return until(ctx, func() (bool, error) {
+		open, err := st.List(ctx, store.Filter{Limit: 1})
+		if len(open) == 0 {
+			return false, err
+		}
+		decision := approval.Decision{
+			Approved: true, DecidedBy: "bench", Unverified: true, Allow: &approval.Allowance{For: time.Hour},
+		}
+		_, err = st.Review(ctx, open[0].ID, decision)
+		return true, err
+	})
 }
 
 func approvePending(ctx context.Context, st *store.Store) error {

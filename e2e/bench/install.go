@@ -30,7 +30,7 @@ func (b *bench) build(ctx context.Context) error {
 		return err
 	}
 	_, err := command(ctx, ".", "go", "build", "-o", b.scratch,
-		"./servers/gosdk", "./servers/mcpgo", "./servers/mcptools")
+		"./servers/gosdk", "./servers/mcpgo", "./servers/mcptools", "./servers/reviewer")
 	return err
 }
 

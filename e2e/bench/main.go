@@ -62,7 +62,7 @@ func main() {
 	flag.IntVar(&b.rounds, "rounds", 5, "how many interleaved rounds each median is taken from")
 	flag.DurationVar(&b.round, "round", time.Second, "how long a round's load lasts")
 	flag.DurationVar(&b.soakTime, "soak", 5*time.Minute, "how long the soak lasts")
-	flag.StringVar(&b.only, "only", "", "for peers: only the servers whose \"name transport\" matches this `regexp`")
+	flag.StringVar(&b.only, "only", "", "for peers and approvals: only the rows that match this `regexp`")
 	flag.StringVar(&b.profileDir, "profiles", "", "for peers: write the library server's CPU profiles to this `folder`")
 	flag.StringVar(&b.documents, "documents", "", "for openapi: the `folder` of github.json and stripe.json")
 	flag.Parse()

@@ -11,7 +11,7 @@ import (
 // firstRelease has a log without a chain, in a store of format 1.
 const firstRelease = "f4cc9f5"
 
-// buildRelease compiles the first release's binary and library server, and returns their folder.
+// buildRelease compiles the first release's binary, library server and reviewer, and returns their folder.
 func (b *bench) buildRelease(ctx context.Context) (string, error) {
 	dir := filepath.Join(b.scratch, firstRelease)
 	if _, err := os.Stat(dir); err == nil {
@@ -22,7 +22,8 @@ func (b *bench) buildRelease(ctx context.Context) (string, error) {
 		{"git", "clone", "--quiet", "--no-checkout", "../..", source},
 		{"git", "-C", source, "checkout", "--quiet", firstRelease},
 		{"go", "build", "-C", source, "-o", dir + "/", "./cmd/mcp-tools"},
-		{"go", "build", "-C", source + "/e2e/bench", "-o", dir + "/", "./servers/mcptools"},
+		{"cp", "-R", "servers/reviewer", source + "/e2e/bench/servers"},
+		{"go", "build", "-C", source + "/e2e/bench", "-o", dir + "/", "./servers/mcptools", "./servers/reviewer"},
 	} {
 		if _, err := command(ctx, ".", argv...); err != nil {
 			return "", err
@@ -31,7 +32,7 @@ func (b *bench) buildRelease(ctx context.Context) (string, error) {
 	return dir, nil
 }
 
-// release measures a logged call beside the same in the first release.
+// release measures a logged call, and a start, beside the same in the first release.
 func (b *bench) release(ctx context.Context) (*table, error) {
 	then, err := b.buildRelease(ctx)
 	if err != nil {
@@ -48,7 +49,7 @@ func (b *bench) release(ctx context.Context) (*table, error) {
 		}
 		return contender{dir, p, sqlSum}, err
 	}
-	t := newTable("A logged call", firstRelease+": CPU µs", "Now: CPU µs", "Ratio")
+	t := newTable("What is measured", firstRelease, "Now", "Ratio")
 	for _, kind := range []struct {
 		name string
 		from func(dir string) (contender, error)
@@ -64,10 +65,31 @@ func (b *bench) release(ctx context.Context) (*table, error) {
 			if err != nil {
 				return nil, err
 			}
-			before, now := costs[0].cpu, costs[1].cpu
-			t.add(fmt.Sprintf("%s, on %s", kind.name, via), figure(before), figure(now),
-				fmt.Sprintf("%.2f×", now/before))
+			t.addChange(fmt.Sprintf("%s, on %s: CPU µs a call", kind.name, via), costs[0].cpu, costs[1].cpu)
 		}
 	}
-	return t, nil
+	return t, b.compareStarts(ctx, t, then)
+}
+
+// compareStarts measures the demo's start, on a store that exists, with the binaries of then and now.
+func (b *bench) compareStarts(ctx context.Context, t *table, then string) error {
+	var millis, megabytes [2][]float64
+	for range 1 + 3*b.rounds {
+		for i, dir := range []string{then, b.scratch} {
+			store := filepath.Join(dir, "starts.db")
+			demo := program{argv: []string{filepath.Join(dir, "mcp-tools"), "serve", "--demo", "--store", store}}
+			ms, mb, err := b.timeStart(ctx, demo, demoTools)
+			if err != nil {
+				return err
+			}
+			millis[i], megabytes[i] = append(millis[i], ms), append(megabytes[i], mb)
+		}
+	}
+	t.addChange("Start to first `tools/list`, ms", median(millis[0][1:]), median(millis[1][1:]))
+	t.addChange("Resident when idle, MB", median(megabytes[0][1:]), median(megabytes[1][1:]))
+	return nil
+}
+
+func (t *table) addChange(label string, before, now float64) {
+	t.add(label, figure(before), figure(now), fmt.Sprintf("%.2f×", now/before))
 }

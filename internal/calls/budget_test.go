@@ -52,6 +52,7 @@ func budgetsHoldUnderRaces(t *testing.T, s *site) {
 		var err error
 		switch i / 10 {
 		case 0:
+			start.Grants = nil
 			_, err = w.Start(ctx, approved[i], start)
 		case 1:
 			_, err = w.Open(ctx, proposal(fmt.Sprint(i)), start)

@@ -1,0 +1,44 @@
+// Command reviewer approves whatever arrives in the store that its argument names. It uses only what the first
+// release had, so that it can be built with either.
+package main
+
+import (
+	"context"
+	"log"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/mcptools/mcp-tools/approval"
+	"github.com/mcptools/mcp-tools/store"
+	"github.com/mcptools/mcp-tools/store/sqlstore"
+)
+
+const pause = 5 * time.Millisecond
+
+func main() {
+	ctx := context.Background()
+	st, err := sqlstore.Open(ctx, os.Args[1])
+	check(err)
+	for ; ; time.Sleep(pause) {
+		open, err := st.List(ctx, store.Filter{})
+		check(err)
+		var reviews sync.WaitGroup
+		for _, call := range open {
+			if call.State != store.Pending {
+				continue
+			}
+			reviews.Go(func() {
+				_, err := st.Review(ctx, call.ID, approval.Decision{Approved: true, DecidedBy: "bench"})
+				check(err)
+			})
+		}
+		reviews.Wait()
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
