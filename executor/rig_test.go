@@ -289,7 +289,7 @@ func (db *flakyDB) fault(ctx context.Context, from int32) error {
 	return nil
 }
 
-func (db *flakyDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
+func (db *flakyDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error, _ ...storage.Query) error {
 	if err := db.fault(ctx, down); err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func (db *countingDB) Calls(ctx context.Context, q storage.Query) ([]storage.Cal
 	return db.DB.Calls(ctx, q)
 }
 
-func (db *countingDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
+func (db *countingDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error, _ ...storage.Query) error {
 	db.queries.Add(1)
 	return db.DB.Write(ctx, durable, fn)
 }

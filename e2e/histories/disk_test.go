@@ -73,7 +73,7 @@ func (d *disk) rebuild() {
 	}
 }
 
-func (d *disk) Write(_ context.Context, durable bool, fn func(storage.Tx) error) error {
+func (d *disk) Write(_ context.Context, durable bool, fn func(storage.Tx) error, _ ...storage.Query) error {
 	return d.commit(durable, false, fn, func(*transaction) {})
 }
 

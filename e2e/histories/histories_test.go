@@ -1,6 +1,3 @@
-// With this, the goroutines of a panic or a deadlock show their seed too.
-//go:debug tracebacklabels=1
-
 package histories
 
 import (
@@ -23,6 +20,7 @@ const (
 )
 
 func TestHistories(t *testing.T) {
+	t.Setenv("GODEBUG", "tracebacklabels=1") // The goroutines of a panic or a deadlock then show their seed too.
 	seen := map[string]int{}
 	for i := range *histories {
 		seed, acts := *firstSeed+i, shortHistory

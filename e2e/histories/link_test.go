@@ -124,7 +124,7 @@ func (l *link) Renew(ctx context.Context, held, awaited []string, d time.Duratio
 	return l.step(ctx, l.dice(2), readRarity, func(bool) error { return l.disk.Renew(ctx, held, awaited, d) })
 }
 
-func (l *link) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
+func (l *link) Write(ctx context.Context, durable bool, fn func(storage.Tx) error, _ ...storage.Query) error {
 	return l.step(ctx, l.dice(3), writeRarity, func(isLost bool) error {
 		return l.commit(durable, isLost, fn, func(tx *transaction) { l.world.journal.noteCommit(ctx, tx) })
 	})

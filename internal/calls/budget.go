@@ -56,7 +56,7 @@ func readBudgets(tx storage.Tx, spends []Spend) (budgets, error) {
 	if len(spends) == 0 {
 		return budgets{}, nil
 	}
-	now, err := lockBudgets(tx, spends)
+	now, err := tx.Now()
 	if err != nil {
 		return budgets{}, err
 	}
@@ -77,21 +77,7 @@ func readBudgets(tx storage.Tx, spends []Spend) (budgets, error) {
 	return b, nil
 }
 
-// lockBudgets returns the time at which it holds them all.
-func lockBudgets(tx storage.Tx, spends []Spend) (now time.Time, err error) {
-	inLockOrder := slices.Clone(spends)
-	slices.SortFunc(inLockOrder, func(a, b Spend) int { return cmp.Compare(a.Key, b.Key) })
-	for _, s := range inLockOrder {
-		now, err = tx.Lock("budget " + s.Key)
-		if err != nil {
-			break
-		}
-	}
-	return now, err
-}
-
 func (b *budgets) read(tx storage.Tx, s Spend, now time.Time) (use approval.BudgetUse, err error) {
-	// Pruning takes no lock. Were the last row to go after the first was read, the sum would be negative.
 	last, err := tx.LastSpend(s.Key)
 	if err != nil {
 		return use, err

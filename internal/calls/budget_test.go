@@ -154,7 +154,7 @@ func TestPruningInTheMidstOfASpendMakesNoRoom(t *testing.T) {
 // A prunedDB loses its spends once a transaction has read one.
 type prunedDB struct{ storage.DB }
 
-func (db *prunedDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
+func (db *prunedDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error, _ ...storage.Query) error {
 	return db.DB.Write(ctx, durable, func(tx storage.Tx) error { return fn(&prunedTx{Tx: tx}) })
 }
 

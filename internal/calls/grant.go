@@ -84,11 +84,6 @@ func putGrant(tx storage.Tx, g Grant) error {
 	return tx.PutGrant(row)
 }
 
-// lockGrants holds all the grants of g's caller.
-func lockGrants(tx storage.Tx, g Grant) (time.Time, error) {
-	return tx.Lock("grants " + g.Name + " " + g.Caller)
-}
-
 // LiveGrants returns the grants that are bound to the calls of an identity, whatever their arguments.
 func (w *Worker) LiveGrants(ctx context.Context, i Identity, v Validity) ([]Grant, error) {
 	keys := []string{
@@ -97,15 +92,12 @@ func (w *Worker) LiveGrants(ctx context.Context, i Identity, v Validity) ([]Gran
 	return decodeGrants(w.store.db.Grants(ctx, storage.GrantQuery{Keys: keys, Live: true}))
 }
 
-// lockUsableGrant returns the first of one caller's grants that is still live and meets all of required.
-func lockUsableGrant(tx storage.Tx, offered []Grant, required []approval.Requirement) (*Grant, error) {
+// usableGrant returns the first of one caller's grants that is still live and meets all of required.
+func usableGrant(tx storage.Tx, offered []Grant, required []approval.Requirement) (*Grant, error) {
 	request := approval.Request{Requirements: required}
 	for _, offer := range offered {
 		if !request.MayGrant(offer.Granter) {
 			continue
-		}
-		if _, err := lockGrants(tx, offer); err != nil {
-			return nil, err
 		}
 		query := storage.GrantQuery{Keys: []string{offer.key()}, IDPrefix: offer.ID, Live: true}
 		live, err := decodeGrants(tx.Grants(query))
@@ -157,7 +149,7 @@ func (s *Store) RevokeGrant(ctx context.Context, prefix, by, reason string) (Gra
 	}
 	var revoked Grant
 	err = s.db.Write(ctx, durable, func(tx storage.Tx) error {
-		now, err := lockGrants(tx, g)
+		now, err := tx.Now()
 		if err != nil {
 			return err
 		}

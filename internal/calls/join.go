@@ -62,8 +62,8 @@ func (c *Call) inRunOf(owner Identity) bool {
 }
 
 // liveCalls returns the live calls with the keys, oldest first.
-func liveCalls(read reader, keys []string, lock bool) ([]*Call, error) {
-	calls, err := all(read(storage.Query{Keys: keys, Live: true, Lock: lock}))
+func liveCalls(read reader, keys []string) ([]*Call, error) {
+	calls, err := all(read(storage.Query{Keys: keys, Live: true}))
 	calls = slices.DeleteFunc(calls, func(c *Call) bool { return !c.Live() })
 	slices.Reverse(calls)
 	return calls, err
@@ -76,7 +76,7 @@ func liveCalls(read reader, keys []string, lock bool) ([]*Call, error) {
 func (w *Worker) Join(ctx context.Context, p Proposal) (*Call, error) {
 	// Most calls find nothing, and so are spared a transaction.
 	keys := p.keys()
-	live, err := liveCalls(w.store.reader(ctx), keys, false)
+	live, err := liveCalls(w.store.reader(ctx), keys)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (w *Worker) Join(ctx context.Context, p Proposal) (*Call, error) {
 	}
 	var joined *Call
 	err = w.store.db.Write(ctx, relaxed, func(tx storage.Tx) error {
-		live, err := liveCalls(tx.Calls, keys, true)
+		live, err := liveCalls(tx.Calls, keys)
 		if err == nil {
 			joined, err = w.join(tx, p, live)
 		}
@@ -99,7 +99,7 @@ func (w *Worker) Join(ctx context.Context, p Proposal) (*Call, error) {
 	return joined, err
 }
 
-// join is [Worker.Join] among calls whose rows are locked.
+// join is [Worker.Join] among calls that tx has read.
 func (w *Worker) join(tx storage.Tx, p Proposal, live []*Call) (*Call, error) {
 	c, err := w.choose(p, live)
 	if err != nil || c.Damaged || c.Blocks() {

@@ -77,7 +77,7 @@ type failingDB struct {
 	down atomic.Bool
 }
 
-func (db *failingDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
+func (db *failingDB) Write(ctx context.Context, durable bool, fn func(storage.Tx) error, _ ...storage.Query) error {
 	if db.down.Load() {
 		return errors.New("connection refused")
 	}

@@ -76,10 +76,6 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 	return c
 }
 
-func lockCaller(tx storage.Tx, p Proposal) (time.Time, error) {
-	return tx.Lock("caller " + p.Identity.Name + " " + p.Caller)
-}
-
 // Open counts the caller as waiting for the stored call that is its own, or that it may take over.
 // With none, it makes p a request for what start Needs, provided that limits and budgets would let it run.
 // If one of start's grants covers it, the request is started at once, as by [Worker.Start]. Otherwise
@@ -90,11 +86,11 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 	p.logKeep = w.logKeep()
 	var call *Call
 	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
-		now, err := lockCaller(tx, p)
+		now, err := tx.Now()
 		if err != nil {
 			return err
 		}
-		live, err := liveCalls(tx.Calls, keys, true)
+		live, err := liveCalls(tx.Calls, keys)
 		if err != nil {
 			return err
 		}
@@ -112,7 +108,7 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 		if !errors.Is(err, ErrNotFound) {
 			return err
 		}
-		grant, err := lockUsableGrant(tx, start.Grants, start.Needs)
+		grant, err := usableGrant(tx, start.Grants, start.Needs)
 		if err != nil {
 			return err
 		}
@@ -142,7 +138,7 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 			}
 		}
 		return put(tx, call)
-	})
+	}, storage.Query{Keys: keys})
 	return call, err
 }
 
@@ -259,7 +255,7 @@ func (w *Worker) Adopt(ctx context.Context, p Proposal, elapsed time.Duration, l
 	logged.SetArguments(p.LoggedArguments)
 	var call *Call
 	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
-		now, err := lockCaller(tx, p)
+		now, err := tx.Now()
 		if err != nil {
 			return err
 		}

@@ -53,7 +53,7 @@ func check(tx storage.Tx, meters []Meter) ([]reading, error) {
 	for i, m := range meters {
 		r := &readings[i]
 		var err error
-		if r.now, err = tx.Lock(m.Name); err != nil {
+		if r.now, err = tx.Now(); err != nil {
 			return nil, err
 		}
 		if r.Meter, err = tx.Meter(m.Name); err != nil {

@@ -10,9 +10,8 @@ import (
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
-// Take counts one call on every meter or, if a quota is used up, on none. Every
-// caller must list its meters in the same order. A call whose ctx ends meanwhile
-// may have been counted.
+// Take counts one call on every meter or, if a quota is used up, on none. A call whose ctx ends
+// meanwhile may have been counted.
 func (w *Worker) Take(ctx context.Context, meters []Meter) error {
 	if len(meters) == 0 {
 		return nil

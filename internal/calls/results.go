@@ -48,7 +48,7 @@ func (s *Store) KeepResult(ctx context.Context, owner Identity, r Result) error 
 		Header: header, Body: r.Body,
 	}
 	return s.db.Write(ctx, relaxed, func(tx storage.Tx) error {
-		now, err := tx.Lock("results")
+		now, err := tx.Now()
 		if err != nil {
 			return err
 		}

@@ -37,7 +37,7 @@ type Start struct {
 	Redact Redactor
 }
 
-// A bill is what a start would take, as its transaction has read and locked it.
+// A bill is what a start would take, as its transaction has read it.
 type bill struct {
 	meters   []Meter
 	readings []reading
@@ -105,7 +105,7 @@ func (w *Worker) Start(ctx context.Context, id string, start Start) (*Call, erro
 
 // startByGrant starts a pending call. With no grant for it, limits and budgets have no say yet.
 func (w *Worker) startByGrant(tx storage.Tx, c *Call, start Start) error {
-	grant, err := lockUsableGrant(tx, start.Grants, slices.Concat(c.Requirements, start.Needs))
+	grant, err := usableGrant(tx, start.Grants, slices.Concat(c.Requirements, start.Needs))
 	if grant == nil {
 		return cmp.Or(err, ErrNoGrant)
 	}

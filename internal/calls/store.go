@@ -77,15 +77,16 @@ const (
 	relaxed = false
 )
 
-// A change is one step of a call, made within the transaction that has locked it.
+// A change is one step of a call, made within the transaction that has read it.
 type change func(*Call, storage.Tx) error
 
 // update changes one call atomically, together with the log entries that the
 // change calls for. If change fails, nothing is written.
 func (s *Store) update(ctx context.Context, id string, sync bool, change change) (*Call, error) {
 	var call *Call
+	byID := storage.Query{IDs: []string{id}}
 	err := s.db.Write(ctx, sync, func(tx storage.Tx) (err error) {
-		call, err = first(tx.Calls(storage.Query{IDs: []string{id}, Lock: true}))
+		call, err = first(tx.Calls(byID))
 		if err != nil {
 			return err
 		}
@@ -93,7 +94,7 @@ func (s *Store) update(ctx context.Context, id string, sync bool, change change)
 			return err
 		}
 		return put(tx, call)
-	})
+	}, byID)
 	return call, err
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
@@ -24,9 +23,6 @@ func (db *database) Calls(ctx context.Context, q storage.Query) (calls []storage
 
 func (t *transaction) Calls(q storage.Query) ([]storage.Call, error) {
 	query, args := t.db.selectCalls(q)
-	if q.Lock {
-		query += t.db.forUpdate
-	}
 	return collect(t.ctx, t.tx, query, args, scanCall)
 }
 
@@ -78,35 +74,57 @@ func scanCall(rows *sql.Rows) (c storage.Call, err error) {
 	return c, err
 }
 
-func (t *transaction) PutCall(c storage.Call) error {
-	err := t.exec(`INSERT INTO mcp_tools_calls (`+callColumns+`, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
-		ON CONFLICT (id) DO UPDATE SET identity_key = $2, state = $5, live = $7, revision = $8, expires_at = $9,
-			lease_until = $10, waiting_until = $11, keep_until = $12, body = excluded.body`,
-		c.ID, c.Key, text(c.Scope), text(c.Caller), c.State, flag(c.Reviewed), flag(c.Live), c.Revision,
-		micros(c.ExpiresAt), micros(c.LeaseUntil), micros(c.WaitingUntil), micros(c.KeepUntil), text(string(c.Body)))
-	if err != nil || c.Payload == nil {
+// smallPayloadBytes is the most that is read of a payload which nobody has asked for yet.
+const smallPayloadBytes = "16384"
+
+// callsWithSmallPayloads leaves Payload nil where it is large, or absent.
+func (t *transaction) callsWithSmallPayloads(ids []string) ([]storage.Call, error) {
+	var where conditions
+	t.db.oneOf(&where, "id", ids)
+	const payload = "(SELECT p.body FROM mcp_tools_payloads p WHERE p.id = mcp_tools_calls.id " +
+		"AND octet_length(p.body) <= " + smallPayloadBytes + ")"
+	query := "SELECT " + callColumns + ", body, " + payload + ", " + t.db.now + " FROM mcp_tools_calls" + where.String()
+	return collect(t.ctx, t.tx, query, where.args, scanCall)
+}
+
+// unusedKeys returns those of the keys that no call has.
+func (t *transaction) unusedKeys(keys []string) ([]string, error) {
+	query := "SELECT value FROM (" + fmt.Sprintf(t.db.each, "$1") + ") AS given " +
+		"WHERE (SELECT 1 FROM mcp_tools_calls WHERE identity_key = value LIMIT 1) IS NULL"
+	return collect(t.ctx, t.tx, query, []any{list(keys)}, func(rows *sql.Rows) (key string, err error) {
+		err = rows.Scan(&key)
+		return key, err
+	})
+}
+
+// putCalls writes different calls, and the payloads of those that have one. New calls are stored in this order.
+func (t *transaction) putCalls(calls []storage.Call) error {
+	var rows, payloads [][]any
+	for _, c := range calls {
+		rows = append(rows, []any{
+			c.ID, c.Key, text(c.Scope), text(c.Caller), c.State, flag(c.Reviewed), flag(c.Live), c.Revision,
+			micros(c.ExpiresAt), micros(c.LeaseUntil), micros(c.WaitingUntil), micros(c.KeepUntil),
+			text(string(c.Body)),
+		})
+		if c.Payload != nil {
+			payloads = append(payloads, []any{c.ID, text(string(c.Payload))})
+		}
+	}
+	err := t.insert("mcp_tools_calls ("+callColumns+", body)", rows, `ON CONFLICT (id) DO UPDATE SET
+		identity_key = excluded.identity_key, state = excluded.state, live = excluded.live,
+		revision = excluded.revision, expires_at = excluded.expires_at, lease_until = excluded.lease_until,
+		waiting_until = excluded.waiting_until, keep_until = excluded.keep_until, body = excluded.body`)
+	if err != nil {
 		return err
 	}
-	return t.exec("INSERT INTO mcp_tools_payloads (id, body) VALUES ($1, $2) "+
-		"ON CONFLICT (id) DO UPDATE SET body = excluded.body", c.ID, text(string(c.Payload)))
+	return t.insert("mcp_tools_payloads (id, body)", payloads, "ON CONFLICT (id) DO UPDATE SET body = excluded.body")
 }
 
 func (db *database) Renew(ctx context.Context, held, awaited []string, d time.Duration) error {
 	return db.write(ctx, false, func(t *transaction) error {
-		now, err := t.Lock("renewals")
+		now, err := t.Now()
 		if err != nil {
 			return err
-		}
-		if db.forUpdate != "" {
-			// An UPDATE locks its rows in any order, and so could deadlock with another transaction.
-			inOrder := storage.Query{IDs: slices.Concat(held, awaited), Detail: storage.ColumnsOnly, Lock: true}
-			if len(inOrder.IDs) == 0 {
-				return nil
-			}
-			if _, err := t.Calls(inOrder); err != nil {
-				return err
-			}
 		}
 		for column, ids := range map[string][]string{"lease_until": held, "waiting_until": awaited} {
 			if len(ids) == 0 {

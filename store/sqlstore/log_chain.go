@@ -12,19 +12,17 @@ import (
 
 func (db *database) Head(ctx context.Context) (head storage.Head, err error) {
 	err = db.retryBusy(ctx, func() error {
-		head, err = db.readHead(ctx, db.read, "")
+		head, err = db.readHead(ctx, db.read)
 		return err
 	})
 	return head, err
 }
 
-func (t *transaction) lockHead() (storage.Head, error) {
-	return t.db.readHead(t.ctx, t.tx, t.db.forUpdate)
-}
+func (t *transaction) head() (storage.Head, error) { return t.db.readHead(t.ctx, t.tx) }
 
-func (db *database) readHead(ctx context.Context, q querier, lock string) (storage.Head, error) {
+func (db *database) readHead(ctx context.Context, q querier) (storage.Head, error) {
 	query := "SELECT cut_seq, cut_keep_until, cut_hash, last_seq, last_keep_until, last_hash, " +
-		"(SELECT coalesce(max(seq), 0) FROM mcp_tools_log), " + db.now + " FROM mcp_tools_log_head WHERE id = 1" + lock
+		"(SELECT coalesce(max(seq), 0) FROM mcp_tools_log), " + db.now + " FROM mcp_tools_log_head WHERE id = 1"
 	var highest int64
 	heads, err := collect(ctx, q, query, nil, func(rows *sql.Rows) (h storage.Head, err error) {
 		var now int64
@@ -71,7 +69,7 @@ func (db *database) Chain(ctx context.Context, begin func(storage.Head) error, v
 		if snapshot, err = db.read.BeginTx(ctx, &sql.TxOptions{ReadOnly: true}); err != nil {
 			return err
 		}
-		if head, err = db.readHead(ctx, snapshot, ""); err != nil {
+		if head, err = db.readHead(ctx, snapshot); err != nil {
 			_ = snapshot.Rollback() // It wrote nothing.
 		}
 		return err

@@ -4,18 +4,12 @@ import (
 	"context"
 	"database/sql"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
 // This file adds to the log at one end, and cuts it at the other.
-
-// rowsPerInsert weighs round trips against the cost of binding many parameters.
-const rowsPerInsert = 16
 
 // chainColumns are all that an entry has.
 const chainColumns = logColumns + ", body, keep_until, hash"
@@ -27,23 +21,16 @@ func chainValues(e storage.Entry) []any {
 	}
 }
 
-// Append leaves the writing to [transaction.writeLog], so that the head is the last lock that a
-// transaction takes, whatever it does after Append.
-func (t *transaction) Append(entries []storage.Entry) error {
-	t.appended = append(t.appended, entries...)
-	return nil
-}
-
-// writeLog chains the appended entries. It holds the head until the commit, so the chain cannot fork.
-func (t *transaction) writeLog() error {
-	if len(t.appended) == 0 {
+// appendEntries chains entries to the log.
+func (t *transaction) appendEntries(entries []storage.Entry) error {
+	if len(entries) == 0 {
 		return nil
 	}
-	head, err := t.lockHead()
+	head, err := t.head()
 	if err != nil {
 		return err
 	}
-	if err := t.insertEntries(&head, t.appended); err != nil {
+	if err := t.insertEntries(&head, entries); err != nil {
 		return err
 	}
 	return t.putHead(head)
@@ -51,33 +38,13 @@ func (t *transaction) writeLog() error {
 
 // insertEntries writes entries after the head's last, and moves that on.
 func (t *transaction) insertEntries(head *storage.Head, entries []storage.Entry) error {
-	for chunk := range slices.Chunk(entries, rowsPerInsert) {
-		var args []any
-		for _, e := range chunk {
-			head.Extend(&e)
-			args = append(args, chainValues(e)...)
-		}
-		if err := t.exec(inserts()[len(chunk)], args...); err != nil {
-			return err
-		}
+	rows := make([][]any, len(entries))
+	for i, e := range entries {
+		head.Extend(&e)
+		rows[i] = chainValues(e)
 	}
-	return nil
+	return t.insert("mcp_tools_log ("+chainColumns+")", rows, "")
 }
-
-// inserts has the statement for each number of rows.
-var inserts = sync.OnceValue(func() map[int]string {
-	statements := map[int]string{}
-	parameters := make([]string, len(chainValues(storage.Entry{})))
-	var tuples []string
-	for row := range rowsPerInsert {
-		for i := range parameters {
-			parameters[i] = "$" + strconv.Itoa(row*len(parameters)+i+1)
-		}
-		tuples = append(tuples, "("+strings.Join(parameters, ", ")+")")
-		statements[row+1] = "INSERT INTO mcp_tools_log (" + chainColumns + ") VALUES " + strings.Join(tuples, ", ")
-	}
-	return statements
-})
 
 // pruneLog deletes the oldest entries, up to the first that is not due.
 func (db *database) pruneLog(ctx context.Context, keep time.Duration) error {
@@ -102,7 +69,7 @@ func (db *database) pruneLog(ctx context.Context, keep time.Duration) error {
 
 // cutLog deletes one batch, and returns it.
 func (t *transaction) cutLog(keep time.Duration) ([]storage.Entry, error) {
-	head, err := t.lockHead()
+	head, err := t.head()
 	if err != nil {
 		return nil, err
 	}

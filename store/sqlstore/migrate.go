@@ -41,9 +41,6 @@ func (db *database) migrate(ctx context.Context) error {
 	}
 	// A migration lost in a power cut is run again, and the first durable step takes it to the disk.
 	return db.write(ctx, false, func(t *transaction) error {
-		if _, err := t.Lock("migrations"); err != nil {
-			return err
-		}
 		version, err := db.version(ctx, t.tx, len(files))
 		if err == nil && db.beforeMigration != nil {
 			err = db.beforeMigration(t, version)
@@ -110,7 +107,7 @@ func convertFormat1Calls(t *transaction) error {
 		if err != nil {
 			return err
 		}
-		if err := t.PutCall(row); err != nil {
+		if err := t.putCalls([]storage.Call{row}); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,7 @@ func chainFormat1Log(t *transaction) error {
 	if err != nil {
 		return err
 	}
-	head, err := t.lockHead()
+	head, err := t.head()
 	if err != nil {
 		return err
 	}

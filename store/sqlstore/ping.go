@@ -114,7 +114,11 @@ func (db *database) probe(ctx context.Context, thorough bool) error {
 		if err := t.PutMeter("readiness probe", row); err != nil {
 			return err
 		}
-		if _, err := t.lockHead(); err != nil {
+		head, err := t.head()
+		if err != nil {
+			return err
+		}
+		if err := t.putHead(head); err != nil {
 			return err
 		}
 		return t.exec("INSERT INTO mcp_tools_log (body) SELECT '' WHERE 1 = 0")

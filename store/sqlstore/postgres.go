@@ -14,18 +14,17 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// postgresWriters is how many transactions one process runs at once. Reads get
-// a few connections more.
-const postgresWriters = 8
+// postgresConnections are one that writes, and the rest for reads.
+const postgresConnections = 6
 
 var postgresDialect = dialect{
-	serial:    "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-	numbered:  "BIGINT PRIMARY KEY",
-	matches:   func(where *conditions, column, _, regexp string) { where.add(column+" ~ %s", regexp) },
-	now:       "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
-	each:      "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))",
-	lock:      "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools ' || $1, 0))",
-	forUpdate: " FOR UPDATE",
+	serial:        "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+	numbered:      "BIGINT PRIMARY KEY",
+	matches:       func(where *conditions, column, _, regexp string) { where.add(column+" ~ %s", regexp) },
+	now:           "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+	each:          "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON)) AS value",
+	hasOwnClock:   true,
+	rowsPerInsert: 24,
 	hasVersion: "SELECT count(*) FROM pg_tables WHERE tablename = 'mcp_tools_version' " +
 		"AND schemaname = ANY (current_schemas(false))",
 	opened: warnOfSettings,
@@ -58,14 +57,13 @@ func openPostgres(location string) (*database, error) {
 	encoding := &clientEncoding{}
 	connector := stdlib.GetConnector(*config, stdlib.OptionAfterConnect(encoding.stopConversion))
 	pool := sql.OpenDB(postgresConnector{connector})
-	pool.SetMaxOpenConns(postgresWriters + 4)
-	pool.SetMaxIdleConns(postgresWriters + 4)
+	pool.SetMaxOpenConns(postgresConnections)
+	pool.SetMaxIdleConns(postgresConnections)
 	pool.SetConnMaxIdleTime(5 * time.Minute)
 	return &database{
 		dialect: postgresDialect,
 		name:    fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database),
 		read:    pool, durable: pool, relaxed: pool,
-		writers: make(chan struct{}, postgresWriters),
 
 		beforeMigration: encoding.undoConversion,
 	}, nil

@@ -14,7 +14,11 @@ const (
 	// The isolation level lets a transaction see what was committed while it waited
 	// for a lock, whatever the database's default is. The timeout frees the locks
 	// of a replica that freezes or is cut off while it holds them.
-	beginRelaxed = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'"
+	beginRelaxed = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'; " +
+		takeTurn
+	// Writers take turns, as in SQLite, so that one transaction can take many steps in any order and never
+	// deadlock. The first release holds the lock of this name while it migrates.
+	takeTurn = "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools migrations', 0))"
 	// Every value but off waits for the disk, and some wait for standbys too, so
 	// those are kept. Setting them again keeps a reload from changing them midway.
 	beginDurable = beginRelaxed + "; SELECT set_config('synchronous_commit', " +

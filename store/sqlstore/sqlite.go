@@ -17,13 +17,14 @@ import (
 )
 
 var sqliteDialect = dialect{
-	serial:     "INTEGER PRIMARY KEY AUTOINCREMENT",
-	numbered:   "INTEGER PRIMARY KEY",
-	matches:    func(where *conditions, column, glob, _ string) { where.add(column+" GLOB %s", glob) },
-	now:        "CAST(round(unixepoch('subsec') * 1000) AS INTEGER) * 1000",
-	each:       "SELECT value FROM json_each(%s)",
-	hasVersion: "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
-	setup:      "PRAGMA journal_mode = WAL",
+	serial:        "INTEGER PRIMARY KEY AUTOINCREMENT",
+	numbered:      "INTEGER PRIMARY KEY",
+	matches:       func(where *conditions, column, glob, _ string) { where.add(column+" GLOB %s", glob) },
+	now:           "CAST(round(unixepoch('subsec') * 1000) AS INTEGER) * 1000",
+	each:          "SELECT value FROM json_each(%s)",
+	hasVersion:    "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
+	rowsPerInsert: 4,
+	setup:         "PRAGMA journal_mode = WAL",
 	opened: func(ctx context.Context, db *database) error {
 		return db.retryBusy(ctx, func() error { return db.files.hold(ctx) })
 	},
@@ -49,7 +50,7 @@ func openSQLite(location string) (*database, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	db := &database{dialect: sqliteDialect, name: path, writers: make(chan struct{}, 1)}
+	db := &database{dialect: sqliteDialect, name: path}
 	if db.files, err = watchFiles(path); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls"
-	"github.com/mcptools/mcp-tools/internal/calls/storage"
 	"github.com/mcptools/mcp-tools/store"
 )
 
@@ -78,11 +77,10 @@ type dialect struct {
 	each string
 	// matches selects by a pattern, which is given both as a glob and as a regular expression.
 	matches func(where *conditions, column, glob, regexp string)
-	// lock holds the name $1 until the transaction ends. It is empty where
-	// transactions take turns anyway.
-	lock string
-	// forUpdate ends a query that locks its rows.
-	forUpdate string
+	// rowsPerInsert weighs round trips against the cost of binding many parameters.
+	rowsPerInsert int
+	// hasOwnClock says that the database's time may differ from this process's.
+	hasOwnClock bool
 	// hasVersion counts the tables named mcp_tools_version.
 	hasVersion string
 	// setup, if any, runs once on a new database, outside any transaction.
@@ -102,8 +100,7 @@ type database struct {
 	name string
 	// durable commits reach the disk; relaxed ones may be lost in a power cut.
 	read, durable, relaxed *sql.DB
-	// writers admits this process's transactions, in order of arrival.
-	writers chan struct{}
+	queue                  writeQueue
 	// beforeMigration, if any, runs in the transaction that migrates a store from a version.
 	beforeMigration func(t *transaction, version int) error
 	// progress is told how far a migration is.
@@ -117,23 +114,30 @@ func (db *database) Close() error {
 	return errors.Join(db.read.Close(), db.relaxed.Close(), db.durable.Close(), db.files.close())
 }
 
-// A transaction implements [storage.Tx].
+// A transaction is the only one that writes, among all processes. Its methods go straight to the database.
 type transaction struct {
 	db  *database
 	ctx context.Context
 	tx  *sql.Tx
-	// appended are the entries that the log gets before the commit.
-	appended []storage.Entry
+	// clock is the database's time at clockReadAt. Both are zero until a query has told it.
+	clock, clockReadAt time.Time
 }
 
-func (t *transaction) Lock(name string) (time.Time, error) {
-	if t.db.lock == "" {
+func (t *transaction) Now() (time.Time, error) {
+	if !t.db.hasOwnClock {
 		return time.Now().Truncate(time.Millisecond), nil // The clock that SQLite reads, to its precision.
 	}
-	var now int64
-	err := t.tx.QueryRowContext(t.ctx, "SELECT "+t.db.now+" FROM ("+t.db.lock+") AS locked", text(name)).Scan(&now)
-	return time.UnixMicro(now), err
+	if t.clock.IsZero() {
+		var now int64
+		if err := t.tx.QueryRowContext(t.ctx, "SELECT "+t.db.now).Scan(&now); err != nil {
+			return time.Time{}, err
+		}
+		t.setClock(time.UnixMicro(now))
+	}
+	return t.clock.Add(time.Since(t.clockReadAt)).Truncate(time.Microsecond), nil
 }
+
+func (t *transaction) setClock(now time.Time) { t.clock, t.clockReadAt = now, time.Now() }
 
 func (t *transaction) exec(query string, args ...any) error {
 	_, err := t.tx.ExecContext(t.ctx, query, args...)

@@ -98,8 +98,8 @@ func TestAStalledCommitEndsAtTheDeadlineAndFreesItsRow(t *testing.T) {
 	ctx, cancel = context.WithTimeout(t.Context(), 12*time.Second)
 	defer cancel()
 	must(t, direct.Write(ctx, true, putMeter("row")))
-	if slots, connections := len(stalled.writers), stalled.durable.Stats().InUse; slots+connections != 0 {
-		t.Errorf("the stalled commit holds %d writer slots and %d connections", slots, connections)
+	if connections := stalled.durable.Stats().InUse; connections != 0 {
+		t.Errorf("the stalled commit holds %d connections", connections)
 	}
 }
 

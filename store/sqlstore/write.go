@@ -2,105 +2,122 @@ package sqlstore
 
 import (
 	"context"
-	"database/sql"
 	"errors"
-	"fmt"
-	"time"
+	"slices"
+	"sync"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
-// commitTimeout bounds a commit whose context has no earlier deadline.
-const commitTimeout = 5 * time.Second
+// This file queues a process's writes. Those that arrive while one transaction commits share the next, and
+// so share its lock, its queries and its wait for the disk.
 
-// durableKey is the context key that tells a connection whether the transaction
-// that it begins is durable. database/sql has no option for that.
-type durableKey struct{}
+// maxGroup bounds how long one transaction keeps other processes from writing.
+const maxGroup = 128
 
-func (db *database) Write(ctx context.Context, durable bool, fn func(storage.Tx) error) error {
-	return db.write(ctx, durable, func(tx *transaction) error { return fn(tx) })
+// A write is one caller's part of a transaction.
+type write struct {
+	ctx      context.Context
+	durable  bool
+	expected []storage.Query
+	run      func(*workingSet) error
+	// alone keeps other writes out of its transaction.
+	alone bool
+	// result gets one value, once run will not be called again.
+	result chan error
 }
 
+// A writeQueue holds the writes that no transaction has taken.
+type writeQueue struct {
+	mu      sync.Mutex
+	waiting []*write
+	// served says that a goroutine is taking writes.
+	served bool
+}
+
+func (db *database) Write(
+	ctx context.Context, durable bool, fn func(storage.Tx) error, expected ...storage.Query,
+) error {
+	run := func(set *workingSet) error { return fn(set) }
+	return db.await(ctx, &write{durable: durable, expected: expected, run: run})
+}
+
+// write gives fn a transaction of its own, which is rolled back if fn fails.
 func (db *database) write(ctx context.Context, durable bool, fn func(*transaction) error) error {
+	run := func(set *workingSet) error { return set.note(fn(set.t)) }
+	return db.await(ctx, &write{durable: durable, run: run, alone: true})
+}
+
+func (db *database) await(ctx context.Context, w *write) (err error) {
 	ctx, wait := limitWait(ctx)
 	defer wait.end()
-	err := withCause(ctx, db.transact(withoutWaitLimit(ctx), durable, fn))
+	w.ctx, w.result = ctx, make(chan error, 1)
+	if db.queue.add(w) {
+		go db.serveQueue()
+	}
+	select {
+	case err = <-w.result:
+	case <-ctx.Done():
+		if db.queue.withdraw(w) {
+			w.result <- context.Cause(ctx)
+		}
+		err = <-w.result // A transaction that has the write is watching its context.
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		db.health.failed(err)
 	}
 	return err
 }
 
-func (db *database) transact(ctx context.Context, durable bool, fn func(*transaction) error) error {
-	select {
-	case db.writers <- struct{}{}:
-		defer func() { <-db.writers }()
-	case <-ctx.Done():
-		return ctx.Err()
+func (db *database) serveQueue() {
+	for writes := db.queue.take(); len(writes) > 0; writes = db.queue.take() {
+		db.queue.putBack(db.transact(writes))
 	}
-	pool := db.relaxed
-	if durable {
-		pool = db.durable
-	}
-
-	// A commit cut short leaves its outcome in doubt, so cancelling ctx stops the
-	// transaction only until then.
-	txCtx, abort := context.WithCancel(context.WithValue(context.WithoutCancel(ctx), durableKey{}, durable))
-	defer abort()
-	detach := context.AfterFunc(ctx, abort)
-	defer detach()
-
-	var tx *sql.Tx
-	if err := db.retryBusy(ctx, func() (err error) {
-		tx, err = pool.BeginTx(txCtx, nil)
-		return err
-	}); err != nil {
-		db.health.failed(err)
-		return err
-	}
-	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
-	t := &transaction{db: db, ctx: txCtx, tx: tx}
-	if err := fn(t); err != nil {
-		return err
-	}
-	if err := t.writeLog(); err != nil {
-		return err
-	}
-	if !detach() {
-		return ctx.Err()
-	}
-	err := db.commit(ctx, tx)
-	abort() // This closes a stalled connection, on which the deferred rollback could wait.
-	if err != nil {
-		db.health.failed(err)
-		return err
-	}
-	db.health.committed()
-	if durable {
-		// The commit is worth nothing if it went to a file that nobody else can see.
-		if err := db.files.verify(); err != nil {
-			return fmt.Errorf("%w: %w", storage.ErrCommitUnknown, err)
-		}
-	}
-	return nil
 }
 
-// commit waits for tx to commit, until ctx's deadline at the latest.
-func (db *database) commit(ctx context.Context, tx *sql.Tx) error {
-	wait := commitTimeout
-	if deadline, ok := ctx.Deadline(); ok {
-		wait = min(wait, time.Until(deadline))
+// add reports whether the caller must start a goroutine that serves the queue.
+func (q *writeQueue) add(w *write) (mustServe bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = append(q.waiting, w)
+	mustServe, q.served = !q.served, true
+	return mustServe
+}
+
+// withdraw reports whether w was still waiting.
+func (q *writeQueue) withdraw(w *write) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	i := slices.Index(q.waiting, w)
+	if i >= 0 {
+		q.waiting = slices.Delete(q.waiting, i, i+1)
 	}
-	// Nothing interrupts SQLite while it waits for the disk, hence the goroutine.
-	done := make(chan error, 1)
-	go func() { done <- tx.Commit() }()
-	select {
-	case err := <-done:
-		if err == nil || db.rolledBack(err) {
-			return err
+	return i >= 0
+}
+
+// take returns the writes of the next transaction. If there are none, the queue is no longer served.
+func (q *writeQueue) take() []*write {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	count := min(len(q.waiting), maxGroup)
+	if i := slices.IndexFunc(q.waiting[:count], func(w *write) bool { return w.alone }); i >= 0 {
+		count = max(i, 1)
+	}
+	taken := slices.Clone(q.waiting[:count])
+	q.waiting = slices.Delete(q.waiting, 0, count)
+	q.served = count > 0
+	return taken
+}
+
+// putBack makes writes the first in the queue again, unless their callers have stopped waiting.
+func (q *writeQueue) putBack(writes []*write) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, w := range slices.Backward(writes) {
+		if w.ctx.Err() != nil {
+			w.result <- context.Cause(w.ctx)
+		} else {
+			q.waiting = slices.Insert(q.waiting, 0, w)
 		}
-		return fmt.Errorf("%w: %w", storage.ErrCommitUnknown, err)
-	case <-time.After(wait):
-		return fmt.Errorf("%w: %w", storage.ErrCommitUnknown, context.DeadlineExceeded)
 	}
 }

@@ -32,7 +32,7 @@ type Link struct {
 	Hash      string
 }
 
-// A Head is the one row that says where the log begins and ends. Writers take turns by its lock.
+// A Head is the one row that says where the log begins and ends.
 type Head struct {
 	// Cut is the last entry that retention has deleted, and Last the last that was written.
 	Cut, Last Link

@@ -41,8 +41,8 @@ func NewMemory() *Memory {
 	}
 }
 
-// Write implements [DB]. Transactions take turns.
-func (m *Memory) Write(ctx context.Context, _ bool, fn func(Tx) error) error {
+// Write implements [DB].
+func (m *Memory) Write(ctx context.Context, _ bool, fn func(Tx) error, _ ...Query) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if err := ctx.Err(); err != nil {
@@ -142,7 +142,7 @@ func is(wanted, value string) bool { return wanted == "" || wanted == value }
 // memoryTx is a Memory whose mutex is held.
 type memoryTx Memory
 
-func (tx *memoryTx) Lock(string) (time.Time, error) { return time.Now(), nil }
+func (tx *memoryTx) Now() (time.Time, error) { return time.Now(), nil }
 
 func (tx *memoryTx) Calls(q Query) ([]Call, error) {
 	found := slices.DeleteFunc((*Memory)(tx).candidates(q), func(c *memoryCall) bool {

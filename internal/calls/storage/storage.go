@@ -1,4 +1,4 @@
-// Package storage is what package calls asks of a database: rows, locks and a
+// Package storage is what package calls asks of a database: rows, transactions and a
 // clock. It knows no rules; those are written once, in package calls.
 package storage
 
@@ -9,7 +9,7 @@ import (
 )
 
 // ErrCommitUnknown means that a commit was sent and not confirmed. It may have
-// taken effect, or may yet. A later transaction that locks the same row sees which.
+// taken effect, or may yet. Any later write sees which.
 var ErrCommitUnknown = errors.New("the store did not confirm the change, which may or may not be saved")
 
 // ErrFilesChanged means that a SQLite store's files are not the ones that were opened.
@@ -21,13 +21,15 @@ var ErrNoHead = errors.New("the log's head row was removed, so the log can be ne
 
 // A DB holds calls, grants, meters, spends, results and the log.
 type DB interface {
-	// Write runs fn as one transaction. A durable one survives a power cut once
-	// Write returns. fn must decide before it writes: only a failure of the
-	// database itself is sure to undo a write.
+	// Write runs fn atomically. Writes take turns, among all processes. A durable one survives a power
+	// cut once Write returns. fn must decide before it writes: only a failure of the database itself is
+	// sure to undo a write. After such a failure, fn may be run again.
 	//
-	// Write returns by ctx's deadline. Cancelling ctx does not interrupt a commit.
+	// expected are queries that fn is likely to make. A database may then make those of many writes at once.
+	//
+	// Write returns about when ctx ends, except that cancelling ctx does not interrupt a commit.
 	// After an error nothing is written, unless it wraps [ErrCommitUnknown].
-	Write(ctx context.Context, durable bool, fn func(Tx) error) error
+	Write(ctx context.Context, durable bool, fn func(Tx) error, expected ...Query) error
 	// Calls returns the matching calls, newest first.
 	Calls(ctx context.Context, q Query) ([]Call, error)
 	// Grants returns the matching grants, newest first.
@@ -52,13 +54,10 @@ type DB interface {
 	Close() error
 }
 
-// A Tx is a transaction. To rule out deadlock, its users lock in this order:
-// a caller, calls from the newest to the oldest, a caller's grants, meters by name, budgets by name.
-// The log's head comes last by itself.
+// A Tx is a transaction. No other writes while it lasts.
 type Tx interface {
-	// Lock holds name until the transaction ends, and returns the database's time.
-	Lock(name string) (time.Time, error)
-	// Calls is [DB.Calls], and can lock the rows.
+	// Now returns the database's time.
+	Now() (time.Time, error)
 	Calls(q Query) ([]Call, error)
 	// PutCall writes a call's row, and its Payload if that is set.
 	PutCall(c Call) error
@@ -106,8 +105,6 @@ type Query struct {
 	Reviewed, Live bool
 	Limit          int
 	Detail         Detail
-	// Lock holds the rows until the transaction ends.
-	Lock bool
 }
 
 // Detail is how much of each call a query reads.
