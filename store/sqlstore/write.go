@@ -3,6 +3,7 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -70,9 +71,29 @@ func (db *database) await(ctx context.Context, w *write) (err error) {
 }
 
 func (db *database) serveQueue() {
-	for writes := db.queue.take(); len(writes) > 0; writes = db.queue.take() {
+	for {
+		db.queue.gather()
+		writes := db.queue.take()
+		if len(writes) == 0 {
+			return
+		}
 		db.queue.putBack(db.transact(writes))
 	}
+}
+
+// gather lets the goroutines that are ready to run add their writes first. On one processor, as on stdio, none
+// has run during the last commit, and each write would get a transaction of its own.
+func (q *writeQueue) gather() {
+	for before := -1; before < q.length() && before < maxGroup; {
+		before = q.length()
+		runtime.Gosched()
+	}
+}
+
+func (q *writeQueue) length() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting)
 }
 
 // add reports whether the caller must start a goroutine that serves the queue.
