@@ -24,16 +24,28 @@ type Checks struct {
 
 // Review records a person's decision, durably, along with the grant that it asks for.
 func (s *Store) Review(ctx context.Context, id string, d approval.Decision, checks Checks) (*Call, error) {
-	// The checks run others' code and may be slow, so they come before the transaction.
-	request, err := first(s.db.Calls(ctx, storage.Query{IDs: []string{id}, Detail: storage.WithPayload}))
-	if err != nil {
-		return nil, err
+	var request *Call
+	var b ballot
+	readAndCheck := func(read reader) (err error) {
+		request, err = first(read(storage.Query{IDs: []string{id}, Detail: storage.WithPayload}))
+		if err == nil {
+			b, err = request.check(ctx, d, checks)
+		}
+		return err
 	}
-	b, err := request.check(ctx, d, checks)
-	if err != nil {
-		return request, err
+	// The checks of an edit or a grant run others' code and may be slow, so they come before the transaction.
+	isPlain := len(d.EditedArguments) == 0 && d.Allow == nil
+	if !isPlain {
+		if err := readAndCheck(s.reader(ctx)); err != nil {
+			return request, err
+		}
 	}
 	reviewed, err := s.update(ctx, id, durable, func(c *Call, tx storage.Tx) error {
+		if isPlain {
+			if err := readAndCheck(tx.Calls); err != nil {
+				return err
+			}
+		}
 		c.usePayload(request.payload())
 		if err := c.vote(b); err != nil || b.Allow == nil {
 			return err

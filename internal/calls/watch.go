@@ -128,21 +128,28 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 	}
 	rows, _ := w.store.db.Calls(ctx, storage.Query{IDs: ids, Detail: storage.ColumnsOnly})
 
-	var changed []string
+	changed := map[storage.Detail][]string{}
 	w.mu.Lock()
 	for _, row := range rows {
-		if slices.ContainsFunc(w.watches[row.ID], func(watch *Watch) bool { return watch.isNew(row) }) {
-			changed = append(changed, row.ID)
+		if !slices.ContainsFunc(w.watches[row.ID], func(watch *Watch) bool { return watch.isNew(row) }) {
+			continue
 		}
+		detail := storage.WithBody
+		if State(row.State) == Approved { // Its caller is about to need the arguments.
+			detail = storage.WithPayload
+		}
+		changed[detail] = append(changed[detail], row.ID)
 	}
 	w.mu.Unlock()
-	if len(changed) == 0 {
-		return true
-	}
 
-	rows, _ = w.store.db.Calls(ctx, storage.Query{IDs: changed})
-	for _, row := range rows {
-		w.publish(decode(row))
+	for _, detail := range []storage.Detail{storage.WithPayload, storage.WithBody} {
+		if len(changed[detail]) == 0 {
+			continue
+		}
+		rows, _ = w.store.db.Calls(ctx, storage.Query{IDs: changed[detail], Detail: detail})
+		for _, row := range rows {
+			w.publish(decode(row))
+		}
 	}
 	return true
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -34,6 +36,8 @@ type Worker struct {
 	watches      map[string][]*Watch
 	unwritten    logQueue
 	quotaBatches quotaBatches
+
+	grantQueries singleflight.Group
 
 	poller, renewer, flusher periodicTask
 	stop                     context.CancelFunc

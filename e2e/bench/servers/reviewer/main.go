@@ -14,7 +14,8 @@ import (
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
 
-const pause = 5 * time.Millisecond
+// pause is long enough that a reviewer with nothing to do takes little from the server that is being measured.
+const pause = 20 * time.Millisecond
 
 func main() {
 	ctx := context.Background()
