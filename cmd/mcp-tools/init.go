@@ -72,7 +72,7 @@ func saveDraft(out io.Writer, draft *scaffold.Draft, path string) error {
 	}
 	written := path
 	if exports != "" {
-		envPath := strings.TrimSuffix(path, filepath.Ext(path)) + ".env"
+		envPath := manifest.EnvFile(path)
 		if err := createFile(envPath, []byte(exports), 0o600); err != nil {
 			return errors.Join(err, os.Remove(path))
 		}

@@ -1,6 +1,7 @@
 # A coding agent's files and git, from their usual MCP servers, and a shell. Reading is free. Each write
 # shows its diff, and runs only if that is still true when it starts. The sandbox needs Linux 6.12.
-# In this folder:
+# Copy this file to a folder outside the clone, whose own settings a test runner would find and could
+# not read. In that folder:
 #
 #   git init work
 #   npm install -g @modelcontextprotocol/server-filesystem
@@ -18,10 +19,11 @@ tools:
   - name: shell
     description: >-
       Run a shell script in the project, to search it, build it or run its tests. The script cannot
-      change the project or use the network. It may write in $TMPDIR, which is emptied afterwards.
+      change the project or use the network. Send the output of a build to $TMPDIR, which is emptied
+      when the script ends.
     params:
       script: {type: string}
-    command: {argv: [sh, -c, 'eval "$1"', sh, "{{script}}"], dir: work}
+    command: {argv: [sh, -c, 'exec 2>&1 </dev/null; eval "$1"', sh, "{{script}}"], dir: work}
     timeout: 10m
     # It only reads, and so needs no approval. Without this line it could write `work`, with no diff.
     sandbox: {read: [work]}

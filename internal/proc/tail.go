@@ -15,7 +15,7 @@ const (
 	keptSize = tailSize + redact.Margin
 )
 
-// A Tail keeps the last 4 KiB written to it: the end of a program's stderr,
+// A Tail keeps the last 4 KiB written to it: the end of a program's output,
 // where it says why it failed. It is safe for concurrent use.
 type Tail struct {
 	mu   sync.Mutex

@@ -146,7 +146,7 @@ auth: {agents: [{name: bot, token: bot-token, tools: [z*]}]}
 		`:8: "z*" matches no tool`)
 	contain(t, set.Probe(t.Context()),
 		":4: a cannot run", ":5: b cannot run: no shell", ":6: c cannot run: there is no folder",
-		`:2: the database "gone"`)
+		`:2: the database "gone"`, ":6: c runs a shell", ":7: d runs a shell")
 	if set.Options.AnswerWithin != executor.HoldOpen {
 		t.Errorf("answer_within: 0 became %v", set.Options.AnswerWithin)
 	}

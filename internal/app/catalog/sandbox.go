@@ -74,7 +74,7 @@ func (b *builder) newSite() *confine.Site {
 		site.KeepDatabase(file, "the store")
 	}
 	site.Keep(m.Path, "the manifest", confine.Discreet)
-	secrets := strings.TrimSuffix(m.Path, filepath.Ext(m.Path)) + ".env"
+	secrets := manifest.EnvFile(m.Path)
 	if _, err := os.Stat(secrets); m.Path != "" && err == nil {
 		site.Keep(secrets, "the manifest's secrets", confine.Secret)
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -114,10 +115,21 @@ func (p *Parser) required(n *Node, name string) piece {
 	}
 	n.faulty = true
 	if !p.unsetIsFine {
-		p.at(n.line, "the variable %s is not set; %sexport it, or give it a default with ${%[1]s:-value}", name,
-			nearVariable(name))
+		p.at(n.line, "the variable %s is not set; %s%sexport it, or give it a default with ${%[1]s:-value}", name,
+			nearVariable(name), p.envFileAdvice())
 	}
 	return piece{}
+}
+
+// EnvFile is where `init --from` puts the secrets of the manifest at path. Nothing here reads that file.
+func EnvFile(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) + ".env" }
+
+func (p *Parser) envFileAdvice() string {
+	file := EnvFile(p.m.Path)
+	if _, err := os.Stat(file); err != nil {
+		return ""
+	}
+	return "load " + filepath.Base(file) + " into your shell with the `.` command, "
 }
 
 func nearVariable(name string) string {

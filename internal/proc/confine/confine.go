@@ -155,7 +155,7 @@ func (s *Sandbox) Note() string {
 		return ""
 	}
 	access := s.policy.Access(func(path string) string { return path })
-	return "\n[This ran in a sandbox, which allows only: " + access + ".]"
+	return "\n[This ran in a sandbox, which allows only: " + access + ". The failure may have another cause.]"
 }
 
 // Start is [proc.Start] within the sandbox.

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os/exec"
 	"regexp"
@@ -132,23 +133,21 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 	if err != nil {
 		return registry.Result{}, err
 	}
-	stdout, stderr := backend.NewOutput(t.maxOutput), &proc.Tail{}
+	stdout, stdoutEnd, stderr := backend.NewOutput(t.maxOutput), &proc.Tail{}, &proc.Tail{}
 	err = t.sandbox.Run(ctx, proc.Program{
 		Argv:   argv,
 		Dir:    t.dir,
 		Env:    slices.Concat(t.env, callEnv(ctx)),
 		Stdin:  bytes.NewReader(append(slices.Clip(args.JSON), '\n')),
-		Stdout: stdout,
+		Stdout: io.MultiWriter(stdout, stdoutEnd),
 		Stderr: stderr,
 	})
 	if err == nil {
 		return stdout.NotedResult(), nil
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		// Programs such as diff explain a non-zero status on stdout.
-		reason := cmp.Or(stderr.String(), stdout.Excerpt(), "(no output)")
 		return registry.Result{}, registry.Errorf("the command exited with status %d: %s%s",
-			exit.ExitCode(), reason, t.sandbox.Note())
+			exit.ExitCode(), lastWords(stderr.String(), stdoutEnd.String()), t.sandbox.Note())
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && t.sandbox != nil {
 		// The sandbox may be the cause, which the model can work around only if it is told.
@@ -158,4 +157,12 @@ func (t *tool) run(ctx context.Context, args schema.Arguments) (registry.Result,
 		err = fmt.Errorf("%w; stderr: %s", err, said)
 	}
 	return registry.Result{}, fmt.Errorf("run %s: %w%s", argv[0], err, t.sandbox.Note())
+}
+
+// lastWords has both streams, since a test runner reports its failures on stdout, and only warnings on stderr.
+func lastWords(stderr, stdout string) string {
+	if stderr != "" && stdout != "" {
+		return stderr + "\n[stdout]\n" + stdout
+	}
+	return cmp.Or(stderr, stdout, "(no output)")
 }

@@ -57,7 +57,9 @@ func TestOutcomes(t *testing.T) {
 		`echo "$SERVER_SECRET|$EXTRA|${HOME:+home}|$MCP_TOOLS_CALL_ID"`: "|set|home|call_1\n",
 		"echo noise >&2; echo fine":                                     "fine\n",
 		"echo out; echo why >&2; exit 3": "tool-error: the command exited with " +
-			"status 3: why",
+			"status 3: why\n[stdout]\nout",
+		"seq 100000; exit 1": "tool-error: the command exited with " +
+			"status 1: … 99...\n100000",
 		`printf 'K\366ln'`: "[...not UTF-8...]\nK\uFFFDln",
 		"echo differs; exit 1": "tool-error: the command exited with " +
 			"status 1: differs",

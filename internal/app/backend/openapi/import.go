@@ -109,8 +109,13 @@ func (im *importer) warnf(format string, args ...any) {
 }
 
 func (im *importer) checkSelection(items []backend.Item) {
-	for _, complaint := range im.selection.Unmatched("include", im.selection.Include, "API", items) {
-		im.warnf("%s", complaint)
+	unmatched := im.selection.Unmatched("include", im.selection.Include, "API", items)
+	for _, complaint := range unmatched {
+		if len(unmatched) == len(im.selection.Include) { // No tool is left, which nobody means.
+			im.host.IndependentErrorf(im.node.At("include"), "%s", complaint)
+		} else {
+			im.warnf("%s", complaint)
+		}
 	}
 	// A misspelt exclusion would offer the very tool that it was to hide.
 	for _, complaint := range im.selection.Unmatched("exclude", im.selection.Exclude, "API", items) {

@@ -109,6 +109,7 @@ func TestOdditiesOfRealSchemas(t *testing.T) {
 func TestMistakesInTheEntry(t *testing.T) {
 	for keys, want := range map[string]string{
 		"fixed: {tennant: 1}":   `...no chosen operation has ... named "tennant"; did you mean "tenant"?`,
+		"include: [getSecret]":  `...include "getSecret" matches no tool; did you mean "getSecrets"?`,
 		"exclude: [getSecret]":  `...exclude "getSecret" matches no tool; did you mean "getSecrets"?`,
 		`headers: {A: "{{a}}"}`: "...this is sent with every operation, so it can hold no argument...",
 		"url: desk.example":     "...expected a URL that begins with https:// or http://",
