@@ -17,7 +17,7 @@ LINTER   := .tools/golangci-lint-2.15.0
 WEB      := internal/app/review/web
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build demo test test-go test-python lint lint-page api bench dist clean
+.PHONY: build demo test test-go test-histories test-python soak lint lint-page api bench dist clean
 
 build:
 	$(BUILD) -o bin/mcp-tools ./cmd/mcp-tools
@@ -25,7 +25,7 @@ build:
 demo: build
 	bin/mcp-tools serve --demo --http 127.0.0.1:8080
 
-test: test-go test-python
+test: test-go test-histories test-python
 
 # go test shows a skip only with -v, so tests note theirs in a file.
 test-go: build
@@ -34,6 +34,20 @@ test-go: build
 	go test -C e2e/bench -count=1 .
 	go test -C e2e/apicheck -count=1 .
 	@sort -u .tools/skipped
+
+# A history wants a processor to itself, so each processor takes batches of seeds in a process of its own.
+HISTORIES ?= 10000
+test-histories:
+	go test -c -o bin/histories ./e2e/histories
+	seq 0 5000 $$(($(HISTORIES) - 1)) | \
+		xargs -n 1 -P $$(getconf _NPROCESSORS_ONLN) bin/histories -test.cpu 1 -histories 5000 -seed
+
+soak: HISTORIES = 1000000
+soak: test-histories soak-kills
+
+.PHONY: soak-kills
+soak-kills:
+	CI=true go test ./e2e/crash -run TestKills -kills 5000 -timeout 0 -v
 
 test-python: build $(VENV)
 	.venv/bin/pytest -q -n 3

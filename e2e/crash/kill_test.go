@@ -13,12 +13,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 	"github.com/mcptools/mcp-tools/store"
 )
 
 var (
-	rounds = flag.Int("rounds", 16, "how many rounds TestKills plays")
-	seed   = flag.Uint64("seed", 1, "the seed of TestKills")
+	kills = flag.Int("kills", 25, "how many processes TestKills kills, at least, on each store")
+	seed  = flag.Uint64("seed", 1, "the first seed of TestKills")
 )
 
 // The points of a round after which the kill can come.
@@ -56,23 +57,52 @@ type decision struct {
 // TestKills kills servers and reviewers at random points of racing calls, and
 // then compares the tool's effects with what reviewers and agents were told.
 func TestKills(t *testing.T) {
+	stores := map[string]func(*testing.T) func(*project){
+		"SQLite": func(*testing.T) func(*project) { return func(*project) {} },
+		"PostgreSQL": func(t *testing.T) func(*project) {
+			database := pgtest.Start(t)
+			return func(p *project) { p.store = database.NewDatabase(p.t) }
+		},
+	}
+	for name, start := range stores {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			giveStore, tally := start(t), map[string]int{}
+			for seed := *seed; killsIn(tally) < *kills && !t.Failed(); seed++ {
+				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+					p := newProject(t, "inbox")
+					giveStore(p)
+					runRace(p, seed, tally)
+				})
+			}
+			t.Log(tally)
+		})
+	}
+}
+
+func killsIn(tally map[string]int) int { return tally["servers killed"] + tally["reviewers killed"] }
+
+// roundsInRace keeps a store small enough that looking at it stays quick.
+const roundsInRace = 100
+
+// runRace plays rounds on one store, and audits them.
+func runRace(p *project, seed uint64, tally map[string]int) {
 	r := &race{
-		project: newProject(t, "inbox"), random: rand.New(rand.NewPCG(*seed, 0)),
+		project: p, random: rand.New(rand.NewPCG(seed, 0)),
 		decisions: map[string]decision{}, acknowledged: map[string]bool{},
-		answers: map[int]map[string]int{}, tally: map[string]int{},
+		answers: map[int]map[string]int{}, tally: tally,
 	}
 	for i := range r.servers {
 		r.servers[i].Store(r.serve())
 	}
 	r.shared = r.open()
-	for bill := 1; bill <= *rounds; bill++ {
+	for bill := 1; bill <= roundsInRace && killsIn(tally) < *kills; bill++ {
 		r.play(bill)
 	}
 	for i := range r.servers {
 		r.servers[i].Load().kill()
 	}
 	r.audit()
-	t.Logf("seed %d, %d rounds: %v", *seed, *rounds, r.tally)
 }
 
 // play takes one bill from its first call to its end, with one kill on the way.

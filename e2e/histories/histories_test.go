@@ -3,6 +3,7 @@ package histories
 import (
 	"flag"
 	"fmt"
+	"runtime/debug"
 	"runtime/pprof"
 	"testing"
 	"testing/synctest"
@@ -19,8 +20,12 @@ const (
 	longEvery                 = 100
 )
 
+// enoughForAll is how many histories are sure to meet all that must happen.
+const enoughForAll = 5000
+
 func TestHistories(t *testing.T) {
 	t.Setenv("GODEBUG", "tracebacklabels=1") // The goroutines of a panic or a deadlock then show their seed too.
+	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // The heap is tiny, so collections would be frequent.
 	seen := map[string]int{}
 	for i := range *histories {
 		seed, acts := *firstSeed+i, shortHistory
@@ -38,7 +43,7 @@ func TestHistories(t *testing.T) {
 		})
 	}
 	t.Log(seen)
-	if *histories < 300 {
+	if *histories < enoughForAll {
 		return
 	}
 	// A run in which little happens proves little.
