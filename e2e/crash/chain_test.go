@@ -54,7 +54,7 @@ func writeThroughKills(p *project, writers int) {
 	}
 
 	var last store.Verified
-	for kills := 0; kills < *rounds || last.Cut == 0; kills++ {
+	for kills := 0; kills < chainRounds || last.Cut == 0; kills++ {
 		time.Sleep(time.Duration(random.Int64N(int64(100 * time.Millisecond))))
 		servers[random.IntN(writers)].Load().kill()
 		check(shared.Prune(t.Context()))
@@ -75,3 +75,5 @@ func writeThroughKills(p *project, writers int) {
 	}
 	t.Log(said)
 }
+
+const chainRounds = 16
