@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/testkit/backendtest"
+	"github.com/mcptools/mcp-tools/internal/testkit/mutate"
 	"github.com/mcptools/mcp-tools/internal/testkit/pgtest"
 )
 
@@ -240,10 +241,11 @@ func TestEveryMistakeIsReported(t *testing.T) {
 }
 
 func FuzzStatement(f *testing.F) {
+	examples := []string{"[:a $q$ /* /* E'\\", "select $q$ :a $q$, x::text, E'\\'' /* :b */ -- :c\n where y in (:ids);"}
 	for _, s := range commonSteps {
-		f.Add(s.Statement)
+		examples = append(examples, s.Statement)
 	}
-	f.Add("[:a $q$ /* /* E'\\")
+	mutate.AddCorpus(f, 3000, examples...)
 	f.Fuzz(func(t *testing.T, sql string) {
 		for _, d := range []*dialect{sqliteDialect, postgresDialect} {
 			end := 0

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/mcptools/mcp-tools/internal/testkit/mutate"
 )
 
 func TestNames(t *testing.T) {
@@ -32,9 +34,7 @@ func TestNeitherVariablesNorValuesBecomePlaceholders(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"", "a/{{b}}/c", "{{{a}}}}", "{{a}}{{b}}", "{{.Names}}", "\xff{{é}}/"} {
-		f.Add(seed)
-	}
+	mutate.AddCorpus(f, 3000, "", "a/{{b}}/c", "{{{a}}}}", "{{a}}{{b}}", "{{.Names}}", "\xff{{é}}/")
 	f.Fuzz(func(t *testing.T, text string) {
 		template := Parse(text)
 		if got := template.String(); got != text {
@@ -47,10 +47,8 @@ func FuzzParse(f *testing.F) {
 		if want := strings.Split(text, "/"); !slices.Equal(pieces, want) {
 			t.Fatalf("%q split into %q", text, pieces)
 		}
-		if _, ok := template.Fill(func(string) (string, bool) {
-			return "",
-				false
-		}); ok != (len(template.Names()) == 0) {
+		noValue := func(string) (string, bool) { return "", false }
+		if _, ok := template.Fill(noValue); ok != (len(template.Names()) == 0) {
 			t.Fatalf("%q was filled without values: %v", text, ok)
 		}
 	})
