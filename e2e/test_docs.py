@@ -9,16 +9,13 @@ import textwrap
 import pytest
 import yaml
 
+from harness.manual import blocks
 from harness.model import error_of, results, script
 from harness.programs import ROOT
 from harness.project import eventually
 
 PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted(ROOT.glob("docs/*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
 
 
 def commands(page):
@@ -45,6 +42,8 @@ def test_commands_and_flags_exist(project, page):
 def test_manifests_load(project):
     loaded = 0
     for page in PAGES:
+        if page.name.startswith("guide-"):
+            continue  # test_guides.py follows these from start to end.
         for text in blocks(page, "yaml"):
             keys = yaml.safe_load(text)
             if "tools" not in keys and not keys.keys() <= {"name", "approval", "auth"}:

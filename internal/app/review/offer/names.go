@@ -72,21 +72,26 @@ func (s subject) isPath(name string) bool {
 	return pathWords.ends(name) || folderWords.ends(name) || endNames.has(name) && fileWords.occursIn(s.tool)
 }
 
-// isContent is true for what a tool writes into a file: text, or a list of edits that are only text.
+// isContent is true for what a tool writes into a file: text, rows of text, or a list of edits that are only text.
 func isContent(parent schema.Shape, name string) bool {
 	shape, _ := parent.Property(name)
-	if !contentWords.ends(name) {
-		return false
-	}
+	return contentWords.ends(name) && holdsOnlyText(shape, listsInContent)
+}
+
+// listsInContent is how deep lists may nest: rows, and their cells. It also ends a schema that refers to itself.
+const listsInContent = 2
+
+func holdsOnlyText(shape schema.Shape, lists int) bool {
 	item, isList := shape.Items()
-	if !isList || !hasOnlyTypes(shape, "array", "null") {
+	if lists == 0 || !isList || !hasOnlyTypes(shape, "string", "array", "null") {
 		return isScalar(shape)
 	}
 	isText := func(key string) bool {
 		part, _ := item.Property(key)
 		return contentWords.ends(key) && isScalar(part)
 	}
-	return isScalar(item) || hasOnlyTypes(item, "object") && len(item.Names()) > 0 && all(item.Names(), isText)
+	isEdit := hasOnlyTypes(item, "object") && len(item.Names()) > 0 && all(item.Names(), isText)
+	return isEdit || holdsOnlyText(item, lists-1)
 }
 
 func isDryRun(name string) bool { return slices.Equal(split(name), []string{"dry", "run"}) }

@@ -19,6 +19,9 @@ import (
 type tool struct{ name, properties string }
 
 var (
+	// CAMEL's FileToolkit takes text, or rows for a CSV file.
+	writeRows = tool{"write_to_file", `"filename":{"type":"string"},"content":{"anyOf":[{"type":"string"},
+		{"type":"array","items":{"type":"array","items":{"type":"string"}}}]}`}
 	writeFile = tool{"write_file", `"path":{"type":"string"},"content":{"type":"string"},"mode":{"type":"string"}`}
 	moveFile  = tool{"move_file", `"source":{"type":"string"},"destination":{"type":"string"}`}
 	refund    = tool{"refund", `"order":{"type":"integer"},"amount":{"type":"number"},"account":{"type":"string"}`}
@@ -54,6 +57,8 @@ func TestAnOfferCoversWhatItSays(t *testing.T) {
 		{writeFile, `{"path":"src/app/a.go","content":"x"}`, `under the folder "src", with any content`,
 			[]string{`{"path":"src/b.go","content":"y"}`},
 			[]string{`{"path":"src/../b.go"}`, `{"path":"src2/b.go"}`, `{"path":"src/b.go","mode":"777"}`, `{}`}},
+		{writeRows, `{"filename":"src/a.txt","content":"x"}`, `under the folder "src", with any content`,
+			[]string{`{"filename":"src/b.csv","content":[["y"]]}`}, []string{`{"filename":"b.txt","content":"x"}`}},
 		{writeFile, `{"path":"a.go","content":"x"}`, `path is "a.go"`,
 			[]string{`{"path":"a.go","content":"y"}`}, []string{`{"path":"b.go","content":"x"}`}},
 		{moveFile, `{"source":"src/a/x","destination":"src/b/x"}`, `under the folder "src"`,
