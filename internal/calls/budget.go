@@ -42,7 +42,7 @@ type OverBudgetError struct{ Needs []approval.Requirement }
 
 func (e *OverBudgetError) Error() string { return "the call is over a budget, and needs approval" }
 
-// budgets are a call's budgets as a transaction has read and locked them.
+// budgets are a call's budgets as a transaction has read them.
 type budgets struct {
 	uses []approval.BudgetUse
 	// needs is what the call needs because it is over some of them.

@@ -34,7 +34,9 @@ func (s *Store) Review(ctx context.Context, id string, d approval.Decision, chec
 		return err
 	}
 	// The checks of an edit or a grant run others' code and may be slow, so they come before the transaction.
-	isPlain := len(d.EditedArguments) == 0 && d.Allow == nil
+	// So does the read for an approval that does not say what it saw, lest it cover an edit made while it waits.
+	saysWhatItSaw := d.SeenEdits != nil || d.SeenRevision != nil
+	isPlain := len(d.EditedArguments) == 0 && d.Allow == nil && (saysWhatItSaw || !d.Approved)
 	if !isPlain {
 		if err := readAndCheck(s.reader(ctx)); err != nil {
 			return request, err

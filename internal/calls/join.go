@@ -75,18 +75,13 @@ func liveCalls(read reader, keys []string) ([]*Call, error) {
 // Beside the store's failures, its errors are [ErrNotFound], [*UndecidedError] and [*UncountedError].
 func (w *Worker) Join(ctx context.Context, p Proposal) (*Call, error) {
 	// Most calls find nothing, and so are spared a transaction.
-	keys := p.keys()
-	live, err := liveCalls(w.store.reader(ctx), keys)
-	if err != nil {
-		return nil, err
-	}
-	found, err := w.choose(p, live)
+	found, err := w.find(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	var joined *Call
 	err = w.store.db.Write(ctx, relaxed, func(tx storage.Tx) error {
-		live, err := liveCalls(tx.Calls, keys)
+		live, err := liveCalls(tx.Calls, p.keys())
 		if err == nil {
 			joined, err = w.join(tx, p, live)
 		}
@@ -105,12 +100,17 @@ func (w *Worker) join(tx storage.Tx, p Proposal, live []*Call) (*Call, error) {
 	if err != nil || c.Damaged || c.Blocks() {
 		return c, err
 	}
-	before := *c
 	c.claim(p.Invocation)
-	if err := put(tx, c); err != nil {
-		return nil, uncounted(&before, p, err)
+	return c, put(tx, c)
+}
+
+// find returns the call that p would join, as the store has committed it.
+func (w *Worker) find(ctx context.Context, p Proposal) (*Call, error) {
+	live, err := liveCalls(w.store.reader(ctx), p.keys())
+	if err != nil {
+		return nil, err
 	}
-	return c, nil
+	return w.choose(p, live)
 }
 
 func uncounted(c *Call, p Proposal, err error) error {

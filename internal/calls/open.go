@@ -85,6 +85,7 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 	keys := p.keys()
 	p.logKeep = w.logKeep()
 	var call *Call
+	var isStored bool
 	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
 		now, err := tx.Now()
 		if err != nil {
@@ -95,6 +96,7 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 			return err
 		}
 		call, err = w.join(tx, p, live)
+		isStored = call != nil
 		if !errors.Is(err, ErrNotFound) {
 			return err
 		}
@@ -139,6 +141,12 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 		}
 		return put(tx, call)
 	}, storage.Query{Keys: keys})
+	if err != nil && isStored {
+		// The transaction may have seen steps of others that were lost with it.
+		if found, findErr := w.find(ctx, p); findErr == nil {
+			return nil, uncounted(found, p, err)
+		}
+	}
 	return call, err
 }
 

@@ -50,6 +50,20 @@ func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision, red
 		Approved: d.Approved, Reason: d.Reason, EditedArguments: d.EditedArguments, DecidedBy: d.DecidedBy,
 		Unverified: true,
 	}
+	// Validation may be slow, and every writer waits for a transaction.
+	if len(d.EditedArguments) > 0 {
+		request, err := first(w.store.db.Calls(ctx, storage.Query{IDs: []string{id}, Detail: storage.WithPayload}))
+		if err != nil {
+			return err
+		}
+		if request.State != Pending {
+			return &StateError{request}
+		}
+		d.EditedArguments, err = request.prepareEdit(ctx, d)
+		if err != nil {
+			return err
+		}
+	}
 	_, err := w.step(ctx, id, durable, func(c *Call, tx storage.Tx) error {
 		if c.State != Pending || c.Inbox {
 			return &StateError{c}
@@ -57,11 +71,6 @@ func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision, red
 		if err := c.needPayload(tx.Calls); err != nil {
 			return err
 		}
-		edit, err := c.prepareEdit(ctx, d)
-		if err != nil {
-			return err
-		}
-		d.EditedArguments = edit
 		return c.vote(ballot{Decision: d, redact: redact})
 	})
 	return err

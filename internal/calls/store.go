@@ -2,7 +2,7 @@
 // state machine of an open call, quotas, and the log. Package store is its public face.
 //
 // A [Store]'s methods are the reviewer's side, and a [Worker] is the executor's. Both
-// move a [Call] through the states that [State] describes, one transaction a step, by
+// move a [Call] through the states that [State] describes, one atomic step at a time, by
 // the database's clock.
 package calls
 

@@ -12,10 +12,10 @@ import (
 // in another session.
 const (
 	// The isolation level lets a transaction see what was committed while it waited
-	// for a lock, whatever the database's default is. The timeout frees the locks
-	// of a replica that freezes or is cut off while it holds them.
+	// for a lock, whatever the database's default is. The timeouts free the lock
+	// of a replica that freezes or is cut off, between statements or in the middle of an answer.
 	beginRelaxed = "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'; " +
-		takeTurn
+		"SET LOCAL tcp_user_timeout = '5s'; " + takeTurn
 	// Writers take turns, as in SQLite, so that one transaction can take many steps in any order and never
 	// deadlock. The first release holds the lock of this name while it migrates.
 	takeTurn = "SELECT pg_advisory_xact_lock(hashtextextended('mcp-tools migrations', 0))"

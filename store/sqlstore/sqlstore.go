@@ -50,6 +50,7 @@ func open(ctx context.Context, location string, opts Options) (*database, error)
 	if err != nil {
 		return nil, fmt.Errorf("open the store: %w", err)
 	}
+	db.runTime = 20 * time.Millisecond
 	db.progress = opts.Progress
 	if db.progress == nil {
 		db.progress = func(_, _ int64) {}
@@ -101,6 +102,8 @@ type database struct {
 	// durable commits reach the disk; relaxed ones may be lost in a power cut.
 	read, durable, relaxed *sql.DB
 	queue                  writeQueue
+	// runTime is how long a transaction goes on taking writes, while it keeps other processes waiting.
+	runTime time.Duration
 	// beforeMigration, if any, runs in the transaction that migrates a store from a version.
 	beforeMigration func(t *transaction, version int) error
 	// progress is told how far a migration is.

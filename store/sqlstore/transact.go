@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
@@ -18,42 +17,54 @@ import (
 const (
 	// commitTimeout bounds a commit whose context has no earlier deadline.
 	commitTimeout = 5 * time.Second
-	// grace is how long a transaction may go on after one of its callers has stopped waiting. Giving up at
-	// once would undo the others' work, and under overload every time.
+	// grace is how long a transaction may go on after the caller of a write that it has run stops waiting.
+	// Giving up at once would undo the others' work, and under overload every time.
 	grace = 50 * time.Millisecond
+	// beginGrace is the same for a transaction that has run nothing, and so holds no caller who wants to leave.
+	beginGrace = time.Second
 )
 
 // durableKey is the context key that tells a connection whether the transaction
 // that it begins is durable. database/sql has no option for that.
 type durableKey struct{}
 
-// transact answers the writes, except those that it returns to be tried again.
-func (db *database) transact(writes []*write) (again []*write) {
-	durable := slices.ContainsFunc(writes, func(w *write) bool { return w.durable })
+// transact runs and answers the first writes of group. The rest stay in the queue.
+func (db *database) transact(group []*write) {
+	durable := slices.ContainsFunc(group, func(w *write) bool { return w.durable })
 	ctx, abort := context.WithCancel(context.WithValue(withoutWaitLimit(context.Background()), durableKey{}, durable))
 	defer abort()
-	stopWatching := watch(writes, abort)
-	defer stopWatching()
 
+	beginning := &callerWatch{grace: beginGrace, abort: abort}
+	defer beginning.stop()
+	for _, w := range group {
+		beginning.add(w)
+	}
 	tx, err := db.begin(ctx, durable)
 	if err != nil {
-		return db.giveUp(ctx, writes, err)
+		if beginning.stop() {
+			db.failToBegin(group, err)
+		}
+		return
 	}
 	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
 	set := newWorkingSet(&transaction{db: db, ctx: ctx, tx: tx})
-	refusals := set.runAll(writes)
+	set.readExpected(group)
+	if !beginning.stop() {
+		return
+	}
+	if set.err != nil && len(group) > 1 {
+		db.queue.retryInHalves(db.queue.withdrawAll(group))
+		return
+	}
+
+	running := &callerWatch{grace: grace, abort: abort}
+	writes, refusals := db.runSome(set, group, running)
 	// A commit cut short leaves its outcome in doubt, so from here on only deadlines count.
-	isAborted := !stopWatching()
+	isAborted := !running.stop()
 	switch {
-	case isAborted:
-		abort()
-		return db.giveUp(ctx, writes, context.Canceled)
-	case set.err != nil && len(writes) > 1:
-		for _, w := range writes {
-			w.alone = true // The failure may be the fault of one.
-		}
-		return writes
-	case set.err != nil:
+	case isAborted || set.err != nil && len(writes) > 1:
+		db.queue.retryInHalves(writes)
+	case set.err != nil && len(writes) == 1:
 		writes[0].result <- set.err
 	case !slices.Contains(refusals, nil):
 		answer(writes, refusals, nil)
@@ -61,24 +72,28 @@ func (db *database) transact(writes []*write) (again []*write) {
 		db.commit(tx, durable, writes, refusals)
 		abort() // This closes a stalled connection, on which the deferred rollback could wait.
 	}
-	return nil
 }
 
-// watch calls abort a grace after the context of any write ends. stop reports whether it came before that.
-func watch(writes []*write, abort func()) (stop func() bool) {
-	var once sync.Once
-	inTime := false
-	stops := make([]func() bool, len(writes))
-	for i, w := range writes {
-		stops[i] = context.AfterFunc(w.ctx, func() { time.AfterFunc(grace, func() { once.Do(abort) }) })
-	}
-	return func() bool {
-		once.Do(func() { inTime = true })
-		for _, stop := range stops {
-			stop()
+// runSome runs writes until the time is up, a caller leaves or the database fails, and sends what they wrote to
+// the database. It returns them with the error of each.
+func (db *database) runSome(set *workingSet, group []*write, watch *callerWatch) (writes []*write, refusals []error) {
+	began := time.Now()
+	for _, w := range group {
+		if !db.queue.withdraw(w) {
+			continue
 		}
-		return inTime
+		if w.ctx.Err() != nil {
+			w.result <- context.Cause(w.ctx)
+			continue
+		}
+		watch.add(w)
+		writes, refusals = append(writes, w), append(refusals, set.run(w))
+		if set.err != nil || watch.callerLeft.Load() || time.Since(began) >= db.runTime {
+			break
+		}
 	}
+	set.flush()
+	return writes, refusals
 }
 
 func (db *database) begin(ctx context.Context, durable bool) (tx *sql.Tx, err error) {
@@ -88,27 +103,19 @@ func (db *database) begin(ctx context.Context, durable bool) (tx *sql.Tx, err er
 	}
 	err = db.retryBusy(ctx, func() (err error) {
 		tx, err = pool.BeginTx(ctx, nil)
+		if ctx.Err() == nil {
+			db.queue.lockedOut.Store(db.busy(err))
+		}
 		return err
 	})
 	return tx, err
 }
 
-// giveUp ends a transaction that has written nothing. If it was aborted, the callers that still wait get another.
-func (db *database) giveUp(ctx context.Context, writes []*write, err error) (again []*write) {
-	if ctx.Err() == nil {
-		db.health.failed(err)
+func (db *database) failToBegin(group []*write, err error) {
+	db.health.failed(err)
+	for _, w := range db.queue.withdrawAll(group) {
+		w.result <- err
 	}
-	for _, w := range writes {
-		switch {
-		case ctx.Err() == nil:
-			w.result <- err
-		case w.ctx.Err() != nil && errors.Is(err, errLocked):
-			w.result <- fmt.Errorf("%w: %w", errLocked, context.Cause(w.ctx))
-		default:
-			again = append(again, w)
-		}
-	}
-	return again
 }
 
 // commit answers each write when tx has committed, or else at the write's own deadline.

@@ -100,6 +100,7 @@ func asksForRequests(q storage.Query) bool {
 }
 
 func (s *workingSet) PutCall(row storage.Call) error {
+	s.stepWrote = true
 	c := &s.calls
 	isSame := func(other storage.Call) bool { return other.ID == row.ID }
 	c.changed = replaceOrAppend(c.changed, row, isSame)

@@ -1,7 +1,6 @@
 package sqlstore
 
 import (
-	"context"
 	"fmt"
 	"time"
 
@@ -14,6 +13,8 @@ type workingSet struct {
 	t *transaction
 	// err is the first failure of the database, after which the transaction is of no use.
 	err error
+	// stepWrote says that the write which is running has changed something.
+	stepWrote bool
 
 	calls   workingCalls
 	meters  map[string]*workingMeter
@@ -37,35 +38,39 @@ func (s *workingSet) note(err error) error {
 	return err
 }
 
-// runAll runs the writes, and sends what they wrote to the database. It returns the error of each.
-func (s *workingSet) runAll(writes []*write) (refusals []error) {
-	refusals = make([]error, len(writes))
-	s.readExpected(writes)
-	for i, w := range writes {
-		if s.err != nil {
-			return nil
-		}
-		if refusals[i] = context.Cause(w.ctx); refusals[i] == nil {
-			refusals[i] = s.run(w)
-		}
-	}
-	if s.err == nil {
-		_ = s.note(s.flush())
-	}
-	return refusals
+// noteWrite is note for a statement that changes the database.
+func (s *workingSet) noteWrite(err error) error {
+	s.stepWrote = true
+	return s.note(err)
 }
 
-// run keeps one write's panic from ending the process, since its caller is on another goroutine.
-func (s *workingSet) run(w *write) (err error) {
+// run returns the write's refusal, if any. A panic must not end the process, since the caller is on another
+// goroutine.
+func (s *workingSet) run(w *write) (refusal error) {
+	if s.err != nil {
+		return s.err
+	}
+	s.stepWrote = false
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = s.note(fmt.Errorf("a step in the store panicked: %v", cause))
+			refusal = s.note(fmt.Errorf("a step in the store panicked: %v", cause))
 		}
 	}()
-	return w.run(s)
+	refusal = w.run(s)
+	if s.stepWrote {
+		return s.note(refusal) // Only a rollback can take half a step back.
+	}
+	return refusal
 }
 
-func (s *workingSet) flush() error {
+// flush sends the changes to the database, unless that has failed already.
+func (s *workingSet) flush() {
+	if s.err == nil {
+		s.err = s.writeChanges()
+	}
+}
+
+func (s *workingSet) writeChanges() error {
 	if err := s.flushCalls(); err != nil {
 		return err
 	}
@@ -86,6 +91,7 @@ func (s *workingSet) Now() (time.Time, error) {
 }
 
 func (s *workingSet) Append(entries []storage.Entry) error {
+	s.stepWrote = true
 	s.entries = append(s.entries, entries...)
 	return nil
 }
@@ -102,6 +108,7 @@ func (s *workingSet) Meter(name string) (storage.Meter, error) {
 }
 
 func (s *workingSet) PutMeter(name string, m storage.Meter) error {
+	s.stepWrote = true
 	s.meters[name] = &workingMeter{Meter: m, changed: true}
 	return nil
 }
@@ -111,7 +118,7 @@ func (s *workingSet) Grants(q storage.GrantQuery) ([]storage.Grant, error) {
 	return grants, s.note(err)
 }
 
-func (s *workingSet) PutGrant(g storage.Grant) error { return s.note(s.t.PutGrant(g)) }
+func (s *workingSet) PutGrant(g storage.Grant) error { return s.noteWrite(s.t.PutGrant(g)) }
 
 func (s *workingSet) FirstSpend(budget string, after time.Time) (storage.Spend, error) {
 	spend, err := s.t.FirstSpend(budget, after)
@@ -124,11 +131,11 @@ func (s *workingSet) LastSpend(budget string) (storage.Spend, error) {
 }
 
 func (s *workingSet) AddSpend(budget string, spend storage.Spend) error {
-	return s.note(s.t.AddSpend(budget, spend))
+	return s.noteWrite(s.t.AddSpend(budget, spend))
 }
 
-func (s *workingSet) PutResult(r storage.Result) error { return s.note(s.t.PutResult(r)) }
+func (s *workingSet) PutResult(r storage.Result) error { return s.noteWrite(s.t.PutResult(r)) }
 
 func (s *workingSet) TrimResults(owner string, most int) error {
-	return s.note(s.t.TrimResults(owner, most))
+	return s.noteWrite(s.t.TrimResults(owner, most))
 }

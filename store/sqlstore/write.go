@@ -3,9 +3,11 @@ package sqlstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
@@ -22,31 +24,33 @@ type write struct {
 	durable  bool
 	expected []storage.Query
 	run      func(*workingSet) error
-	// alone keeps other writes out of its transaction.
-	alone bool
+	// groupLimit is the most writes that its transaction may have.
+	groupLimit int
 	// result gets one value, once run will not be called again.
 	result chan error
 }
 
-// A writeQueue holds the writes that no transaction has taken.
+// A writeQueue holds the writes that have not begun to run. Until then, a caller can leave at once.
 type writeQueue struct {
 	mu      sync.Mutex
 	waiting []*write
 	// served says that a goroutine is taking writes.
 	served bool
+	// lockedOut says that the goroutine is waiting for another process.
+	lockedOut atomic.Bool
 }
 
 func (db *database) Write(
 	ctx context.Context, durable bool, fn func(storage.Tx) error, expected ...storage.Query,
 ) error {
 	run := func(set *workingSet) error { return fn(set) }
-	return db.await(ctx, &write{durable: durable, expected: expected, run: run})
+	return db.await(ctx, &write{durable: durable, expected: expected, run: run, groupLimit: maxGroup})
 }
 
 // write gives fn a transaction of its own, which is rolled back if fn fails.
 func (db *database) write(ctx context.Context, durable bool, fn func(*transaction) error) error {
 	run := func(set *workingSet) error { return set.note(fn(set.t)) }
-	return db.await(ctx, &write{durable: durable, run: run, alone: true})
+	return db.await(ctx, &write{durable: durable, run: run, groupLimit: 1})
 }
 
 func (db *database) await(ctx context.Context, w *write) (err error) {
@@ -60,7 +64,7 @@ func (db *database) await(ctx context.Context, w *write) (err error) {
 	case err = <-w.result:
 	case <-ctx.Done():
 		if db.queue.withdraw(w) {
-			w.result <- context.Cause(ctx)
+			w.result <- db.queue.explainWait(context.Cause(ctx))
 		}
 		err = <-w.result // A transaction that has the write is watching its context.
 	}
@@ -73,11 +77,11 @@ func (db *database) await(ctx context.Context, w *write) (err error) {
 func (db *database) serveQueue() {
 	for {
 		db.queue.gather()
-		writes := db.queue.take()
-		if len(writes) == 0 {
+		group := db.queue.nextGroup()
+		if len(group) == 0 {
 			return
 		}
-		db.queue.putBack(db.transact(writes))
+		db.transact(group)
 	}
 }
 
@@ -116,29 +120,47 @@ func (q *writeQueue) withdraw(w *write) bool {
 	return i >= 0
 }
 
-// take returns the writes of the next transaction. If there are none, the queue is no longer served.
-func (q *writeQueue) take() []*write {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	count := min(len(q.waiting), maxGroup)
-	if i := slices.IndexFunc(q.waiting[:count], func(w *write) bool { return w.alone }); i >= 0 {
-		count = max(i, 1)
-	}
-	taken := slices.Clone(q.waiting[:count])
-	q.waiting = slices.Delete(q.waiting, 0, count)
-	q.served = count > 0
-	return taken
+// withdrawAll returns those of the writes that were still waiting.
+func (q *writeQueue) withdrawAll(writes []*write) []*write {
+	return slices.DeleteFunc(slices.Clone(writes), func(w *write) bool { return !q.withdraw(w) })
 }
 
-// putBack makes writes the first in the queue again, unless their callers have stopped waiting.
-func (q *writeQueue) putBack(writes []*write) {
+// explainWait adds to the error of a write that never got its turn.
+func (q *writeQueue) explainWait(err error) error {
+	if q.lockedOut.Load() {
+		return fmt.Errorf("%w: %w", errLocked, err)
+	}
+	return err
+}
+
+// nextGroup returns the writes that the next transaction may withdraw and run. If there are none, the queue is
+// no longer served.
+func (q *writeQueue) nextGroup() []*write {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	count, limit := 0, maxGroup
+	for _, w := range q.waiting {
+		limit = min(limit, w.groupLimit)
+		if count >= limit {
+			break
+		}
+		count++
+	}
+	q.served = count > 0
+	return slices.Clone(q.waiting[:count])
+}
+
+// retryInHalves puts the writes of a failed transaction first in the queue again, unless their callers have left.
+// Their groups shrink until the write that is at fault, or too slow, harms no other.
+func (q *writeQueue) retryInHalves(writes []*write) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	for _, w := range slices.Backward(writes) {
 		if w.ctx.Err() != nil {
 			w.result <- context.Cause(w.ctx)
-		} else {
-			q.waiting = slices.Insert(q.waiting, 0, w)
+			continue
 		}
+		w.groupLimit = (len(writes) + 1) / 2
+		q.waiting = slices.Insert(q.waiting, 0, w)
 	}
 }

@@ -21,6 +21,11 @@ func onBothDatabases(t *testing.T, test func(*testing.T, *database)) {
 
 // writeTogether queues the writes in order behind one that is under way, and returns their errors.
 func writeTogether(t *testing.T, db *database, writes ...func(storage.Tx) error) []error {
+	return writeTogetherIn(t, db, slices.Repeat([]context.Context{t.Context()}, len(writes)), writes...)
+}
+
+// writeTogetherIn is writeTogether with a context for each write.
+func writeTogetherIn(t *testing.T, db *database, contexts []context.Context, writes ...func(storage.Tx) error) []error {
 	var group sync.WaitGroup
 	entered, queued := make(chan struct{}), make(chan struct{})
 	group.Go(func() {
@@ -33,7 +38,7 @@ func writeTogether(t *testing.T, db *database, writes ...func(storage.Tx) error)
 	<-entered
 	errs := make([]error, len(writes))
 	for i, fn := range writes {
-		group.Go(func() { errs[i] = db.Write(t.Context(), true, fn) })
+		group.Go(func() { errs[i] = db.Write(contexts[i], true, fn) })
 		for db.queue.length() <= i {
 			runtime.Gosched()
 		}
@@ -70,6 +75,7 @@ func wantCount(t *testing.T, db *database, want int) {
 func TestWritesThatWaitTogetherShareATransaction(t *testing.T) {
 	t.Parallel()
 	onBothDatabases(t, func(t *testing.T, db *database) {
+		db.runTime = time.Hour
 		refusal, transactions := errors.New("refused"), map[storage.Tx]bool{}
 		count := func(tx storage.Tx) error {
 			transactions[tx] = true
@@ -95,6 +101,75 @@ func TestAWriteThatBreaksATransactionCostsNoOther(t *testing.T) {
 			if mustFail := i%2 == 1; (err != nil) != mustFail {
 				t.Errorf("write %d: %v", i, err)
 			}
+		}
+		wantCount(t, db, 3)
+	})
+}
+
+func TestAWriteThatFailsHalfwayLeavesNothing(t *testing.T) {
+	t.Parallel()
+	onBothDatabases(t, func(t *testing.T, db *database) {
+		failure := errors.New("failed halfway")
+		failsHalfway := func(tx storage.Tx) error { return errors.Join(countOne(tx), failure) }
+		errs := writeTogether(t, db, countOne, failsHalfway, countOne)
+		if errs[0] != nil || !errors.Is(errs[1], failure) || errs[2] != nil {
+			t.Errorf("got %v", errs)
+		}
+		wantCount(t, db, 2)
+	})
+}
+
+func TestACallerCanLeaveWhileAnEarlierWriteOfItsGroupRuns(t *testing.T) {
+	t.Parallel()
+	onBothDatabases(t, func(t *testing.T, db *database) {
+		leaving, leave := context.WithCancel(t.Context())
+		runs := 0
+		outlastsTheOther := func(tx storage.Tx) error {
+			runs++
+			leave()
+			for db.queue.length() > 0 {
+				runtime.Gosched()
+			}
+			return countOne(tx)
+		}
+		errs := writeTogetherIn(t, db, []context.Context{t.Context(), leaving}, outlastsTheOther, countOne)
+		if errs[0] != nil || !errors.Is(errs[1], context.Canceled) || runs != 1 {
+			t.Errorf("got %v after %d runs of the first write", errs, runs)
+		}
+		wantCount(t, db, 1)
+	})
+}
+
+func TestAStalledWriteWhoseCallerLeavesCostsNoOther(t *testing.T) {
+	t.Parallel()
+	onBothDatabases(t, func(t *testing.T, db *database) {
+		leaving, leave := context.WithCancel(t.Context())
+		stalls := func(tx storage.Tx) error {
+			leave()
+			<-tx.(*workingSet).t.ctx.Done()
+			return countOne(tx)
+		}
+		contexts := []context.Context{t.Context(), leaving, t.Context()}
+		errs := writeTogetherIn(t, db, contexts, countOne, stalls, countOne)
+		if !slices.Equal(errs, []error{nil, context.Canceled, nil}) {
+			t.Errorf("got %v", errs)
+		}
+		wantCount(t, db, 2)
+	})
+}
+
+func TestATransactionTakesNoMoreWritesOnceItsTimeIsUp(t *testing.T) {
+	t.Parallel()
+	onBothDatabases(t, func(t *testing.T, db *database) {
+		db.runTime = 0
+		transactions := map[storage.Tx]bool{}
+		count := func(tx storage.Tx) error {
+			transactions[tx] = true
+			return countOne(tx)
+		}
+		must(t, errors.Join(writeTogether(t, db, count, count, count)...))
+		if len(transactions) != 3 {
+			t.Errorf("there were %d transactions", len(transactions))
 		}
 		wantCount(t, db, 3)
 	})

@@ -22,8 +22,8 @@ var ErrNoHead = errors.New("the log's head row was removed, so the log can be ne
 // A DB holds calls, grants, meters, spends, results and the log.
 type DB interface {
 	// Write runs fn atomically. Writes take turns, among all processes. A durable one survives a power
-	// cut once Write returns. fn must decide before it writes: only a failure of the database itself is
-	// sure to undo a write. After such a failure, fn may be run again.
+	// cut once Write returns. fn must decide before it writes, since [Memory] undoes nothing. It may be
+	// run again after a rollback.
 	//
 	// expected are queries that fn is likely to make. A database may then make those of many writes at once.
 	//
