@@ -12,7 +12,7 @@ import psutil
 
 from harness.manual import blocks, files
 from harness.model import script
-from harness.programs import ROOT
+from harness.programs import GO_ENV, ROOT
 from harness.project import eventually
 from harness.terminal import Terminal
 
@@ -119,7 +119,7 @@ def test_adding_a_backend(project):
     overlay = {name: str(project.dir / name) for name in texts if name.endswith(".go")}
     save(project, {"overlay.json": json.dumps({"Replace": overlay})})
     flags = ["-overlay", project.dir / "overlay.json", "-o", project.dir / "bin/mcp-tools"]
-    subprocess.run(["go", "build", *flags, "./cmd/mcp-tools"], cwd=ROOT, check=True)
+    subprocess.run(["go", "build", *flags, "./cmd/mcp-tools"], cwd=ROOT, env=GO_ENV, check=True)
 
     [commands] = blocks(page, "sh")
     two_lines = r"""bin/mcp-tools call -f notes.yaml add_note '{"text": "a\nb"}'"""

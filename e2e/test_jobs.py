@@ -1,7 +1,6 @@
 """The example manifests, each from `init` and `config` to an approved call by a CAMEL agent."""
 
 import json
-import os
 import shutil
 import subprocess
 import threading
@@ -9,12 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from harness.model import error_of, script
-from harness.programs import ROOT, require
+from harness.programs import GO_ENV, ROOT, require
 from harness.project import eventually
 from harness.stock import stock_agent
-
-# As it is before a test moves HOME, where Go keeps its caches.
-GO_ENV = os.environ | {"CGO_ENABLED": "0"}
 
 
 def agent_for(project, model, example, **variables):

@@ -14,6 +14,8 @@ from typing import NoReturn
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+# The environment as it is before a test moves HOME, where Go keeps its caches.
+GO_ENV = os.environ | {"CGO_ENABLED": "0"}
 
 
 def require(*candidates: str) -> str:
