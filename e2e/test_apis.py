@@ -61,7 +61,8 @@ def test_without_retries_the_model_is_told_how_long_to_wait(project, model, url)
     with stock_agent(model, project.mcp_server("stdio")) as ask:
         error = error_of(ask(script(("report", {})))[0])
     assert error["kind"] == "tool-error"
-    assert "429" in error["message"] and "1s" in error["message"]
+    assert "429" in error["message"]
+    assert "1s" in error["message"]
 
 
 FILE = {"filename": "ü.png", "content_type": "image/png", "text": None}

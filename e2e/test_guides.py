@@ -101,7 +101,8 @@ def test_an_api_and_a_database_behind_finance(project):
         [watcher] = (child for child in children if "watch" in child.cmdline())
         watcher.terminate()
         record = terminal.read_until("finished")
-        assert "cfo" in record and "checkpoint" in record
+        assert "cfo" in record
+        assert "checkpoint" in record
         [request] = eventually(project.approvals)
         assert request["requirements"][0]["reviewers"] == ["finance"]
         assert "Acme" in project.cli("approvals", "show", request["id"])

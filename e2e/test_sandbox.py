@@ -48,7 +48,9 @@ def python(code):
 
 def is_refused(site, script, **options):
     status, output = site.shell("confined", script, **options)
-    assert status == 1 and '"tool-error"' in output and REFUSAL.search(output), output
+    assert status == 1, output
+    assert '"tool-error"' in output
+    assert REFUSAL.search(output), output
 
 
 def only_without_a_sandbox(site, script, **options):

@@ -94,7 +94,9 @@ def test_a_file_server_writes_only_where_its_sandbox_allows(site, filesystem_ser
     status, output = write("work/a.txt")
     assert status == 0, output
     status, output = write("private/a.txt")
-    assert status == 1 and "EACCES" in output and "This ran in a sandbox" in output
+    assert status == 1
+    assert "EACCES" in output
+    assert "This ran in a sandbox" in output
     assert "This ran in a sandbox" in site.cli("log", "--json")[1]
     assert not (site.dir / "private/a.txt").exists()
 
@@ -130,7 +132,8 @@ def test_a_preview_is_confined(site):
     site.start(site.binary, "call", "shown", '{"script": "true"}')
     [request] = eventually(site.requests)
     shown = site.cli("approvals", "show", request["id"])[1]
-    assert "the text of work/inside.txt" in shown and "secret.txt: Permission denied" in shown
+    assert "the text of work/inside.txt" in shown
+    assert "secret.txt: Permission denied" in shown
 
 
 def test_check_shows_what_each_program_may_reach(site):
@@ -138,7 +141,8 @@ def test_check_shows_what_each_program_may_reach(site):
     assert status == 0
     assert "write work, $TMPDIR; no network" in output
     assert "none: whatever this user can reach" in output
-    assert "unconfined" in output and "that a confined program can change" in output
+    assert "unconfined" in output
+    assert "that a confined program can change" in output
 
     site.configure(sandbox=None)
     assert "runs a shell or an interpreter with no sandbox" in site.cli("check")[1]
@@ -174,7 +178,8 @@ def test_a_sandbox_that_would_not_hold_does_not_load(site, keys, complaint):
     (site.dir / "work/a.json").write_text('{"get": {"servers": [{"url": "http://127.0.0.1:1"}]}}')
     site.configure(**keys)
     status, output = site.cli("check")
-    assert status == 2 and complaint in output, output
+    assert status == 2, output
+    assert complaint in output
     if "sandbox" in keys:
         site.configure(servers=[server])
         site.cli("check")
@@ -184,4 +189,5 @@ def test_a_sandbox_that_would_not_hold_does_not_load(site, keys, complaint):
 def test_a_writable_folder_may_not_hold_the_binary(site):
     site.configure(sandbox={"write": [str(site.binary.parent)]})
     status, output = site.cli("check")
-    assert status == 2 and "this program's binary" in output
+    assert status == 2
+    assert "this program's binary" in output

@@ -68,7 +68,8 @@ func (w *wait) readResult(ctx context.Context, id string, offset int) {
 	}
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
-	whole, err := calls.Result{}, error(nil)
+	var whole calls.Result
+	var err error
 	select {
 	case c.e.readers <- struct{}{}:
 		defer func() { <-c.e.readers }()

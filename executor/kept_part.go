@@ -139,5 +139,6 @@ func describePart(cuts []jsoncut.Cut) string {
 	if cut.Total > 0 {
 		total = fmt.Sprintf(" of %d", cut.Total)
 	}
-	return fmt.Sprintf("Shown are %s %d to %d%s of result%s.", cut.Unit, cut.From+1, cut.From+cut.Shown, total, cut.Path)
+	return fmt.Sprintf("Shown are %s %d to %d%s of result%s.",
+		cut.Unit, cut.From+1, cut.From+cut.Shown, total, cut.Path)
 }

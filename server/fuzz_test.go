@@ -22,7 +22,8 @@ func FuzzStdio(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		results := func(text string) (ids []string) {
 			const last = `{"jsonrpc":"2.0","id":"the last","method":"ping"}` + "\n"
-			for _, line := range openShop(t, executor.Options{}, server.Options{}).pipeIn(t, handshake("2025-03-26")+text+"\n"+last) {
+			shop := openShop(t, executor.Options{}, server.Options{})
+			for _, line := range shop.pipeIn(t, handshake("2025-03-26")+text+"\n"+last) {
 				var answer struct{ ID, Result json.RawMessage }
 				if json.Unmarshal([]byte(line), &answer) == nil && answer.Result != nil {
 					ids = append(ids, string(answer.ID)+string(answer.Result))

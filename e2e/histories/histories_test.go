@@ -24,7 +24,8 @@ const (
 const enoughForAll = 5000
 
 func TestHistories(t *testing.T) {
-	t.Setenv("GODEBUG", "tracebacklabels=1") // The goroutines of a panic or a deadlock then show their seed too.
+	// The goroutines of a panic or a deadlock then show their seed too.
+	t.Setenv("GODEBUG", "tracebacklabels=1")
 	defer debug.SetGCPercent(debug.SetGCPercent(2000)) // The heap is tiny, so collections would be frequent.
 	seen := map[string]int{}
 	for i := range *histories {

@@ -42,7 +42,8 @@ func decode(arguments json.RawMessage) (p payment) {
 
 var destinations = []string{"the old bank", "the new bank"}
 
-// tools has a registry for each destination. All histories share them, since compiling schemas takes longer than playing.
+// tools has a registry for each destination. All histories share them, since compiling schemas
+// takes longer than playing.
 var tools = sync.OnceValue(func() map[string]*registry.Registry {
 	all := map[string]*registry.Registry{}
 	for _, destination := range destinations {

@@ -72,4 +72,3 @@ func Len(value json.RawMessage) int {
 	}
 	return count
 }
-

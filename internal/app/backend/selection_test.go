@@ -67,6 +67,7 @@ func BenchmarkSelectingAmong2000(b *testing.B) {
 	}
 	selection := Selection{Include: []string{"issues/*", "pulls/get", "tag:repos"}, Exclude: []string{"*-7"}}
 	for b.Loop() {
-		selection.Names(slices.DeleteFunc(slices.Clone(items), func(item Item) bool { return !selection.Includes(item) }))
+		isLeftOut := func(item Item) bool { return !selection.Includes(item) }
+		selection.Names(slices.DeleteFunc(slices.Clone(items), isLeftOut))
 	}
 }

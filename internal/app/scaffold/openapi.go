@@ -86,12 +86,12 @@ func draftAPI(outline openapi.Outline, location string, variables *variables) (*
 		notes = append(notes, "the document does not say where the API is; set "+stem+"_URL to its address")
 	}
 	secret := "${" + stem + "_TOKEN}"
-	switch c := outline.Credential; {
-	case c.In == "query":
+	switch c := outline.Credential; c.In {
+	case "query":
 		entry.Query = map[string]string{c.Name: secret}
-	case c.In == "cookie":
+	case "cookie":
 		entry.Headers = map[string]string{"Cookie": escape(c.Name) + "=" + secret}
-	case c.In == "header":
+	case "header":
 		entry.Headers = map[string]string{c.Name: strings.TrimSpace(c.Scheme + " " + secret)}
 		if c.Scheme == "Basic" {
 			notes = append(notes, "the API takes Basic authentication, so "+stem+"_TOKEN is user:password in base64")

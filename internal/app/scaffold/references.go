@@ -20,7 +20,8 @@ var (
 // setting returns text as a manifest has it, with variables for the client's references and for
 // any secret. label is the header, variable or flag whose value it is, or "".
 func (c *client) setting(server, label, text string) string {
-	if m := environmentReference.FindStringSubmatch(strings.Trim(text, "${}")); m != nil && m[2] != "" && namesSecret(label) {
+	m := environmentReference.FindStringSubmatch(strings.Trim(text, "${}"))
+	if m != nil && m[2] != "" && namesSecret(label) {
 		c.variables.values[m[1]] = m[2][len(":-"):] // The default is a secret.
 		return "${" + m[1] + "}"
 	}

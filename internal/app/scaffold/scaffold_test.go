@@ -287,7 +287,8 @@ func TestAServerNamedOpenAPIMakesNoDocument(t *testing.T) {
 func TestAServerMayExpandItsOwnVariables(t *testing.T) {
 	t.Chdir(t.TempDir())
 	d, _ := draft(t, "mcp.json", `{"mcpServers": {"a": {"command": "mcp-remote", "args": ["Authorization:${AUTH}"],
-		"env": {"AUTH": "Bearer hunter2", "API_KEY": "${K:-abcd1234}"}, "disabledTools": [], "excludeTools": ["drop"]}}}`)
+		"env": {"AUTH": "Bearer hunter2", "API_KEY": "${K:-abcd1234}"},
+		"disabledTools": [], "excludeTools": ["drop"]}}}`)
 	backendtest.Expect(t, serversOf(d), `...args: ['Authorization:$${AUTH}']...exclude: [drop]`+"\n")
 	backendtest.Expect(t, fmt.Sprint(d.Variables), "[{K abcd1234} {A_AUTH Bearer hunter2}]")
 }

@@ -19,7 +19,8 @@ var besideFolder = map[string][]string{
 // pipx and uv link. An environment in a writable folder cannot be asked, since a confined program may have
 // written its answer.
 var pythonHomes = []string{
-	".pyenv/versions", ".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs", ".local/pipx/venvs",
+	".pyenv/versions", ".local/share/uv/python", ".local/share/uv/tools",
+	".local/share/pipx/venvs", ".local/pipx/venvs",
 }
 
 // installation returns the paths that p may need in order to run, some of which do not exist. The programs on

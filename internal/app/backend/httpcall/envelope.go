@@ -32,8 +32,9 @@ func parseEnvelope(s Settings, diags *backend.Diagnostics) envelope {
 
 var (
 	// pagingHeader matches the names that APIs give to a cursor or a count of all items. There is no standard.
-	pagingHeader = regexp.MustCompile(`(?i)(^|-)(next|cursor|continuation|pagination|total|has-more|content-range)($|-)`)
-	nextLink     = regexp.MustCompile(`(?i);\s*rel\s*=\s*("[^"]*\b)?next\b`)
+	pagingHeader = regexp.MustCompile(
+		`(?i)(^|-)(next|cursor|continuation|pagination|total|has-more|content-range)($|-)`)
+	nextLink = regexp.MustCompile(`(?i);\s*rel\s*=\s*("[^"]*\b)?next\b`)
 )
 
 func pointsOnward(name, value string) bool {

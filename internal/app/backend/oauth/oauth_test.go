@@ -103,7 +103,8 @@ func TestAFailureSaysThatNothingWasSentAndQuotesNothing(t *testing.T) {
 		})
 		err := c.Authorize(t.Context(), http.Header{})
 		want = "nothing was sent, because there is no access token: the token endpoint " + want
-		if refusal, ok := errors.AsType[*registry.ToolError](err); !ok || refusal.Message != want || err.Error() != want {
+		refusal, ok := errors.AsType[*registry.ToolError](err)
+		if !ok || refusal.Message != want || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}

@@ -21,12 +21,16 @@ const anyURL = "url: 'https://a.example'"
 
 func TestADocumentMayBeManyFiles(t *testing.T) {
 	set := mustOpen(t, "openapi: api/main.yaml, url: '"+serve(t, echo)+"'", map[string]string{
-		"api/main.yaml":       withPaths(`/a: {$ref: "paths/a.yaml#/a~1b"}`),
-		"api/paths/a.yaml":    `a/b: {put: {parameters: [{$ref: "../my parts.json#/size"}]}}`,
-		"api/my parts.json":   `{"size": {"name": "size", "in": "query", "schema": {"$ref": "#/n"}}, "n": {"maximum": 3}}`,
+		"api/main.yaml":    withPaths(`/a: {$ref: "paths/a.yaml#/a~1b"}`),
+		"api/paths/a.yaml": `a/b: {put: {parameters: [{$ref: "../my parts.json#/size"}]}}`,
+		"api/my parts.json": `{"size": {"name": "size", "in": "query", "schema": {"$ref": "#/n"}},
+			"n": {"maximum": 3}}`,
 		"api/paths/notes.txt": "{ not read",
 	})
-	expectCalls(t, set, []exchange{{"put_a", `{"size":3}`, "PUT /a?size=3"}, {"put_a", `{"size":4}`, "invalid: size..."}})
+	expectCalls(t, set, []exchange{
+		{"put_a", `{"size":3}`, "PUT /a?size=3"},
+		{"put_a", `{"size":4}`, "invalid: size..."},
+	})
 }
 
 func TestADocumentIsRefusedWithThePlace(t *testing.T) {

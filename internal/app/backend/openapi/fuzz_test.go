@@ -16,7 +16,8 @@ func FuzzDocument(f *testing.F) {
 	f.Fuzz(func(t *testing.T, document string) {
 		set, err := open(t, "openapi: api.yaml, url: 'http://127.0.0.1/base'", map[string]string{"api.yaml": document})
 		if err != nil {
-			if _, isMistake := errors.AsType[manifest.Errors](err); !isMistake || strings.Contains(err.Error(), "panic") {
+			_, isMistake := errors.AsType[manifest.Errors](err)
+			if !isMistake || strings.Contains(err.Error(), "panic") {
 				t.Fatalf("the refusal is %v", err)
 			}
 			return

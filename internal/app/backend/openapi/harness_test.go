@@ -54,7 +54,8 @@ func open(t *testing.T, keys string, files map[string]string) (*catalog.Set, err
 	maps.Copy(all, files)
 	for name, text := range all {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -136,7 +136,7 @@ func TestTheDocumentSaysWhereTheAPIIs(t *testing.T) {
 		backendtest.Expect(t, address(mustOpen(t, c.keys, files), c.tool), c.want)
 	}
 
-	home := serve(t, func(w http.ResponseWriter, r *http.Request) {
+	home := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, withPaths(`/a: {get: {}}, /b: {get: {servers: [{url: v3}]}}`))
 	})
 	fetched := mustOpen(t, "openapi: '"+home+"/docs/openapi.json?v=1'", nil)

@@ -88,8 +88,10 @@ func (im *importer) content(op operation, parameters []parameter) (*content, err
 // swaggerForm says of formData parameters what OpenAPI 3 would.
 func swaggerForm(fields []parameter, consumes []string) *content {
 	form := &content{mediaType: httpcall.FormType, encoding: document.NewObject()}
-	if len(consumes) > 0 && !slices.ContainsFunc(consumes, func(t string) bool { return bareType(t) == httpcall.FormType }) &&
-		slices.ContainsFunc(consumes, func(t string) bool { return bareType(t) == httpcall.MultipartType }) {
+	takes := func(mediaType string) bool {
+		return slices.ContainsFunc(consumes, func(t string) bool { return bareType(t) == mediaType })
+	}
+	if takes(httpcall.MultipartType) && !takes(httpcall.FormType) {
 		form.mediaType = httpcall.MultipartType
 	}
 	properties, required := document.NewObject(), document.NewArray()

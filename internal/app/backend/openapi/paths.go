@@ -27,7 +27,7 @@ func pathVariables(key string) (names []string) {
 func checkPath(key string) error {
 	plain, _ := url.PathUnescape(key)
 	if !strings.HasPrefix(key, "/") || hasDotSegment(cmp.Or(plain, key)) {
-		return errors.New("a path begins with /, and has no segment . or ..")
+		return errors.New("a path begins with /, and has no . or .. as a segment")
 	}
 	return nil
 }

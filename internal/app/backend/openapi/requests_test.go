@@ -177,8 +177,10 @@ func TestTheModelLearnsWhereMoreIs(t *testing.T) {
 	expectCalls(t, set, []exchange{
 		{"getTicket", `{"id":"last"}`, body},
 		{"getTicket", `{"id":"paged"}`,
-			`{"status":200,"headers":{"Link":"</tickets?page=2>; rel=\"next\"","X-Total-Count":"31"},"body":` + body + `}`},
-		{"getTicket", `{"id":"elsewhere"}`, `{"status":302,"headers":{"Location":"https://files.example/7"},"body":""}`},
+			`{"status":200,"headers":{"Link":"</tickets?page=2>; rel=\"next\"","X-Total-Count":"31"},` +
+				`"body":` + body + `}`},
+		{"getTicket", `{"id":"elsewhere"}`,
+			`{"status":302,"headers":{"Location":"https://files.example/7"},"body":""}`},
 		{"createTicket", `{"title":"a"}`, `{"status":201,"headers":{"Location":"/tickets/8"},"body":` + body + `}`},
 	})
 }

@@ -123,7 +123,7 @@ func (t *draft) addArguments() (*schema.Schema, error) {
 }
 
 func (t *draft) addParameter(p parameter, all []parameter) error {
-	style, err := p.style(isSwagger(t.importer.doc))
+	style, err := p.style(isSwagger(t.doc))
 	if err != nil {
 		return err
 	}

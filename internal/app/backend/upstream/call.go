@@ -93,7 +93,8 @@ func (s *session) stateToReturn(result json.RawMessage) string {
 		RequestState  string         `json:"requestState"`
 		InputRequests map[string]any `json:"inputRequests"`
 	}
-	if json.Unmarshal(result, &answer) != nil || answer.ResultType != "input_required" || len(answer.InputRequests) > 0 {
+	err := json.Unmarshal(result, &answer)
+	if err != nil || answer.ResultType != "input_required" || len(answer.InputRequests) > 0 {
 		return ""
 	}
 	return answer.RequestState

@@ -186,7 +186,8 @@ func (s *serverEntry) confine(host *backend.Host) (mayStart bool) {
 		return true
 	}
 	program := proc.Program{Argv: s.settings.Argv, Dir: s.settings.Dir, Env: proc.MinimalEnv(s.settings.Env)}
-	s.settings.Sandbox, mayStart = host.Confine(backend.Child{Label: s.label(), Node: s.node, Program: program}, s.sandbox)
+	child := backend.Child{Label: s.label(), Node: s.node, Program: program}
+	s.settings.Sandbox, mayStart = host.Confine(child, s.sandbox)
 	s.destination = backend.Confined(s.destination, s.settings.Sandbox)
 	return mayStart
 }
