@@ -92,7 +92,10 @@ def test_an_api_and_a_database_behind_finance(project):
     with shell(project, "read\n".join(steps) + "echo finished\n" + limit) as terminal:
         terminal.read_until("Uvicorn running")
         terminal.type("\n")
-        assert "warning" not in terminal.read_until("/mcp")
+        checked = " ".join(terminal.read_until("/mcp").split())
+        assert "warning" not in checked
+        assert "1 of finance args.amount > 100 create_refund" in checked
+        assert "1 of finance over the budget for args.amount create_refund" in checked
         terminal.type("\n")
         assert "'amount': 40" in terminal.read_until("[q]uit")
         terminal.type("a\n")
@@ -119,12 +122,25 @@ def test_adding_a_backend(project):
     # An overlay leaves the clone as it is.
     overlay = {name: str(project.dir / name) for name in texts if name.endswith(".go")}
     save(project, {"overlay.json": json.dumps({"Replace": overlay})})
-    flags = ["-overlay", project.dir / "overlay.json", "-o", project.dir / "bin/mcp-tools"]
-    subprocess.run(["go", "build", *flags, "./cmd/mcp-tools"], cwd=ROOT, env=GO_ENV, check=True)
 
-    [commands] = blocks(page, "sh")
+    def go(*arguments, output, package):
+        flags = ["-overlay", project.dir / "overlay.json", "-o", project.dir / output]
+        subprocess.run(["go", *arguments, *flags, package], cwd=ROOT, env=GO_ENV, check=True)
+
+    commands, run_tests = blocks(page, "sh")
+    # `go test` and `go vet` would enter the package's folder, which only the overlay has.
+    go("test", "-c", "-vet=off", output="bin/tests", package=run_tests.split()[-1])
+    tested = subprocess.check_output([project.dir / "bin/tests", "-test.v"], text=True)
+    assert tested.count("--- PASS") == 2
+
+    go("build", output="bin/mcp-tools", package="./cmd/mcp-tools")
     two_lines = r"""bin/mcp-tools call -f notes.yaml add_note '{"text": "a\nb"}'"""
     with shell(project, commands.removeprefix("make build\n") + two_lines) as terminal:
         assert "Added." in terminal.read_until("- Buy milk")
         terminal.read_until("no line break")
     assert project.lines("notes.txt") == ["- Buy milk"]
+
+    with (project.dir / "notes.yaml").open("a") as manifest:
+        manifest.write("    preview: {append: {file: notes.txt, line: unapproved}}\n")
+    with shell(project, "bin/mcp-tools check -f notes.yaml; echo status $?.") as terminal:
+        assert '"append"' in terminal.read_until("status 2.")

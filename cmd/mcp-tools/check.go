@@ -20,6 +20,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Load the manifest, and show its tools and any warnings",
 		Long: `Load the manifest, start its servers and prepare its SQL. Show each tool's
 backend, whether it needs confirmation, and whether its export is strict.
+If rules name reviewers or a quorum, show who must approve what.
 If the manifest has a sandbox, show what each program may reach.
 A mistake exits with 2; a warning does not.`,
 		Example: "  mcp-tools check -f tools.yaml",
@@ -48,11 +49,14 @@ A mistake exits with 2; a warning does not.`,
 			for _, t := range tools {
 				confirm, strict := describeConfirm(set.Asks(t.Name)), "yes"
 				if reasons := exported.NotStrict[t.Name]; len(reasons) > 0 {
-					strict = "no: " + firstReasons(reasons)
+					strict = "no: " + firstDetails(reasons, "; ")
 				}
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", t.Name, set.Backends[t.Name], confirm, strict)
 			}
 			if err := table.Flush(); err != nil {
+				return err
+			}
+			if err := printReviewers(cmd.OutOrStdout(), set.Options); err != nil {
 				return err
 			}
 			printSandboxes(cmd.OutOrStdout(), set)
@@ -65,11 +69,12 @@ A mistake exits with 2; a warning does not.`,
 // mostDetails is how many of a kind `check` spells out. An API's document may have hundreds.
 const mostDetails = 5
 
-func firstReasons(reasons []string) string {
-	if len(reasons) <= mostDetails {
-		return strings.Join(reasons, "; ")
+func firstDetails(details []string, separator string) string {
+	if len(details) <= mostDetails {
+		return strings.Join(details, separator)
 	}
-	return fmt.Sprintf("%s; and %d more", strings.Join(reasons[:mostDetails], "; "), len(reasons)-mostDetails)
+	first := strings.Join(details[:mostDetails], separator)
+	return fmt.Sprintf("%s%sand %d more", first, separator, len(details)-mostDetails)
 }
 
 // unlistableWarnings name each tool that stock CAMEL would harm.
@@ -80,7 +85,7 @@ func unlistableWarnings(tools []*registry.Tool, provider schema.Provider) (warni
 		switch _, reasons := t.Input.ListedFor(provider); {
 		case len(reasons) == 0:
 		case len(warnings) < mostDetails:
-			warnings = append(warnings, fmt.Sprintf(format, t.Name, firstReasons(reasons)))
+			warnings = append(warnings, fmt.Sprintf(format, t.Name, firstDetails(reasons, "; ")))
 		default:
 			others = append(others, t.Name)
 		}

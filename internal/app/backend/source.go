@@ -21,12 +21,22 @@ import (
 type Source struct {
 	ToolKey  string
 	ReadTool func(*manifest.Parser, *manifest.Node) Declaration
-	// OnlyPreviews says that ToolKey stands in a preview alone. Any other may stand there too.
-	OnlyPreviews bool
+	Role     Role
 
 	SectionKey  string
 	ReadSection func(*manifest.Parser, *manifest.Node) Section
 }
+
+// A Role says where a [Source.ToolKey] may stand. A preview runs before anybody has approved the call, so only a
+// backend that can be used without changing anything should offer it.
+type Role int
+
+// The roles.
+const (
+	RunsTools Role = iota
+	RunsPreviews
+	RunsToolsAndPreviews
+)
 
 // A Declaration is what stands under a tool's [Source.ToolKey]. Like a
 // [Section] it may be incomplete, and is used again for each relisting.

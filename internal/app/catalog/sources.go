@@ -26,11 +26,12 @@ func Syntax() manifest.Syntax {
 	type readers = map[string]manifest.Reader
 	syntax := manifest.Syntax{Backends: readers{}, Previews: readers{}, Sections: readers{}}
 	for _, s := range sources {
-		if s.ToolKey != "" {
-			syntax.Previews[s.ToolKey] = func(p *manifest.Parser, n *manifest.Node) any { return s.ReadTool(p, n) }
+		readTool := func(p *manifest.Parser, n *manifest.Node) any { return s.ReadTool(p, n) }
+		if s.ToolKey != "" && s.Role != backend.RunsPreviews {
+			syntax.Backends[s.ToolKey] = readTool
 		}
-		if s.ToolKey != "" && !s.OnlyPreviews {
-			syntax.Backends[s.ToolKey] = syntax.Previews[s.ToolKey]
+		if s.ToolKey != "" && s.Role != backend.RunsTools {
+			syntax.Previews[s.ToolKey] = readTool
 		}
 		if s.SectionKey != "" {
 			syntax.Sections[s.SectionKey] = func(p *manifest.Parser, n *manifest.Node) any {

@@ -12,7 +12,7 @@ import (
 )
 
 // Source is a tool's `command`.
-var Source = backend.Source{ToolKey: "command", ReadTool: read}
+var Source = backend.Source{ToolKey: "command", ReadTool: read, Role: backend.RunsToolsAndPreviews}
 
 type declaration struct{ *manifest.Command }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Source is a preview's `diff`.
-var Source = backend.Source{ToolKey: "diff", ReadTool: read, OnlyPreviews: true}
+var Source = backend.Source{ToolKey: "diff", ReadTool: read, Role: backend.RunsPreviews}
 
 type declaration struct {
 	comparison

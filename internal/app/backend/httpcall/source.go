@@ -8,7 +8,7 @@ import (
 )
 
 // Source is a tool's `http`.
-var Source = backend.Source{ToolKey: "http", ReadTool: read}
+var Source = backend.Source{ToolKey: "http", ReadTool: read, Role: backend.RunsToolsAndPreviews}
 
 type declaration struct {
 	settings    Settings

@@ -1,7 +1,6 @@
 package openapi_test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -12,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcptools/mcp-tools/internal/app/backend"
 	"github.com/mcptools/mcp-tools/internal/app/catalog"
 	"github.com/mcptools/mcp-tools/internal/testkit/backendtest"
+	"github.com/mcptools/mcp-tools/internal/testkit/manifesttest"
 	"github.com/mcptools/mcp-tools/registry"
 )
 
@@ -49,21 +48,9 @@ func testdata(t testing.TB, name string) string {
 // open loads a manifest whose one API has the given keys. files lie beside it, by their paths.
 func open(t *testing.T, keys string, files map[string]string) (*catalog.Set, error) {
 	t.Helper()
-	dir := t.TempDir()
 	all := map[string]string{"tools.yaml": "approval: inbox\napis:\n  - {name: desk, " + keys + "}\n"}
 	maps.Copy(all, files)
-	for name, text := range all {
-		path := filepath.Join(dir, name)
-		err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600))
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	set, err := catalog.Open(t.Context(), filepath.Join(dir, "tools.yaml"), catalog.Options{})
-	if err == nil {
-		t.Cleanup(func() { _ = set.Close() })
-	}
-	return set, err
+	return manifesttest.Open(t, t.TempDir(), all)
 }
 
 func mustOpen(t *testing.T, keys string, files map[string]string) *catalog.Set {
@@ -104,23 +91,11 @@ func lookup(t *testing.T, set *catalog.Set, name string) *registry.Tool {
 	return tool
 }
 
-// call is [backendtest.Call], after the tool's schema has had its say.
-func call(t *testing.T, set *catalog.Set, name, arguments string) string {
-	t.Helper()
-	tool := lookup(t, set, name)
-	args, err := tool.Input.Prepare([]byte(arguments))
-	if err != nil {
-		return "invalid: " + err.Error()
-	}
-	runner := backend.Runner{Handler: tool.Handler, Check: tool.Check}
-	return backendtest.Call(backendtest.Approved(t), t, runner, string(args.JSON))
-}
-
 type exchange struct{ tool, arguments, want string }
 
 func expectCalls(t *testing.T, set *catalog.Set, exchanges []exchange) {
 	t.Helper()
 	for _, e := range exchanges {
-		backendtest.Expect(t, call(t, set, e.tool, e.arguments), e.want)
+		backendtest.Expect(t, manifesttest.Call(t, set, e.tool, e.arguments), e.want)
 	}
 }

@@ -76,11 +76,13 @@ func (im *importer) run(ctx context.Context) (err error) {
 	for i, op := range operations {
 		items[i] = op.item()
 	}
+	var chosen []operation
 	// Names are given before the choice, so that a tool's name does not depend on what else is included.
 	for i, name := range im.selection.Names(items) {
 		if !im.selection.Includes(items[i]) {
 			continue
 		}
+		chosen = append(chosen, operations[i])
 		what := fmt.Sprintf("%s (%s)", name, items[i].Place)
 		if err := im.leaveOut(what, im.addTool(name, operations[i])); err != nil {
 			return err
@@ -89,6 +91,7 @@ func (im *importer) run(ctx context.Context) (err error) {
 	im.host.RefuseIfWritable(im.node.At("openapi"), im.doc.LocalFiles()...)
 	im.checkSelection(items)
 	im.checkFixed()
+	im.warnOfMissingCredential(chosen)
 	im.warnOfServers()
 	return nil
 }

@@ -34,8 +34,7 @@ func (im *importer) baseURL(op operation) (base, identity string, _ error) {
 		const message = "%s: the document does not say where the API is; set `url` to its address, base path included"
 		return "", "", &document.Refusal{Message: fmt.Sprintf(message, op.node.Place())}
 	}
-	hasCredentials := len(im.headers)+len(im.query) > 0 || im.oauth != nil
-	if home != nil && hasCredentials && !document.SameOrigin(home, address) {
+	if home != nil && im.hasCredentials() && !document.SameOrigin(home, address) {
 		im.otherServers[address.Scheme+"://"+address.Host] = true
 	}
 	return address.String(), address.String(), nil

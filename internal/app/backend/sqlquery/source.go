@@ -16,7 +16,10 @@ import (
 )
 
 // Source is a tool's `sql`, and the `databases` that it names.
-var Source = backend.Source{ToolKey: "sql", ReadTool: readTool, SectionKey: sectionKey, ReadSection: readDatabases}
+var Source = backend.Source{
+	ToolKey: "sql", ReadTool: readTool, Role: backend.RunsToolsAndPreviews,
+	SectionKey: sectionKey, ReadSection: readDatabases,
+}
 
 const sectionKey = "databases"
 
