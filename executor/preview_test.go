@@ -177,11 +177,12 @@ func TestARecheck(t *testing.T) {
 			r.ran()
 			equal(r.t, "replaces", r.latest().Replaces, stale)
 			equal(r.t, "shows the storm", strings.Contains(r.latest().Preview.Content, "stormy"), change[1] == "stormy")
-			r.call(s, executor.Request{Tool: "pay", Resume: stale}).fails(executor.ApprovalDenied, "void",
-				"nothing ran")
+			equal(r.t, "the old token", r.pending(s, executor.Request{Tool: "pay", Resume: stale}), fresh)
 			equal(r.t, "retry", r.pending(s, pay(five)), fresh)
 			r.review(fresh, yes)
 			r.call(s, pay(five))
+			r.ran(five)
+			equal(r.t, "the old token's error", r.call(s, executor.Request{Tool: "pay", Resume: stale}).err, nil)
 			r.ran(five)
 		})
 	}

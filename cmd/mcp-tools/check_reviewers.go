@@ -19,7 +19,7 @@ func printReviewers(w io.Writer, options executor.Options) error {
 			return
 		}
 		names := cmp.Or(strings.Join(who.Reviewers, ", "), "any reviewers")
-		which := firstDetails(tools, ", ")
+		which := cmp.Or(firstDetails(tools, ", "), "*")
 		if len(except) > 0 {
 			which += " except " + firstDetails(except, ", ")
 		}

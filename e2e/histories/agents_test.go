@@ -118,9 +118,16 @@ func (w *world) runErrand(r *rand.Rand) {
 		Tool: m.tool, Caller: m.caller, Arguments: must(json.Marshal(m.payment)), Invocation: pick(r, "", m.To),
 	}
 	usesTokens := r.IntN(2) == 0
+	// A stubborn agent tries once more after an unknown outcome, which must not repeat the effect either.
+	stubborn := r.IntN(2) == 0
 	began := time.Now()
 	for wait, calmTries := 100*time.Millisecond, 0; calmTries < patience; wait = min(3*wait, expires) {
 		reply, arrived := w.send(r, visit{message: m, errand: m.To}, req)
+		isUnknown := arrived && reply.Err != nil && reply.Err.Kind == executor.OutcomeUnknown
+		if isUnknown && stubborn {
+			stubborn, req.Resume = false, ""
+			continue
+		}
 		if arrived && isFinal(reply) {
 			kind, text := describe(reply)
 			w.journal.note(errandEnded{m.To, kind, text, time.Since(began), req.Invocation != ""})

@@ -215,7 +215,7 @@ func (s *Store) CallOf(ctx context.Context, owner Identity, id string) (*Call, e
 
 // Resume counts the caller as waiting for the call with the id, if that is live. The call must be
 // of the proposal's manifest, tool, caller and explicit run; nothing else of p but its invocation
-// is read.
+// is read. The id of a void request stands for the one that replaced it.
 //
 // Beside the store's failures, its errors are [ErrNotFound], [ErrTakenOver] and [*UncountedError].
 // With ErrTakenOver it returns the call too.
@@ -228,6 +228,8 @@ func (w *Worker) Resume(ctx context.Context, id string, p Proposal) (*Call, erro
 		return found, nil
 	case found.Tool != p.Tool:
 		return nil, ErrNotFound
+	case found.record.ReplacedBy != "":
+		return w.Resume(ctx, found.record.ReplacedBy, p)
 	case found.lostBy(p.Invocation):
 		return found, ErrTakenOver
 	case !found.Live() || found.Blocks():

@@ -87,59 +87,19 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 	var call *Call
 	var isStored bool
 	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
-		now, err := tx.Now()
-		if err != nil {
-			return err
-		}
 		live, err := liveCalls(tx.Calls, keys)
 		if err != nil {
 			return err
 		}
 		call, err = w.join(tx, p, live)
 		isStored = call != nil
-		if !errors.Is(err, ErrNotFound) {
+		if errors.Is(err, ErrNotFound) {
+			call, err = w.openNew(tx, p, keys[0], start, live)
+		}
+		if err != nil || p.Replaces == "" {
 			return err
 		}
-		callersRows, err := tx.Calls(storage.Query{
-			Scope: p.Identity.Name, Caller: p.Caller, Reviewed: true, Live: true, Detail: storage.ColumnsOnly,
-		})
-		if err != nil {
-			return err
-		}
-		call, err = findUnknownUnderOldSchema(tx, p, callersRows)
-		if !errors.Is(err, ErrNotFound) {
-			return err
-		}
-		grant, err := usableGrant(tx, start.Grants, start.Needs)
-		if err != nil {
-			return err
-		}
-		bill, err := readBill(tx, start, grant)
-		if err != nil {
-			return err
-		}
-		open := countOpen(callersRows)
-		if bill.grant == nil && open[Pending]+open[Approved]+open[Running] >= MaxOpenRequests {
-			return ErrTooManyOpen
-		}
-		if bill.grant == nil && p.LacksView {
-			return ErrNeedsView
-		}
-		call, err = newRequest(tx, p, keys[0], live, now)
-		if err != nil {
-			return err
-		}
-		call.require(slices.Concat(start.Needs, bill.budgets.needs))
-		call.Budgets = bill.budgets.uses
-		if slices.ContainsFunc(call.Requirements, approval.Requirement.NeedsPeople) {
-			call.leaveToPeople()
-		}
-		if bill.grant != nil {
-			if err := w.startWith(tx, call, start, bill); err != nil {
-				return err
-			}
-		}
-		return put(tx, call)
+		return noteReplacement(tx, p.Replaces, call.ID)
 	}, storage.Query{Keys: keys})
 	if err != nil && isStored {
 		// The transaction may have seen steps of others that were lost with it.
@@ -148,6 +108,54 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 		}
 	}
 	return call, err
+}
+
+// openNew is [Worker.Open] for a proposal that could join none of the live identical calls.
+func (w *Worker) openNew(tx storage.Tx, p Proposal, key string, start Start, live []*Call) (*Call, error) {
+	now, err := tx.Now()
+	if err != nil {
+		return nil, err
+	}
+	callersRows, err := tx.Calls(storage.Query{
+		Scope: p.Identity.Name, Caller: p.Caller, Reviewed: true, Live: true, Detail: storage.ColumnsOnly,
+	})
+	if err != nil {
+		return nil, err
+	}
+	call, err := findUnknownUnderOldSchema(tx, p, callersRows)
+	if !errors.Is(err, ErrNotFound) {
+		return call, err
+	}
+	grant, err := usableGrant(tx, start.Grants, start.Needs)
+	if err != nil {
+		return nil, err
+	}
+	bill, err := readBill(tx, start, grant)
+	if err != nil {
+		return nil, err
+	}
+	open := countOpen(callersRows)
+	if bill.grant == nil && open[Pending]+open[Approved]+open[Running] >= MaxOpenRequests {
+		return nil, ErrTooManyOpen
+	}
+	if bill.grant == nil && p.LacksView {
+		return nil, ErrNeedsView
+	}
+	call, err = newRequest(tx, p, key, live, now)
+	if err != nil {
+		return nil, err
+	}
+	call.require(slices.Concat(start.Needs, bill.budgets.needs))
+	call.Budgets = bill.budgets.uses
+	if slices.ContainsFunc(call.Requirements, approval.Requirement.NeedsPeople) {
+		call.leaveToPeople()
+	}
+	if bill.grant != nil {
+		if err := w.startWith(tx, call, start, bill); err != nil {
+			return nil, err
+		}
+	}
+	return call, put(tx, call)
 }
 
 // findUnknownUnderOldSchema looks among rows for an unknown outcome of the same call that has

@@ -51,7 +51,7 @@ func (w *Worker) Decide(ctx context.Context, id string, d approval.Decision, red
 		Unverified: true,
 	}
 	// Validation may be slow, and every writer waits for a transaction.
-	if len(d.EditedArguments) > 0 {
+	if d.EditedArguments != nil {
 		request, err := first(w.store.db.Calls(ctx, storage.Query{IDs: []string{id}, Detail: storage.WithPayload}))
 		if err != nil {
 			return err

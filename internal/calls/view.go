@@ -90,3 +90,15 @@ func (w *Worker) Void(ctx context.Context, id, invocation string, o Outcome) (*C
 		return c.refuse(o)
 	})
 }
+
+// noteReplacement leads the token of a void request on to the call that took its place. Its caller may never
+// get the new token, and must not be told that nothing ran.
+func noteReplacement(tx storage.Tx, voidID, replacementID string) error {
+	void, err := first(tx.Calls(storage.Query{IDs: []string{voidID}}))
+	if err != nil {
+		return err
+	}
+	void.record.ReplacedBy = replacementID
+	void.row.Revision++
+	return put(tx, void)
+}

@@ -192,3 +192,13 @@ func eventsOnlyGrow(t *testing.T, s *site) {
 		"asked bot, voted cfo approved, edited controller, voted controller approved, voted cfo approved, "+
 			"started, start-undone, started, ended outcome-unknown, cleared ops")
 }
+
+func anEmptyEditIsNone(t *testing.T, s *site) {
+	for _, empty := range []string{"", "null"} {
+		c := s.open(forPort("edit " + empty))
+		check(t, s.w.Decide(ctx, c.ID, approval.Decision{Approved: true, EditedArguments: []byte(empty)}, nil))
+		if edits := s.want(c.ID, calls.Approved).Edits; edits != 0 {
+			t.Errorf("%q counts as %d edits", empty, edits)
+		}
+	}
+}

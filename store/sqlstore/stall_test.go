@@ -35,9 +35,9 @@ func putMeter(name string) func(storage.Tx) error {
 	}
 }
 
-// withholdCommits returns the URL of a proxy to a database. Once a client says
-// "commit", nothing more of its connection reaches the server, not even its end.
-func withholdCommits(t *testing.T, location string) string {
+// withhold returns the URL of a proxy to a database. Once a client sends the
+// statement, nothing more of its connection reaches the server, not even its end.
+func withhold(t *testing.T, statement, location string) string {
 	address, err := url.Parse(location)
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -58,7 +58,7 @@ func withholdCommits(t *testing.T, location string) string {
 			if err != nil {
 				return
 			}
-			if bytes.HasSuffix(buffer[:n], []byte("commit\x00")) {
+			if bytes.HasSuffix(buffer[:n], []byte(statement+"\x00")) {
 				<-t.Context().Done()
 				return
 			}
@@ -82,7 +82,7 @@ func TestAStalledCommitEndsAtTheDeadlineAndFreesItsRow(t *testing.T) {
 	t.Parallel()
 	server := pgtest.Start(t)
 	direct := openDatabase(t, server.URL)
-	stalled := openDatabase(t, withholdCommits(t, server.URL))
+	stalled := openDatabase(t, withhold(t, "commit", server.URL))
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 	defer cancel()
@@ -112,4 +112,18 @@ func TestARefusedCommitIsNotInDoubt(t *testing.T) {
 	if err == nil || errors.Is(err, storage.ErrCommitUnknown) {
 		t.Errorf("error = %v, want a plain failure", err)
 	}
+}
+
+func TestAStalledRollbackHoldsUpNoLaterWrite(t *testing.T) {
+	t.Parallel()
+	location := pgtest.Start(t).URL
+	openDatabase(t, location)
+	db := openDatabase(t, withhold(t, "rollback", location))
+	refusal := errors.New("refused")
+	if err := db.Write(t.Context(), true, func(storage.Tx) error { return refusal }); !errors.Is(err, refusal) {
+		t.Fatalf("got %v", err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	must(t, db.Write(ctx, true, putMeter("later")))
 }

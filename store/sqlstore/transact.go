@@ -17,6 +17,8 @@ import (
 const (
 	// commitTimeout bounds a commit whose context has no earlier deadline.
 	commitTimeout = 5 * time.Second
+	// rollbackTimeout bounds a rollback, for which every later write of the process waits.
+	rollbackTimeout = time.Second
 	// grace is how long a transaction may go on after the caller of a write that it has run stops waiting.
 	// Giving up at once would undo the others' work, and under overload every time.
 	grace = 50 * time.Millisecond
@@ -46,7 +48,7 @@ func (db *database) transact(group []*write) {
 		}
 		return
 	}
-	defer tx.Rollback() //nolint:errcheck // It fails only after a commit, or with the connection.
+	defer rollBack(tx, abort)
 	set := newWorkingSet(&transaction{db: db, ctx: ctx, tx: tx})
 	set.readExpected(group)
 	if !beginning.stop() {
@@ -72,6 +74,13 @@ func (db *database) transact(group []*write) {
 		db.commit(tx, durable, writes, refusals)
 		abort() // This closes a stalled connection, on which the deferred rollback could wait.
 	}
+}
+
+// rollBack does nothing after a commit. abort closes the connection.
+func rollBack(tx *sql.Tx, abort func()) {
+	giveUp := time.AfterFunc(rollbackTimeout, abort)
+	defer giveUp.Stop()
+	_ = tx.Rollback() // If it fails, the connection is lost, and the transaction with it.
 }
 
 // runSome runs writes until the time is up, a caller leaves or the database fails, and sends what they wrote to

@@ -147,6 +147,9 @@ func (q *writeQueue) nextGroup() []*write {
 		count++
 	}
 	q.served = count > 0
+	if !q.served {
+		q.lockedOut.Store(false)
+	}
 	return slices.Clone(q.waiting[:count])
 }
 
