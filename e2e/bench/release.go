@@ -74,7 +74,7 @@ func (b *bench) release(ctx context.Context) (*table, error) {
 // compareStarts measures the demo's start, on a store that exists, with the binaries of then and now.
 func (b *bench) compareStarts(ctx context.Context, t *table, then string) error {
 	var millis, megabytes [2][]float64
-	for range 1 + 3*b.rounds {
+	for range 1 + 12*b.rounds {
 		for i, dir := range []string{then, b.scratch} {
 			store := filepath.Join(dir, "starts.db")
 			demo := program{argv: []string{filepath.Join(dir, "mcp-tools"), "serve", "--demo", "--store", store}}

@@ -16,7 +16,9 @@ type periodicTask struct {
 
 // repeat runs do, an interval after each wake and after each round that
 // reports more to do, until ctx ends.
-func (w *Worker) repeat(ctx context.Context, interval time.Duration, do func(context.Context) bool) periodicTask {
+func (w *Worker) repeat(
+	ctx context.Context, interval func() time.Duration, do func(context.Context) bool,
+) periodicTask {
 	c := periodicTask{due: make(chan struct{}, 1)}
 	w.tasks.Go(func() {
 		for {
@@ -26,7 +28,7 @@ func (w *Worker) repeat(ctx context.Context, interval time.Duration, do func(con
 				return
 			}
 			select {
-			case <-time.After(interval):
+			case <-time.After(interval()):
 			case <-ctx.Done():
 				return
 			}
@@ -45,4 +47,8 @@ func (c periodicTask) wake() {
 	case c.due <- struct{}{}:
 	default:
 	}
+}
+
+func every(interval time.Duration) func() time.Duration {
+	return func() time.Duration { return interval }
 }

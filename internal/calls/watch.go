@@ -10,15 +10,6 @@ import (
 	"github.com/mcptools/mcp-tools/internal/calls/storage"
 )
 
-const (
-	// pollInterval is how soon a step taken elsewhere is noticed. A worker makes
-	// one query a round, however many calls it watches.
-	pollInterval = 50 * time.Millisecond
-	// pollRows bounds what waiting costs: for each so many calls, a round takes
-	// one interval longer.
-	pollRows = 250
-)
-
 // A Role is why a call is watched. The worker keeps the role alive in the store
 // for as long as the watch lasts.
 type Role int
@@ -116,15 +107,8 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 	ids := slices.Collect(maps.Keys(w.watches))
 	w.mu.Unlock()
 	if len(ids) == 0 {
+		w.pollPace = pace{}
 		return false
-	}
-	if pause := min(time.Second, time.Duration(len(ids)/pollRows)*pollInterval); pause > 0 {
-		defer func() {
-			select {
-			case <-time.After(pause):
-			case <-ctx.Done():
-			}
-		}()
 	}
 	rows, _ := w.store.db.Calls(ctx, storage.Query{IDs: ids, Detail: storage.ColumnsOnly})
 
@@ -141,6 +125,7 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 		changed[detail] = append(changed[detail], row.ID)
 	}
 	w.mu.Unlock()
+	w.pollPace.note(len(ids), len(changed) > 0)
 
 	for _, detail := range []storage.Detail{storage.WithPayload, storage.WithBody} {
 		if len(changed[detail]) == 0 {

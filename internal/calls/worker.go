@@ -38,6 +38,8 @@ type Worker struct {
 	quotaBatches quotaBatches
 
 	grantQueries singleflight.Group
+	// pollPace belongs to the poller's goroutine.
+	pollPace pace
 
 	poller, renewer, flusher periodicTask
 	stop                     context.CancelFunc
@@ -50,10 +52,10 @@ func NewWorker(s *Store, logger *slog.Logger) *Worker {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Worker{store: s, id: rand.Text(), logger: logger, watches: map[string][]*Watch{}, stop: stop}
 	w.quotaBatches.open = map[string]*quotaBatch{}
-	w.poller = w.repeat(ctx, pollInterval, w.poll)
-	w.renewer = w.repeat(ctx, renewInterval, w.renew)
-	w.flusher = w.repeat(ctx, flushInterval, w.flush)
-	w.repeat(ctx, pruneInterval, w.prune).wake()
+	w.poller = w.repeat(ctx, w.pollPace.next, w.poll)
+	w.renewer = w.repeat(ctx, every(renewInterval), w.renew)
+	w.flusher = w.repeat(ctx, every(flushInterval), w.flush)
+	w.repeat(ctx, every(pruneInterval), w.prune).wake()
 	return w
 }
 
