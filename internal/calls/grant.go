@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -90,32 +89,7 @@ func (w *Worker) LiveGrants(ctx context.Context, i Identity, v Validity) ([]Gran
 	keys := []string{
 		grantKey(i.Name, i.Tool, i.Caller, i.Run, v.current), grantKey(i.Name, i.Tool, i.Caller, i.Run, v.format1),
 	}
-	// Callers that ask together share a query. One that was under way may have missed a new grant, so
-	// whoever joined it asks once more.
-	grants, isOwn, err := w.shareGrantQuery(ctx, keys)
-	if !isOwn && ctx.Err() == nil {
-		grants, _, err = w.shareGrantQuery(ctx, keys)
-	}
-	return grants, err
-}
-
-// grantQueryTime bounds a shared query, which no one caller may cancel.
-const grantQueryTime = time.Second
-
-func (w *Worker) shareGrantQuery(ctx context.Context, keys []string) (_ []Grant, isOwn bool, _ error) {
-	var queried atomic.Bool
-	answer := w.grantQueries.DoChan(keys[0], func() (any, error) {
-		queried.Store(true)
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grantQueryTime)
-		defer cancel()
-		return decodeGrants(w.store.db.Grants(ctx, storage.GrantQuery{Keys: keys, Live: true}))
-	})
-	select {
-	case result := <-answer:
-		return result.Val.([]Grant), queried.Load(), result.Err
-	case <-ctx.Done():
-		return nil, false, ctx.Err()
-	}
+	return w.grantQueries.share(ctx, w.store.db, keys)
 }
 
 // usableGrant returns the first of one caller's grants that is still live and meets all of required.

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/singleflight"
 )
 
 const (
@@ -37,7 +35,7 @@ type Worker struct {
 	unwritten    logQueue
 	quotaBatches quotaBatches
 
-	grantQueries singleflight.Group
+	grantQueries grantQueries
 	// pollPace belongs to the poller's goroutine.
 	pollPace pace
 

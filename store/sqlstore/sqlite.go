@@ -65,7 +65,7 @@ func openSQLite(location string) (*database, error) {
 		// the drive's cache.
 		settings := url.Values{
 			"mode": {"rw"}, "_txlock": {"immediate"},
-			"_pragma": {"busy_timeout(20)", "foreign_keys(ON)", "synchronous(" + p.synchronous + ")", "fullfsync(1)"},
+			"_pragma": {"busy_timeout(1)", "foreign_keys(ON)", "synchronous(" + p.synchronous + ")", "fullfsync(1)"},
 		}
 		rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
 		uri := url.URL{Scheme: "file", Path: rooted, RawQuery: settings.Encode()}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // This file has the log's rows, and the arithmetic of the chain that they form.
@@ -101,7 +102,10 @@ func (f fields) hash() string {
 
 // Text makes s fit a TEXT column: PostgreSQL refuses NUL and invalid UTF-8.
 func Text(s string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+	if !utf8.ValidString(s) { // The check is many times quicker than the repair.
+		s = strings.ToValidUTF8(s, "\uFFFD")
+	}
+	return strings.ReplaceAll(s, "\x00", "\uFFFD")
 }
 
 // A LogQuery selects entries. A zero field selects all.

@@ -14,14 +14,20 @@ import (
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
 
-// pause is long enough that a reviewer with nothing to do takes little from the server that is being measured.
-const pause = 20 * time.Millisecond
+// pause is short while requests keep coming. Otherwise it is long, so that the reviewer of one release takes
+// little from the other, which is then being measured.
+func pause(lastRequest time.Time) time.Duration {
+	if time.Since(lastRequest) < 250*time.Millisecond {
+		return 5 * time.Millisecond
+	}
+	return 20 * time.Millisecond
+}
 
 func main() {
 	ctx := context.Background()
 	st, err := sqlstore.Open(ctx, os.Args[1])
 	check(err)
-	for ; ; time.Sleep(pause) {
+	for lastRequest := time.Now(); ; time.Sleep(pause(lastRequest)) {
 		open, err := st.List(ctx, store.Filter{})
 		check(err)
 		var reviews sync.WaitGroup
@@ -29,6 +35,7 @@ func main() {
 			if call.State != store.Pending {
 				continue
 			}
+			lastRequest = time.Now()
 			reviews.Go(func() {
 				_, err := st.Review(ctx, call.ID, approval.Decision{Approved: true, DecidedBy: "bench"})
 				check(err)
