@@ -280,6 +280,9 @@ func (w *Worker) Leave(ctx context.Context, id, invocation string, leaving Leavi
 		}
 		c.addWaiters(-1)
 		c.keepClaim(leaving)
+		if w.handsOver(c) && c.record.Waiters == 0 {
+			c.release()
+		}
 		if leaving == Cancels && !c.Waiting && !c.Reviewed() && c.State == Running {
 			c.addEvent(newEvent(approval.Revoked, c.Caller))
 			c.withdraw()

@@ -107,7 +107,15 @@ func (w *Worker) WithPayload(ctx context.Context, c *Call) (*Call, error) {
 // Finish records the outcome of a started call. This worker's own watches hear
 // of it even if the store does not.
 func (w *Worker) Finish(ctx context.Context, started *Call, o Outcome) error {
-	_, err := w.step(ctx, started.ID, durable, func(c *Call, _ storage.Tx) error { return c.finish(o) })
+	_, err := w.step(ctx, started.ID, durable, func(c *Call, _ storage.Tx) error {
+		if err := c.finish(o); err != nil {
+			return err
+		}
+		if w.hasWaiter(c.ID) { // It is spared the step of a handover.
+			c.lease(w.id, handoverTime)
+		}
+		return nil
+	})
 	var late *StateError
 	if err != nil && !errors.As(err, &late) {
 		unrecorded := *started
@@ -121,8 +129,11 @@ func (w *Worker) Finish(ctx context.Context, started *Call, o Outcome) error {
 // Handover notes that a finished call's outcome is about to be written to a caller of the
 // invocation, or returns [ErrTakenOver]. Until [Worker.Delivered], an identical call must wait,
 // since it cannot tell whether it is that caller's retry or its next call.
-func (w *Worker) Handover(ctx context.Context, id, invocation string) error {
-	_, err := w.step(ctx, id, relaxed, func(c *Call, _ storage.Tx) error {
+func (w *Worker) Handover(ctx context.Context, ended *Call, invocation string) error {
+	if w.handsOver(ended) && ended.BelongsTo(invocation) {
+		return nil
+	}
+	_, err := w.step(ctx, ended.ID, relaxed, func(c *Call, _ storage.Tx) error {
 		if !c.BelongsTo(invocation) {
 			return ErrTakenOver
 		}
@@ -132,6 +143,11 @@ func (w *Worker) Handover(ctx context.Context, id, invocation string) error {
 		return nil
 	})
 	return err
+}
+
+// handsOver reports whether this worker has begun the handover of c's outcome.
+func (w *Worker) handsOver(c *Call) bool {
+	return !c.State.Open() && c.Leased() && c.record.Owner == w.id
 }
 
 // Delivered ends a handover, and the caller's wait. An outcome that was not written is kept for
