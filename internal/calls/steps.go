@@ -111,7 +111,7 @@ func (w *Worker) Finish(ctx context.Context, started *Call, o Outcome) error {
 		if err := c.finish(o); err != nil {
 			return err
 		}
-		if w.hasWaiter(c.ID) { // It is spared the step of a handover.
+		if c.State == Done && w.hasWaiter(c.ID) { // That caller is spared the step of a handover.
 			c.lease(w.id, handoverTime)
 		}
 		return nil

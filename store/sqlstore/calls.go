@@ -61,7 +61,7 @@ func (db *database) oneOf(where *conditions, column string, values []string) {
 	case len(values) == 1:
 		where.add(column+" = %s", text(values[0]))
 	case values != nil:
-		where.add(column+" IN ("+db.each+")", list(values))
+		where.add(column+" "+db.among, list(values))
 	}
 }
 
@@ -130,7 +130,7 @@ func (db *database) Renew(ctx context.Context, held, awaited []string, d time.Du
 			if len(ids) == 0 {
 				continue
 			}
-			update := "UPDATE mcp_tools_calls SET " + column + " = $1 WHERE id IN (" + fmt.Sprintf(db.each, "$2") + ")"
+			update := "UPDATE mcp_tools_calls SET " + column + " = $1 WHERE id " + fmt.Sprintf(db.among, "$2")
 			if err := t.exec(update, micros(now.Add(d)), list(ids)); err != nil {
 				return err
 			}

@@ -18,11 +18,13 @@ import (
 const postgresConnections = 6
 
 var postgresDialect = dialect{
-	serial:        "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
-	numbered:      "BIGINT PRIMARY KEY",
-	matches:       func(where *conditions, column, _, regexp string) { where.add(column+" ~ %s", regexp) },
-	now:           "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
-	each:          "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON)) AS value",
+	serial:   "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+	numbered: "BIGINT PRIMARY KEY",
+	matches:  func(where *conditions, column, _, regexp string) { where.add(column+" ~ %s", regexp) },
+	now:      "CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)",
+	each:     "SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON)) AS value",
+	// With IN, the planner would weigh joins for every query, and often scan the table.
+	among:         "= ANY (ARRAY(SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))))",
 	hasOwnClock:   true,
 	rowsPerInsert: 24,
 	hasVersion: "SELECT count(*) FROM pg_tables WHERE tablename = 'mcp_tools_version' " +

@@ -22,6 +22,7 @@ var sqliteDialect = dialect{
 	matches:       func(where *conditions, column, glob, _ string) { where.add(column+" GLOB %s", glob) },
 	now:           "CAST(round(unixepoch('subsec') * 1000) AS INTEGER) * 1000",
 	each:          "SELECT value FROM json_each(%s)",
+	among:         "IN (SELECT value FROM json_each(%s))",
 	hasVersion:    "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
 	rowsPerInsert: 4,
 	setup:         "PRAGMA journal_mode = WAL",

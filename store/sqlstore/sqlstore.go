@@ -76,6 +76,8 @@ type dialect struct {
 	now string
 	// each selects the strings of the JSON array %s.
 	each string
+	// among follows a column, and holds if its value is one of those strings.
+	among string
 	// matches selects by a pattern, which is given both as a glob and as a regular expression.
 	matches func(where *conditions, column, glob, regexp string)
 	// rowsPerInsert weighs round trips against the cost of binding many parameters.
