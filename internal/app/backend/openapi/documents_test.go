@@ -102,7 +102,8 @@ func TestCredentialsGoOnlyToTheHostThatTheManifestNames(t *testing.T) {
 
 	set := mustOpen(t, keys("/api.yaml", "url: '"+serve(t, echo)+"'"), nil)
 	backendtest.Expect(t, seen.Load().(string), " ")
-	backendtest.Expect(t, manifesttest.Call(t, set, "put_a", `{"body":"x"}`), `PUT /a?k=v | Authorization: abc`+asJSON+`"x"`)
+	backendtest.Expect(t, manifesttest.Call(t, set, "put_a", `{"body":"x"}`),
+		`PUT /a?k=v | Authorization: abc`+asJSON+`"x"`)
 
 	mustOpen(t, keys("/api.yaml", "url: '"+documents+"/v1'"), nil)
 	backendtest.Expect(t, seen.Load().(string), "abc k=v")
