@@ -209,10 +209,14 @@ def test_no_child_of_either_process_has_the_channel(project, guarded):
     [server] = [c for c in psutil.Process().children() if str(project.manifest) in str(c.cmdline())]
     descriptor = server.cmdline()[-1].rpartition(",")[2]
     channel = Path(f"/proc/{server.pid}/fd/{descriptor}")
-    ours = [os.readlink(f"/proc/self/fd/{n}") for n in tools.server._parent.channel._ends._ours]
+    ours = tools.server._parent.channel._ends.reader.fileno()
+    assert os.readlink(f"/proc/self/fd/{ours}").startswith("socket:")
     for tool in tools:
         seen = tool()
         assert "pipe:" in seen
-        assert not any(name in seen for name in [os.readlink(channel), *ours])
-    with pytest.raises(OSError, match="No such device"):
+        assert "socket:" not in seen
+    # Only root may look at the server's descriptors at all.
+    with pytest.raises(
+        OSError, match="No such device" if os.getuid() == 0 else "Permission denied"
+    ):
         channel.open()
