@@ -5,8 +5,10 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"syscall"
 	"time"
@@ -62,6 +64,9 @@ func (b *bench) migrateAndVerify(ctx context.Context, release string, kind datab
 	}
 	var readings []reading
 	for _, step := range [][2]string{{"migrating", "checkpoint"}, {"verifying", "verify"}} {
+		if err := resetOwnPeakMemory(); err != nil {
+			return nil, err
+		}
 		cmd := exec.CommandContext(ctx, b.binary("mcp-tools"), "log", step[1], "--store", location)
 		began := time.Now()
 		out, err := cmd.Output()
@@ -99,4 +104,10 @@ func (b *bench) databases(postgres string) []database {
 			return url, db, err
 		}},
 	}
+}
+
+// resetOwnPeakMemory is needed because Linux starts a child's peak at that of its parent.
+func resetOwnPeakMemory() error {
+	debug.FreeOSMemory()
+	return os.WriteFile("/proc/self/clear_refs", []byte("5"), 0o600)
 }
