@@ -62,6 +62,8 @@ func newWorld(seed uint64) *world {
 	// A history that lacks some kinds of fault gets further with the others.
 	w.faults = slices.DeleteFunc(slices.Clone(faults), func(fault) bool { return r.IntN(2) == 0 })
 	w.store = (*store.Store)(calls.New(w.disk))
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	for place := range w.servers {
 		w.start(place, r.Uint64())
 	}
@@ -79,7 +81,7 @@ func (w *world) anyFault(r *rand.Rand, rarity int) fault {
 	return trouble
 }
 
-// start needs the world's mutex, once the world is in use.
+// start needs the world's mutex, since a server can be killed as soon as it exists.
 func (w *world) start(place int, seed uint64) {
 	s := server{link: &link{disk: w.disk, world: w, place: place, seed: seed}}
 	s.store = (*store.Store)(calls.New(s.link))
