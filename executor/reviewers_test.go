@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"math/big"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/mcptools/mcp-tools/approval"
@@ -152,8 +154,8 @@ func TestOnlyTheRightPeopleDecide(t *testing.T) {
 
 func TestAnEditNeedsWhatTheModelWouldHave(t *testing.T) {
 	financeScenario(t, "at once, where the rules are known", func(t *testing.T, r *rig) {
-		told := 0
-		r.Confirms[1].Notify = func(context.Context, approval.Request) { told++ }
+		var told atomic.Bool
+		r.Confirms[1].Notify = func(context.Context, approval.Request) { told.Store(true) }
 		s := r.start()
 		id := r.pending(s, pay(amount(150)))
 		equal(t, "state", r.vote(s, id, editing(cfo, amount(4000))), store.Pending)
@@ -167,7 +169,8 @@ func TestAnEditNeedsWhatTheModelWouldHave(t *testing.T) {
 		_, err := s.Call(t.Context(), pay(amount(150)))
 		check(t, err)
 		r.ran(amount(3000))
-		equal(t, "told", told > 0, true)
+		synctest.Wait()
+		equal(t, "told", told.Load(), true)
 	})
 	financeScenario(t, "or else before it starts", func(t *testing.T, r *rig) {
 		s := r.start()
