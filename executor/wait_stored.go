@@ -215,7 +215,7 @@ func (w *wait) collect(ctx context.Context) {
 	}
 	step, cancel := context.WithTimeout(ctx, briefStep)
 	defer cancel()
-	err := e.worker.Handover(step, ended, c.req.Invocation)
+	err := e.worker.Handover(step, ended.ID, c.req.Invocation)
 	// After any other failure an identical call may get this outcome too, which is safe.
 	if errors.Is(err, calls.ErrTakenOver) {
 		w.fail(c.takenOverError(ended))

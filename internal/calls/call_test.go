@@ -158,7 +158,7 @@ func identicalCallsJoin(t *testing.T, s *site) {
 
 func outcomeIsKeptUntilDelivered(t *testing.T, s *site) {
 	done := s.in(calls.Done, "k")
-	check(t, s.w.Handover(ctx, done, ""))
+	check(t, s.w.Handover(ctx, done.ID, ""))
 	isA[*calls.UndecidedError](t, errorOf(s.w.Open(ctx, proposal("k"), calls.Start{})))
 	check(t, s.w.Delivered(ctx, done.ID, false))
 	kept := s.open(proposal("k"))

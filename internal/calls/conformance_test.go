@@ -29,7 +29,7 @@ var cases = []func(*testing.T, *site){
 	aDeferredRequestIsNotAskedAgain, identicalCallsJoin, outcomeIsKeptUntilDelivered, openRequestsAreCapped,
 	listAndGet, resumeIsForItsCaller, slowCallsAreAdopted, racingInvocationsEachGetARequest, oneInvocationTakesOver,
 	anUnlaunchedStartIsUndone, watchHearsOthers, expiredRequestsCannotRun, hostileTextSurvives,
-	anEmptyEditIsNone, anOutcomeIsHeldForAWaiterUntilItLeaves,
+	anEmptyEditIsNone, aRetryJoinsUntilTheHandover,
 
 	deadRunnerLeavesUnknown, deadAskerFreesTheRequest, liveWorkerKeepsItsLeases,
 

@@ -75,13 +75,14 @@ func liveCalls(read reader, keys []string) ([]*Call, error) {
 // Beside the store's failures, its errors are [ErrNotFound], [*UndecidedError] and [*UncountedError].
 func (w *Worker) Join(ctx context.Context, p Proposal) (*Call, error) {
 	// Most calls find nothing, and so are spared a transaction.
-	found, err := w.find(ctx, p)
+	keys := p.keys()
+	found, err := w.find(ctx, p, keys)
 	if err != nil {
 		return nil, err
 	}
 	var joined *Call
 	err = w.store.db.Write(ctx, relaxed, func(tx storage.Tx) error {
-		live, err := liveCalls(tx.Calls, p.keys())
+		live, err := liveCalls(tx.Calls, keys)
 		if err == nil {
 			joined, err = w.join(tx, p, live)
 		}
@@ -105,8 +106,8 @@ func (w *Worker) join(tx storage.Tx, p Proposal, live []*Call) (*Call, error) {
 }
 
 // find returns the call that p would join, as the store has committed it.
-func (w *Worker) find(ctx context.Context, p Proposal) (*Call, error) {
-	live, err := liveCalls(w.store.reader(ctx), p.keys())
+func (w *Worker) find(ctx context.Context, p Proposal, keys []string) (*Call, error) {
+	live, err := liveCalls(w.store.reader(ctx), keys)
 	if err != nil {
 		return nil, err
 	}
@@ -280,9 +281,6 @@ func (w *Worker) Leave(ctx context.Context, id, invocation string, leaving Leavi
 		}
 		c.addWaiters(-1)
 		c.keepClaim(leaving)
-		if w.handsOver(c) && c.record.Waiters == 0 {
-			c.release()
-		}
 		if leaving == Cancels && !c.Waiting && !c.Reviewed() && c.State == Running {
 			c.addEvent(newEvent(approval.Revoked, c.Caller))
 			c.withdraw()

@@ -33,18 +33,13 @@ func TestAStoreThatCannotBeWrittenStillGivesARetryItsOutcome(t *testing.T) {
 	}
 }
 
-func anOutcomeIsHeldForAWaiterUntilItLeaves(t *testing.T, s *site) {
+// The retry was sent while the tool ran, and its step waited behind the one that stored the outcome.
+func aRetryJoinsUntilTheHandover(t *testing.T, s *site) {
 	running := s.in(calls.Running, "pay")
 	watch := s.w.Watch(must(s.w.Join(ctx, proposal("pay"))), calls.Waiter)
 	defer watch.Stop()
 	check(t, s.w.Finish(ctx, running, paid))
-	other := s.worker()
-	_, err := other.Join(ctx, proposal("pay"))
-	if _, mustWait := errors.AsType[*calls.UndecidedError](err); !mustWait {
-		t.Errorf("while the outcome is on its way, an identical call got %v", err)
-	}
-	check(t, s.w.Leave(ctx, running.ID, "", calls.GivesUp))
-	if joined := must(other.Join(ctx, proposal("pay"))); joined.ID != running.ID {
-		t.Errorf("the retry joined %s, want %s", joined.ID, running.ID)
+	if retry := s.open(proposal("pay")); retry.ID != running.ID {
+		t.Errorf("the retry got the request %s, want %s", retry.ID, running.ID)
 	}
 }

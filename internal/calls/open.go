@@ -103,7 +103,7 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 	}, storage.Query{Keys: keys})
 	if err != nil && isStored {
 		// The transaction may have seen steps of others that were lost with it.
-		if found, findErr := w.find(ctx, p); findErr == nil {
+		if found, findErr := w.find(ctx, p, keys); findErr == nil {
 			return nil, uncounted(found, p, err)
 		}
 	}

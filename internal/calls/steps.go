@@ -107,15 +107,7 @@ func (w *Worker) WithPayload(ctx context.Context, c *Call) (*Call, error) {
 // Finish records the outcome of a started call. This worker's own watches hear
 // of it even if the store does not.
 func (w *Worker) Finish(ctx context.Context, started *Call, o Outcome) error {
-	_, err := w.step(ctx, started.ID, durable, func(c *Call, _ storage.Tx) error {
-		if err := c.finish(o); err != nil {
-			return err
-		}
-		if c.State == Done && w.hasWaiter(c.ID) { // That caller is spared the step of a handover.
-			c.lease(w.id, handoverTime)
-		}
-		return nil
-	})
+	_, err := w.step(ctx, started.ID, durable, func(c *Call, _ storage.Tx) error { return c.finish(o) })
 	var late *StateError
 	if err != nil && !errors.As(err, &late) {
 		unrecorded := *started
@@ -129,11 +121,11 @@ func (w *Worker) Finish(ctx context.Context, started *Call, o Outcome) error {
 // Handover notes that a finished call's outcome is about to be written to a caller of the
 // invocation, or returns [ErrTakenOver]. Until [Worker.Delivered], an identical call must wait,
 // since it cannot tell whether it is that caller's retry or its next call.
-func (w *Worker) Handover(ctx context.Context, ended *Call, invocation string) error {
-	if w.handsOver(ended) && ended.BelongsTo(invocation) {
-		return nil
-	}
-	_, err := w.step(ctx, ended.ID, relaxed, func(c *Call, _ storage.Tx) error {
+//
+// It must not be merged into [Worker.Finish]. A retry that arrives while that step waits for the
+// store would then count as the next call, and the tool would run again.
+func (w *Worker) Handover(ctx context.Context, id, invocation string) error {
+	_, err := w.step(ctx, id, relaxed, func(c *Call, _ storage.Tx) error {
 		if !c.BelongsTo(invocation) {
 			return ErrTakenOver
 		}
@@ -143,11 +135,6 @@ func (w *Worker) Handover(ctx context.Context, ended *Call, invocation string) e
 		return nil
 	})
 	return err
-}
-
-// handsOver reports whether this worker has begun the handover of c's outcome.
-func (w *Worker) handsOver(c *Call) bool {
-	return !c.State.Open() && c.Leased() && c.record.Owner == w.id
 }
 
 // Delivered ends a handover, and the caller's wait. An outcome that was not written is kept for
