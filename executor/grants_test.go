@@ -3,6 +3,7 @@ package executor_test
 import (
 	"context"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -77,10 +78,10 @@ func TestAGrant(t *testing.T) {
 		(<-beyond).fails(executor.ApprovalPending)
 	})
 	grantScenario(t, "comes after a program, and then nobody is told", func(t *testing.T, r *rig) {
-		told := 0
+		var told atomic.Int32
 		r.Confirms[0].Approvers = executor.Approvers{}
 		r.Port = &approval.Inbox{
-			Notify: func(context.Context, approval.Request) { told++ },
+			Notify: func(context.Context, approval.Request) { told.Add(1) },
 			First: approval.Func(func(_ context.Context, req approval.Request) (approval.Decision, error) {
 				if string(req.Arguments) == amount(666) {
 					return approval.Decision{}, nil
@@ -93,7 +94,7 @@ func TestAGrant(t *testing.T) {
 		r.call(s, pay(amount(666))).fails(executor.ApprovalDenied)
 		r.call(s, pay(amount(200))).is(amount(200))
 		time.Sleep(time.Minute)
-		equal(t, "told", told, 1)
+		equal(t, "told", told.Load(), 1)
 	})
 	grantScenario(t, "is not spent while draining, or for a caller who may have left", func(t *testing.T, r *rig) {
 		s := r.start()

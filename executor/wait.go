@@ -53,7 +53,7 @@ func (w *wait) nextTurn(ctx context.Context) *call {
 	case isFirst && w.call.req.Resume == "":
 		return w.call
 	case isFirst:
-		w.resume(ctx)
+		w.resume(ctx, w.call.req.Resume)
 	case w.unstored != nil:
 		w.awaitUnstored(ctx)
 		return nil

@@ -169,12 +169,12 @@ func (w *wait) joinOrRefuse(ctx context.Context, needs needs) {
 	w.follow(ctx, found, err)
 }
 
-// resume joins the call that the request's token names.
-func (w *wait) resume(ctx context.Context) {
+// resume joins the call that a token names.
+func (w *wait) resume(ctx context.Context, token string) {
 	c := w.call
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
-	found, err := c.e.worker.Resume(step, c.req.Resume, calls.Proposal{
+	found, err := c.e.worker.Resume(step, token, calls.Proposal{
 		Request:    approval.Request{Caller: c.Caller, Tool: c.Tool},
 		Identity:   calls.Identity{Name: c.catalog.Name, Run: c.req.RunID},
 		Invocation: c.req.Invocation,
@@ -238,7 +238,7 @@ func (w *wait) follow(ctx context.Context, found *calls.Call, err error) {
 	}
 	w.call.ID = found.CallID
 	w.counted = err == nil && found.Live() && !found.Blocks()
-	if found.State.Open() {
+	if found.State.Open() || found.AwaitsReplacement() {
 		w.watch = w.call.e.worker.Watch(found, calls.Waiter)
 	}
 }

@@ -113,19 +113,35 @@ func (w *wait) replace(ctx context.Context, c *call) {
 	stale := w.stored
 	step, cancel := c.stepContext(ctx)
 	defer cancel()
-	voided, err := c.e.worker.Void(step, stale.ID, c.req.Invocation, calls.Outcome{
+	// A preview that differs every time must not have a port asked without end.
+	willReplace := w.call.replaces == nil
+	void := calls.Outcome{
 		Kind: string(ApprovalDenied),
 		Message: fmt.Sprintf("What %s would do has changed since request %s was shown, so its approval is void, "+
 			"and nothing ran. Call it again if the call is still right.", c.Tool, stale.ID),
-	})
-	// A preview that differs every time must not have a port asked without end.
-	if !w.tookStep(ctx, voided, err) || w.call.replaces != nil {
+	}
+	voided, err := c.e.worker.Void(step, stale.ID, c.req.Invocation, void, willReplace)
+	if !w.tookStep(ctx, voided, err) || !willReplace {
 		return
 	}
 	again := *w.call
 	again.ID, again.req.Resume, again.unprepared, again.replaces = newID(), "", stale.Arguments, stale
-	w.watch.Stop()
-	w.call, w.stored, w.watch, w.begun, w.counted = &again, nil, nil, false, false
+	w.leaveVoid()
+	w.call, w.stored, w.begun = &again, nil, false
+}
+
+// followReplacement moves on to the call that another message has put in the place of the stored one.
+func (w *wait) followReplacement(ctx context.Context) {
+	w.leaveVoid()
+	w.resume(ctx, w.stored.ID)
+}
+
+// leaveVoid ends the wait for a void request. The store need not hear of it, since no call can join that one.
+func (w *wait) leaveVoid() {
+	if w.watch != nil {
+		w.watch.Stop()
+	}
+	w.watch, w.counted = nil, false
 }
 
 // failForLackOfTime answers a caller for whom a preview could not be done in time. The next request has more.

@@ -14,13 +14,15 @@ import (
 // awaitStored moves the stored call forward until it is approved or edited, or a grant might approve it,
 // and then returns the turn for that. It returns nil once the call has ended, or the caller must be answered.
 func (w *wait) awaitStored(ctx context.Context) *call {
-	for !w.over && w.stored.State.Open() && w.stored.BelongsTo(w.call.req.Invocation) {
+	for !w.over && w.storedGoesOn() {
 		w.followReload()
 		c, stored := w.call, w.stored
 		switch {
 		case stored.Damaged:
 			w.fail(c.damagedError(stored))
-		case stored.State == calls.Running:
+		case stored.Replaced():
+			w.followReplacement(ctx)
+		case stored.State == calls.Running, stored.AwaitsReplacement():
 			w.awaitChange(ctx)
 		case !c.plan.validity.Covers(stored):
 			w.refuseStored(ctx, toolChangedError(stored))
@@ -41,6 +43,14 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 		}
 	}
 	return nil
+}
+
+// storedGoesOn reports whether the stored call has more to come for this request.
+func (w *wait) storedGoesOn() bool {
+	if w.stored.Replaced() || w.stored.AwaitsReplacement() {
+		return true
+	}
+	return w.stored.State.Open() && w.stored.BelongsTo(w.call.req.Invocation)
 }
 
 // maySpendApproval is false once the server drains, or the caller may have lost interest.

@@ -229,7 +229,7 @@ func (w *Worker) Resume(ctx context.Context, id string, p Proposal) (*Call, erro
 		return found, nil
 	case found.Tool != p.Tool:
 		return nil, ErrNotFound
-	case found.record.ReplacedBy != "":
+	case found.Replaced():
 		return w.Resume(ctx, found.record.ReplacedBy, p)
 	case found.lostBy(p.Invocation):
 		return found, ErrTakenOver

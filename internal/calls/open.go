@@ -79,7 +79,7 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 // Open counts the caller as waiting for the stored call that is its own, or that it may take over.
 // With none, it makes p a request for what start Needs, provided that limits and budgets would let it run.
 // If one of start's grants covers it, the request is started at once, as by [Worker.Start]. Otherwise
-// it is pending, provided that the caller has room for one.
+// it is pending, provided that the caller has room for one. A void request that p Replaces leads on to the call.
 // Its errors are those of [Worker.Join], less [ErrNotFound].
 func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, error) {
 	keys := p.keys()

@@ -80,16 +80,29 @@ func (w *Worker) ShowEdit(ctx context.Context, id string, edits int, v View) (*C
 }
 
 // Void ends an approved request whose preview is no longer true. It leaves no outcome to collect, so
-// that an identical call makes a new request.
-func (w *Worker) Void(ctx context.Context, id, invocation string, o Outcome) (*Call, error) {
+// that an identical call makes a new request. willReplace says that this worker is about to make that
+// request, as a proposal that Replaces this one.
+func (w *Worker) Void(ctx context.Context, id, invocation string, o Outcome, willReplace bool) (*Call, error) {
 	return w.step(ctx, id, durable, func(c *Call, _ storage.Tx) error {
 		if c.State != Approved || !c.BelongsTo(invocation) {
 			return &StateError{c}
 		}
 		c.row.Live = false
-		return c.refuse(o)
+		if err := c.refuse(o); err != nil {
+			return err
+		}
+		if willReplace {
+			c.lease(w.id, leaseTime)
+		}
+		return nil
 	})
 }
+
+// AwaitsReplacement reports whether the request is void, and a worker is making the one to take its place.
+func (c *Call) AwaitsReplacement() bool { return c.State == Denied && !c.Live() && c.Leased() }
+
+// Replaced reports whether the request is void, and its id stands for another call in [Worker.Resume].
+func (c *Call) Replaced() bool { return c.record.ReplacedBy != "" }
 
 // noteReplacement leads the token of a void request on to the call that took its place. Its caller may never
 // get the new token, and must not be told that nothing ran.
@@ -99,6 +112,6 @@ func noteReplacement(tx storage.Tx, voidID, replacementID string) error {
 		return err
 	}
 	void.record.ReplacedBy = replacementID
-	void.row.Revision++
+	void.release()
 	return put(tx, void)
 }
