@@ -50,9 +50,9 @@ func TestEveryMessageFollowsAVoidRequestToItsReplacement(t *testing.T) {
 		previewScenario(t, name+", one that comes while the new preview is made", func(r *rig, w *world) {
 			s := r.start()
 			again := r.approvedAndStale(s, w, call)
-			w.takes = 2 * time.Second
+			w.takes = time.Second
 			first := r.begin(r.t.Context(), s, again)
-			time.Sleep(3 * time.Second)
+			time.Sleep(w.takes * 3 / 2)
 			second := r.begin(r.t.Context(), s, again)
 			time.Sleep(2 * time.Second)
 			r.review(r.latest().ID, yes)

@@ -125,8 +125,8 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 		changed[detail] = append(changed[detail], row.ID)
 	}
 	w.mu.Unlock()
-	w.pollPace.note(len(ids), len(changed) > 0)
 
+	foundSteps := false
 	for _, detail := range []storage.Detail{storage.WithPayload, storage.WithBody} {
 		if len(changed[detail]) == 0 {
 			continue
@@ -134,8 +134,10 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 		rows, _ = w.store.db.Calls(ctx, storage.Query{IDs: changed[detail], Detail: detail})
 		for _, row := range rows {
 			w.publish(decode(row))
+			foundSteps = true
 		}
 	}
+	w.pollPace.note(len(ids), foundSteps)
 	return true
 }
 

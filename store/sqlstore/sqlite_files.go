@@ -53,7 +53,7 @@ func (f *sqliteFiles) hold(ctx context.Context) error {
 	for _, path := range []string{f.resolved + "-wal", f.resolved + "-shm"} {
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			continue // A store restored from a dump is not in WAL mode.
+			continue // The store could not be put in WAL mode.
 		}
 		if err != nil {
 			return err

@@ -72,11 +72,12 @@ func (db *database) transact(group []*write) {
 		answer(writes, refusals, nil)
 	default:
 		db.commit(tx, durable, writes, refusals)
-		abort() // This closes a stalled connection, on which the deferred rollback could wait.
+		abort() // The commit may have stalled, and the deferred rollback is not to wait for it at all.
 	}
 }
 
-// rollBack does nothing after a commit. abort closes the connection.
+// rollBack does nothing after a commit. If PostgreSQL does not answer in time, it calls abort, which cancels the
+// transaction's context, and so makes the driver close the connection.
 func rollBack(tx *sql.Tx, abort func()) {
 	giveUp := time.AfterFunc(rollbackTimeout, abort)
 	defer giveUp.Stop()

@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -16,6 +14,7 @@ import (
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/internal/app/catalog"
 	"github.com/mcptools/mcp-tools/internal/testkit/backendtest"
+	"github.com/mcptools/mcp-tools/internal/testkit/manifesttest"
 )
 
 // open loads a read-only tool `t` with one retry. keys are those of its `http`, beside the URL of handler.
@@ -25,11 +24,7 @@ func open(t *testing.T, handler http.HandlerFunc, keys string) (*catalog.Set, er
 	t.Cleanup(server.Close)
 	const format = "tools: [{name: t, description: d, read_only: true, retries: 1, " +
 		"params: {a: {optional: true}, b: {optional: true}}, http: {url: '%s', %s}}]"
-	path := filepath.Join(t.TempDir(), "tools.yaml")
-	if err := os.WriteFile(path, fmt.Appendf(nil, format, server.URL, keys), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return catalog.Open(t.Context(), path, catalog.Options{})
+	return manifesttest.Open(t, t.TempDir(), map[string]string{"tools.yaml": fmt.Sprintf(format, server.URL, keys)})
 }
 
 func call(ctx context.Context, t *testing.T, handler http.HandlerFunc, keys, arguments string) string {
@@ -38,7 +33,6 @@ func call(ctx context.Context, t *testing.T, handler http.HandlerFunc, keys, arg
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer set.Close()
 	e, err := executor.New(set.Registry, set.Options)
 	if err != nil {
 		t.Fatal(err)
