@@ -6,9 +6,9 @@ const (
 	// pollInterval is how soon a step taken elsewhere is noticed. A worker makes
 	// one query a round, however many calls it watches.
 	pollInterval = 50 * time.Millisecond
-	// busyPollInterval is for the busyRounds after one that found such a step, since more are then likely.
+	// busyPollInterval is for the busyTime after such a step was found, since more are then likely.
 	busyPollInterval = 5 * time.Millisecond
-	busyRounds       = 20
+	busyTime         = 250 * time.Millisecond
 	// pollRows bounds what waiting costs: for each so many calls, a round takes
 	// one interval longer.
 	pollRows = 250
@@ -16,22 +16,22 @@ const (
 
 // A pace says how long a worker waits between two looks at the calls that it watches.
 type pace struct {
-	busyRoundsLeft int
-	watched        int
+	busyUntil time.Time
+	watched   int
 }
 
-// note takes the result of a round.
+// note takes the result of a round. A moment with nothing to watch does not end the busy time,
+// since callers that were answered together come back together.
 func (p *pace) note(watched int, foundSteps bool) {
 	p.watched = watched
-	p.busyRoundsLeft = max(0, p.busyRoundsLeft-1)
 	if foundSteps {
-		p.busyRoundsLeft = busyRounds
+		p.busyUntil = time.Now().Add(busyTime)
 	}
 }
 
 func (p *pace) next() time.Duration {
 	forRows := min(time.Second, time.Duration(p.watched/pollRows)*pollInterval)
-	if p.busyRoundsLeft > 0 {
+	if time.Now().Before(p.busyUntil) {
 		return busyPollInterval + forRows
 	}
 	return pollInterval + forRows

@@ -1,24 +1,33 @@
 package calls
 
 import (
-	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
 func TestAWorkerLooksSoonerWhileOthersTakeSteps(t *testing.T) {
-	var p pace
-	var millis []time.Duration
-	for _, foundSteps := range append([]bool{false, true}, make([]bool, 20)...) {
-		p.note(1, foundSteps)
-		millis = append(millis, p.next()/time.Millisecond)
-	}
-	want := slices.Concat([]time.Duration{50}, slices.Repeat([]time.Duration{5}, 20), []time.Duration{50})
-	if !slices.Equal(millis, want) {
-		t.Errorf("the pauses are %d ms, want %d", millis, want)
-	}
-	p.note(1000, true)
-	if got := p.next(); got != 205*time.Millisecond {
-		t.Errorf("with 1,000 calls the pause is %s", got)
-	}
+	synctest.Test(t, func(t *testing.T) {
+		var p pace
+		for _, round := range []struct {
+			name       string
+			after      time.Duration
+			watched    int
+			foundSteps bool
+			want       time.Duration
+		}{
+			{"nothing has happened", 0, 1, false, 50 * time.Millisecond},
+			{"a step is found", 0, 1, true, 5 * time.Millisecond},
+			{"every caller has left", 0, 0, false, 5 * time.Millisecond},
+			{"one is back", 249 * time.Millisecond, 1, false, 5 * time.Millisecond},
+			{"no more steps came", time.Millisecond, 1, false, 50 * time.Millisecond},
+			{"many calls wait", 0, 1000, true, 205 * time.Millisecond},
+		} {
+			time.Sleep(round.after)
+			p.note(round.watched, round.foundSteps)
+			if got := p.next(); got != round.want {
+				t.Errorf("%s: the pause is %s, want %s", round.name, got, round.want)
+			}
+		}
+	})
 }

@@ -107,7 +107,7 @@ func (w *Worker) poll(ctx context.Context) (more bool) {
 	ids := slices.Collect(maps.Keys(w.watches))
 	w.mu.Unlock()
 	if len(ids) == 0 {
-		w.pollPace = pace{}
+		w.pollPace.note(0, false)
 		return false
 	}
 	rows, _ := w.store.db.Calls(ctx, storage.Query{IDs: ids, Detail: storage.ColumnsOnly})
