@@ -17,7 +17,8 @@ LINTER   := .tools/golangci-lint-2.15.0
 WEB      := internal/app/review/web
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64 windows-arm64
 
-.PHONY: build demo test test-go test-histories test-python soak lint lint-page api bench dist clean
+.PHONY: build demo api bench dist clean
+.PHONY: test test-go test-histories test-python soak soak-kills lint lint-go lint-page lint-python
 
 build:
 	$(BUILD) -o bin/mcp-tools ./cmd/mcp-tools
@@ -27,10 +28,10 @@ demo: build
 
 test: test-go test-histories test-python
 
-# go test shows a skip only with -v, so tests note theirs in a file.
+# go test shows a skip only with -v, so tests note theirs in a file. Vetting is left to the linter.
 test-go: build
 	@mkdir -p .tools && : > .tools/skipped
-	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race -cpu 1,go test) -count=1 ./...
+	MCP_TOOLS_SKIPPED=$(CURDIR)/.tools/skipped $(if $(filter 1,$(RACE)),CGO_ENABLED=1 go test -race -cpu 1,go test) -vet=off -count=1 ./...
 	go test -C e2e/bench -count=1 .
 	go test -C e2e/apicheck -count=1 .
 	@sort -u .tools/skipped
@@ -45,17 +46,20 @@ test-histories:
 soak: HISTORIES = 1000000
 soak: test-histories soak-kills
 
-.PHONY: soak-kills
 soak-kills:
 	CI=true go test ./e2e/crash -run TestKills -kills 5000 -timeout 0 -v
 
 test-python: build $(VENV)
 	.venv/bin/pytest -q -n 3
 
-lint: api lint-page $(LINTER) $(VENV)
+lint: api lint-page lint-python lint-go
+
+lint-go: $(LINTER)
 	$(LINTER) run ./...
 	cd e2e/bench && ../../$(LINTER) run ./...
 	cd e2e/apicheck && ../../$(LINTER) run ./...
+
+lint-python: $(VENV)
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
