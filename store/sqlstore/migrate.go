@@ -31,8 +31,11 @@ func (db *database) migrate(ctx context.Context) error {
 	}); err != nil || version == len(files) {
 		return err
 	}
-	if db.setup != nil {
-		if err := db.setup(ctx, db); err != nil {
+	if db.setup != "" {
+		if err := db.retryBusy(ctx, func() error {
+			_, err := db.relaxed.ExecContext(ctx, db.setup)
+			return err
+		}); err != nil {
 			return err
 		}
 	}

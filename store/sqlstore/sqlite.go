@@ -25,10 +25,8 @@ var sqliteDialect = dialect{
 	among:         "IN (SELECT value FROM json_each(%s))",
 	hasVersion:    "SELECT count(*) FROM sqlite_schema WHERE name = 'mcp_tools_version'",
 	rowsPerInsert: 4,
-	setup:         useWAL,
+	setup:         "PRAGMA journal_mode = WAL",
 	opened: func(ctx context.Context, db *database) error {
-		// A store that was restored from a dump is not in WAL mode. If it cannot be written, it can still be read.
-		_ = useWAL(ctx, db)
 		return db.retryBusy(ctx, func() error { return db.files.hold(ctx) })
 	},
 	busy: func(err error) bool {
@@ -40,14 +38,6 @@ var sqliteDialect = dialect{
 		var e *sqlite.Error
 		return errors.As(err, &e) && (e.Code() == sqlite3.SQLITE_FULL || e.Code() == sqlite3.SQLITE_IOERR_WRITE)
 	},
-}
-
-// useWAL lets a commit go through while others read. It does nothing to a store that is in that mode.
-func useWAL(ctx context.Context, db *database) error {
-	return db.retryBusy(ctx, func() error {
-		_, err := db.files.holder.ExecContext(ctx, "PRAGMA journal_mode = WAL")
-		return err
-	})
 }
 
 func openSQLite(location string) (*database, error) {
@@ -65,7 +55,7 @@ func openSQLite(location string) (*database, error) {
 	if db.files, err = watchFiles(path); err != nil {
 		return nil, err
 	}
-	// EXTRA is FULL, and also durable in a store that could not be put in WAL mode.
+	// EXTRA is FULL, and also durable in a restored store that is not in WAL mode.
 	for _, p := range []struct {
 		pool        **sql.DB
 		size        int

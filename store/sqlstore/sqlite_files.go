@@ -18,13 +18,15 @@ import (
 // opens the store later, and each of the two could spend the same approval.
 //
 // It never opens a file itself: closing one would drop this process's locks on it.
-// The methods verify and close do nothing on nil.
+// The methods waitForReaders, verify and close do nothing on nil.
 type sqliteFiles struct {
 	// path is as the user gave it. SQLite keeps the side files beside resolved,
 	// which has no symbolic links.
 	path, resolved string
 	// opened is written only while the store is being opened.
 	opened map[string]fs.FileInfo
+	// lacksWAL says that the store is in another journal mode, as one that was restored from a dump is.
+	lacksWAL bool
 	// holder has one connection that lasts as long as the store. It keeps SQLite
 	// from deleting the side files, and the system from reusing their identities.
 	holder *sql.DB
@@ -53,7 +55,8 @@ func (f *sqliteFiles) hold(ctx context.Context) error {
 	for _, path := range []string{f.resolved + "-wal", f.resolved + "-shm"} {
 		info, err := os.Stat(path)
 		if errors.Is(err, fs.ErrNotExist) {
-			continue // The store could not be put in WAL mode.
+			f.lacksWAL = true
+			continue
 		}
 		if err != nil {
 			return err
@@ -61,6 +64,16 @@ func (f *sqliteFiles) hold(ctx context.Context) error {
 		f.opened[path] = info
 	}
 	return nil
+}
+
+// waitForReaders is for a transaction that has just begun. Without WAL, its commit must wait until nobody reads,
+// and retryBusy cannot repeat a commit. The store is not put in WAL mode, since it may be a backup.
+func (f *sqliteFiles) waitForReaders(ctx context.Context, tx *sql.Tx) error {
+	if f == nil || !f.lacksWAL {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, "PRAGMA busy_timeout = 1000")
+	return err
 }
 
 // verify returns an error unless each name still leads to the file that was opened.

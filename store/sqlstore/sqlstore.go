@@ -86,8 +86,8 @@ type dialect struct {
 	hasOwnClock bool
 	// hasVersion counts the tables named mcp_tools_version.
 	hasVersion string
-	// setup, if any, runs before a migration, outside any transaction.
-	setup func(context.Context, *database) error
+	// setup, if any, runs once on a new database, outside any transaction.
+	setup string
 	// opened runs once the tables are up to date.
 	opened func(context.Context, *database) error
 	// busy reports an error that means "try again".

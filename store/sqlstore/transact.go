@@ -50,6 +50,7 @@ func (db *database) transact(group []*write) {
 	}
 	defer rollBack(tx, abort)
 	set := newWorkingSet(&transaction{db: db, ctx: ctx, tx: tx})
+	set.err = db.files.waitForReaders(ctx, tx)
 	set.readExpected(group)
 	if !beginning.stop() {
 		return
