@@ -80,8 +80,6 @@ func (c *call) callAgain(open *calls.Call) *Error {
 	switch open.State {
 	case calls.Approved:
 		err = newError(ApprovalPending, "Request %s is approved, but %s has not started yet.", open.ID, c.Tool)
-	case calls.Denied: // It is void, and awaits its replacement.
-		err = newError(ApprovalPending, "Request %s is being asked again, and %s has not run.", open.ID, c.Tool)
 	case calls.Running:
 		err = newError(ToolRunning, "%s is still running.", c.Tool)
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/executor"
 	"github.com/mcptools/mcp-tools/registry"
 	"github.com/mcptools/mcp-tools/schema"
@@ -31,7 +32,7 @@ func (r *rig) startSlowToPreview() server {
 	return r.start()
 }
 
-// One message voids a request and replaces it. No other may be told that nothing ran while that goes on.
+// No message may be told that nothing ran while the replacement can, and none may make a second replacement.
 func TestEveryMessageFollowsAVoidRequestToItsReplacement(t *testing.T) {
 	for name, call := range map[string]executor.Request{"named": as("x"), "unnamed": pay(five)} {
 		previewScenario(t, name+", one that was waiting", func(r *rig, w *world) {
@@ -70,16 +71,67 @@ func TestEveryMessageFollowsAVoidRequestToItsReplacement(t *testing.T) {
 			(<-late).is(five)
 			r.ran(five)
 		})
+		previewScenario(t, name+", one without a token that overtakes the new preview", func(r *rig, w *world) {
+			quick := r.start()
+			again := r.approvedAndStale(quick, w, call)
+			first := r.begin(r.t.Context(), r.startSlowToPreview(), again)
+			time.Sleep(4 * time.Second)
+			second := r.begin(r.t.Context(), quick, call)
+			r.review(r.latest().ID, yes)
+			(<-second).is(five)
+			(<-first).is(five)
+			equal(r.t, "requests", len(r.requests()), 2)
+			r.ran(five)
+		})
+		previewScenario(t, name+", though the server that voided it has died", func(r *rig, w *world) {
+			dying, other := r.startSlowToPreview(), r.start()
+			again := r.approvedAndStale(other, w, call)
+			first := r.begin(r.t.Context(), dying, again)
+			time.Sleep(4 * time.Second)
+			dying.die()
+			<-first
+			r.review(r.pending(other, again), yes)
+			r.call(other, call).is(five)
+			r.call(other, again).is(five)
+			r.ran(five)
+		})
+		previewScenario(t, name+", and no grant covers it if the first had no time", func(r *rig, w *world) {
+			s := r.start()
+			stale := r.pending(s, call)
+			w.state.Store("stormy")
+			w.takes = 4500 * time.Millisecond
+			r.vote(s, stale, allowing(cfo, approval.Allowance{}))
+			r.call(s, call).fails(executor.ApprovalPending)
+			equal(r.t, "requests", len(r.requests()), 1)
+			fresh := r.pending(s, call)
+			equal(r.t, "replaces", r.latest().Replaces, stale)
+			equal(r.t, "the old token", r.pending(s, resuming(stale, call)), fresh)
+			r.ran()
+		})
 	}
-	previewScenario(t, "until the server that would make it is known to be dead", func(r *rig, w *world) {
-		dying, other := r.startSlowToPreview(), r.start()
-		again := r.approvedAndStale(other, w, as("x"))
-		first := r.begin(r.t.Context(), dying, again)
-		time.Sleep(4 * time.Second)
-		dying.die()
-		r.call(other, again).fails(executor.ApprovalPending, "is being asked again")
-		r.call(other, again).fails(executor.ApprovalDenied, "void", "nothing ran")
-		<-first
-		r.ran()
+}
+
+func TestAVoidRequestThatCannotBeReplaced(t *testing.T) {
+	// leftVoid returns the message whose first sending voided its request, and had no time to replace it.
+	leftVoid := func(r *rig, w *world) executor.Request {
+		s := r.start()
+		again := r.approvedAndStale(s, w, pay(five))
+		w.takes = 4500 * time.Millisecond
+		r.call(s, again).fails(executor.ApprovalPending)
+		return again
+	}
+	previewScenario(t, "ends if its tool has changed", func(r *rig, w *world) {
+		again := leftVoid(r, w)
+		r.Spec.Destination = "another bank"
+		r.call(r.start(), again).fails(executor.ApprovalDenied, "void")
+		equal(r.t, "requests", len(r.requests()), 1)
+	})
+	previewScenario(t, "waits for a server that has room", func(r *rig, w *world) {
+		again := leftVoid(r, w)
+		full := r.start()
+		check(r.t, full.Close(r.t.Context()))
+		r.call(full, pay(five)).fails(executor.InternalError, "shutting down")
+		r.pending(r.start(), again)
+		equal(r.t, "replaces", r.latest().Replaces, again.Resume)
 	})
 }

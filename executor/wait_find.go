@@ -37,6 +37,9 @@ func (c *call) proposal(needs needs) calls.Proposal {
 		Validity: c.plan.validity, Invocation: c.req.Invocation, Keep: keepSlowOutcome,
 		ReadOnly: c.ReadOnly, MayNeedApproval: c.plan.asksOverBudget,
 	}
+	if c.replaces != nil {
+		p.Replaces = c.replaces.ID
+	}
 	if len(needs.approvals) > 0 {
 		p.Reviewed, p.Inbox, p.Keep = true, c.goesToPeople(needs), c.catalog.Expires
 		p.SameArguments = func(stored json.RawMessage) bool {
@@ -63,6 +66,10 @@ func (w *wait) request(ctx context.Context, needs needs) (started bool) {
 	}
 	proposal, attempt := c.proposal(needs), c.startAttempt(needs, w.grants)
 	found, err := c.open(ctx, proposal, attempt)
+	if void := conflictingState(err); void != nil { // Another message has been quicker to replace it.
+		w.stored, c.ID = void, void.CallID
+		return false
+	}
 	created := found != nil && found.ID == proposal.ID
 	switch {
 	case created && err == nil:
@@ -81,9 +88,6 @@ func (c *call) open(ctx context.Context, p calls.Proposal, attempt calls.Start) 
 	p.Arguments, p.Schema = c.plan.Input.InDeclaredOrder(c.Arguments.JSON), c.plan.Input.Declared()
 	p.Description, p.LoggedArguments = c.plan.Description, c.plan.redactArguments(p.Arguments)
 	p.View, p.LacksView = c.viewWithoutPreview(), c.plan.preview.isMade()
-	if c.replaces != nil {
-		p.Replaces = c.replaces.ID
-	}
 	open := func(ctx context.Context, p calls.Proposal) (*calls.Call, error) {
 		return c.e.worker.Open(ctx, p, attempt)
 	}
@@ -238,7 +242,7 @@ func (w *wait) follow(ctx context.Context, found *calls.Call, err error) {
 	}
 	w.call.ID = found.CallID
 	w.counted = err == nil && found.Live() && !found.Blocks()
-	if found.State.Open() || found.AwaitsReplacement() {
+	if found.State.Open() {
 		w.watch = w.call.e.worker.Watch(found, calls.Waiter)
 	}
 }

@@ -2,7 +2,6 @@ package executor
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -26,7 +25,7 @@ func (w *wait) showEdit(ctx context.Context, c *call) {
 }
 
 // recheck reports whether the previews on which the stored call was approved are still true. If one is
-// not, the next turn asks anew.
+// not, the request becomes void.
 func (w *wait) recheck(ctx context.Context, c *call) bool {
 	bindings := w.stored.Bindings()
 	if len(bindings) == 0 {
@@ -49,7 +48,7 @@ func (w *wait) recheck(ctx context.Context, c *call) bool {
 	}
 	for i, binding := range bindings {
 		if digests[i] != binding.Digest {
-			w.replace(ctx, c)
+			w.void(ctx, c)
 			return false
 		}
 	}
@@ -106,42 +105,6 @@ func (c *call) previewDigestFor(ctx context.Context, binding calls.Binding) (str
 	seen.Arguments = arguments
 	preview, err := seen.makePreview(ctx)
 	return previewDigest(preview), err
-}
-
-// replace voids the stored call's approval and edit, and begins again with the caller's own arguments.
-func (w *wait) replace(ctx context.Context, c *call) {
-	stale := w.stored
-	step, cancel := c.stepContext(ctx)
-	defer cancel()
-	// A preview that differs every time must not have a port asked without end.
-	willReplace := w.call.replaces == nil
-	void := calls.Outcome{
-		Kind: string(ApprovalDenied),
-		Message: fmt.Sprintf("What %s would do has changed since request %s was shown, so its approval is void, "+
-			"and nothing ran. Call it again if the call is still right.", c.Tool, stale.ID),
-	}
-	voided, err := c.e.worker.Void(step, stale.ID, c.req.Invocation, void, willReplace)
-	if !w.tookStep(ctx, voided, err) || !willReplace {
-		return
-	}
-	again := *w.call
-	again.ID, again.req.Resume, again.unprepared, again.replaces = newID(), "", stale.Arguments, stale
-	w.leaveVoid()
-	w.call, w.stored, w.begun = &again, nil, false
-}
-
-// followReplacement moves on to the call that another message has put in the place of the stored one.
-func (w *wait) followReplacement(ctx context.Context) {
-	w.leaveVoid()
-	w.resume(ctx, w.stored.ID)
-}
-
-// leaveVoid ends the wait for a void request. The store need not hear of it, since no call can join that one.
-func (w *wait) leaveVoid() {
-	if w.watch != nil {
-		w.watch.Stop()
-	}
-	w.watch, w.counted = nil, false
 }
 
 // failForLackOfTime answers a caller for whom a preview could not be done in time. The next request has more.

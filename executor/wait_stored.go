@@ -11,7 +11,7 @@ import (
 // This file waits for a call that is in the store. Any waiting caller, in any process, may try the
 // call's next step, and one wins.
 
-// awaitStored moves the stored call forward until it is approved or edited, or a grant might approve it,
+// awaitStored moves the stored call forward until it is approved, edited or void, or a grant might approve it,
 // and then returns the turn for that. It returns nil once the call has ended, or the caller must be answered.
 func (w *wait) awaitStored(ctx context.Context) *call {
 	for !w.over && w.storedGoesOn() {
@@ -22,7 +22,11 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 			w.fail(c.damagedError(stored))
 		case stored.Replaced():
 			w.followReplacement(ctx)
-		case stored.State == calls.Running, stored.AwaitsReplacement():
+		case stored.AwaitsReplacement() && c.plan.validity.Covers(stored):
+			return w.replacementTurn(ctx)
+		case stored.AwaitsReplacement():
+			w.collect(ctx)
+		case stored.State == calls.Running:
 			w.awaitChange(ctx)
 		case !c.plan.validity.Covers(stored):
 			w.refuseStored(ctx, toolChangedError(stored))
@@ -47,10 +51,8 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 
 // storedGoesOn reports whether the stored call has more to come for this request.
 func (w *wait) storedGoesOn() bool {
-	if w.stored.Replaced() || w.stored.AwaitsReplacement() {
-		return true
-	}
-	return w.stored.State.Open() && w.stored.BelongsTo(w.call.req.Invocation)
+	unfinished := w.stored.State.Open() || w.stored.AwaitsReplacement()
+	return w.stored.Replaced() || unfinished && w.stored.BelongsTo(w.call.req.Invocation)
 }
 
 // maySpendApproval is false once the server drains, or the caller may have lost interest.

@@ -125,7 +125,7 @@ func uncounted(c *Call, p Proposal, err error) error {
 func (w *Worker) choose(p Proposal, live []*Call) (*Call, error) {
 	var available, undecided *Call
 	for _, c := range live {
-		if p.Invocation != "" && c.BelongsTo(p.Invocation) {
+		if p.Invocation != "" && c.BelongsTo(p.Invocation) && c.ID != p.Replaces {
 			return c, nil
 		}
 	}
@@ -134,6 +134,7 @@ func (w *Worker) choose(p Proposal, live []*Call) (*Call, error) {
 		valid := p.Validity.Covers(c) || p.Validity.sharesEffect(c) || c.State == Unknown
 		heldByAnother := c.held() && !c.BelongsTo(p.Invocation)
 		switch {
+		case c.ID == p.Replaces:
 		case p.StartedOnly && c.StartedAt.IsZero():
 		case c.Reviewed() && !p.Reviewed && !p.MayNeedApproval && c.StartedAt.IsZero():
 			// The call needs no approval any more, and nothing has run for that request.

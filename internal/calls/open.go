@@ -79,33 +79,40 @@ func (p Proposal) newCall(key string, state State, now time.Time) *Call {
 // Open counts the caller as waiting for the stored call that is its own, or that it may take over.
 // With none, it makes p a request for what start Needs, provided that limits and budgets would let it run.
 // If one of start's grants covers it, the request is started at once, as by [Worker.Start]. Otherwise
-// it is pending, provided that the caller has room for one. A void request that p Replaces leads on to the call.
-// Its errors are those of [Worker.Join], less [ErrNotFound].
+// it is pending, provided that the caller has room for one.
+//
+// If p Replaces a void request, that one leads on to the call from now on. A [*StateError] has the void
+// request if it is no longer p's to replace. The other errors are those of [Worker.Join], less [ErrNotFound].
 func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, error) {
 	keys := p.keys()
 	p.logKeep = w.logKeep()
+	open := w.open
+	if p.Replaces != "" {
+		open = w.openReplacement
+	}
 	var call *Call
-	var isStored bool
-	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) error {
-		live, err := liveCalls(tx.Calls, keys)
-		if err != nil {
-			return err
-		}
-		call, err = w.join(tx, p, live)
-		isStored = call != nil
-		if errors.Is(err, ErrNotFound) {
-			call, err = w.openNew(tx, p, keys[0], start, live)
-		}
-		if err != nil || p.Replaces == "" {
-			return err
-		}
-		return noteReplacement(tx, p.Replaces, call.ID)
+	err := w.store.db.Write(ctx, durable, func(tx storage.Tx) (err error) {
+		call, err = open(tx, p, keys, start)
+		return err
 	}, storage.Query{Keys: keys})
-	if err != nil && isStored {
+	if err != nil && call != nil && call.ID != p.ID {
 		// The transaction may have seen steps of others that were lost with it.
 		if found, findErr := w.find(ctx, p, keys); findErr == nil {
 			return nil, uncounted(found, p, err)
 		}
+	}
+	return call, err
+}
+
+// open is [Worker.Open] within a transaction.
+func (w *Worker) open(tx storage.Tx, p Proposal, keys []string, start Start) (*Call, error) {
+	live, err := liveCalls(tx.Calls, keys)
+	if err != nil {
+		return nil, err
+	}
+	call, err := w.join(tx, p, live)
+	if errors.Is(err, ErrNotFound) {
+		return w.openNew(tx, p, keys[0], start, live)
 	}
 	return call, err
 }

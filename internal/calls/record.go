@@ -51,7 +51,9 @@ type record struct {
 	// ViewedEdits is the count of edits that Summary and the payload's view are for.
 	ViewedEdits int    `json:"viewed_edits,omitempty"`
 	Replaces    string `json:"replaces,omitempty"`
-	ReplacedBy  string `json:"replaced_by,omitempty"`
+	// Void says that the preview changed after the approval. ReplacedBy is the call that then took its place.
+	Void       bool   `json:"void,omitempty"`
+	ReplacedBy string `json:"replaced_by,omitempty"`
 
 	// Requirements and Events only ever grow at the end.
 	Requirements []approval.Requirement `json:"requirements,omitempty"`

@@ -1,0 +1,55 @@
+package executor
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/mcptools/mcp-tools/internal/calls"
+)
+
+// This file takes a wait from a request whose preview has changed to the one that replaces it.
+
+// void ends the stored call, with its approval and its edit.
+func (w *wait) void(ctx context.Context, c *call) {
+	outcome := calls.Outcome{
+		Kind: string(ApprovalDenied),
+		Message: fmt.Sprintf("What %s would do has changed since request %s was shown, so its approval is void, "+
+			"and nothing ran. Call it again if the call is still right.", c.Tool, w.stored.ID),
+	}
+	// A preview that differs every time must not have a port asked without end.
+	toReplace := w.call.replaces == nil
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	voided, err := c.e.worker.Void(step, w.stored.ID, c.req.Invocation, outcome, toReplace)
+	w.tookStep(ctx, voided, err)
+}
+
+// replacementTurn begins again with the arguments that the void request was made with.
+func (w *wait) replacementTurn(ctx context.Context) *call {
+	step, cancel := w.call.stepContext(ctx)
+	defer cancel()
+	void, err := w.call.e.worker.WithPayload(step, w.stored)
+	if err != nil {
+		w.failOnStore(ctx, err)
+		return nil
+	}
+	again := *w.call
+	again.ID, again.unprepared, again.replaces = newID(), void.Arguments, void
+	w.leaveVoid()
+	w.call, w.stored, w.grants = &again, nil, nil
+	return w.call
+}
+
+// followReplacement moves on to the call that another message has put in the void request's place.
+func (w *wait) followReplacement(ctx context.Context) {
+	w.leaveVoid()
+	w.resume(ctx, w.stored.ID)
+}
+
+// leaveVoid does not tell the store. The caller's hold ends with the replacement, or else lapses.
+func (w *wait) leaveVoid() {
+	if w.watch != nil {
+		w.watch.Stop()
+	}
+	w.watch, w.counted = nil, false
+}
