@@ -75,11 +75,15 @@ func (c *call) unknownOutcomeError() *Error {
 		"so its effect may have happened. Do not try again; tell the user to check.", c.Tool, c.ID)
 }
 
+// callAgain is the answer for a stored call that is open, or is void and awaits its replacement.
 func (c *call) callAgain(open *calls.Call) *Error {
 	err := newError(ApprovalPending, "Request %s is waiting for approval, and %s has not run.", open.ID, c.Tool)
 	switch open.State {
 	case calls.Approved:
 		err = newError(ApprovalPending, "Request %s is approved, but %s has not started yet.", open.ID, c.Tool)
+	case calls.Denied:
+		err = newError(ApprovalPending, "What %s would do has changed, so request %s is being asked again.",
+			c.Tool, open.ID)
 	case calls.Running:
 		err = newError(ToolRunning, "%s is still running.", c.Tool)
 	}

@@ -21,7 +21,7 @@ type call struct {
 	unprepared json.RawMessage
 	// limitedRun is the run whose limits the call counts against: that of the caller who waits.
 	limitedRun string
-	// replaces is the request for the same call whose approval this one has just found void, if any.
+	// replaces is the void request that this call asks again, if any.
 	replaces *calls.Call
 
 	e        *Executor

@@ -126,12 +126,55 @@ func TestAVoidRequestThatCannotBeReplaced(t *testing.T) {
 		r.call(r.start(), again).fails(executor.ApprovalDenied, "void")
 		equal(r.t, "requests", len(r.requests()), 1)
 	})
-	previewScenario(t, "waits for a server that has room", func(r *rig, w *world) {
+	previewScenario(t, "waits for a server that is not shutting down", func(r *rig, w *world) {
 		again := leftVoid(r, w)
-		full := r.start()
-		check(r.t, full.Close(r.t.Context()))
-		r.call(full, pay(five)).fails(executor.InternalError, "shutting down")
+		draining := r.start()
+		draining.Drain()
+		equal(r.t, "token", r.pending(draining, pay(five)), again.Resume)
 		r.pending(r.start(), again)
+		equal(r.t, "replaces", r.latest().Replaces, again.Resume)
+	})
+	previewScenario(t, "gives its caller a guard's refusal", func(r *rig, w *world) {
+		again := leftVoid(r, w)
+		r.Guards = []executor.Guard{{
+			Arguments: func(context.Context, registry.Call) error { return executor.Block("No.") },
+		}}
+		r.call(r.start(), again).fails(executor.GuardrailBlocked)
+		equal(r.t, "requests", len(r.requests()), 1)
+	})
+}
+
+func TestACallerStillWaitsForItsVoidRequest(t *testing.T) {
+	previewScenario(t, "so a retry needs no room", func(r *rig, w *world) {
+		r.MaxInFlight = 1
+		s := r.start()
+		stale := r.pending(s, pay(five))
+		first, second := r.begin(r.t.Context(), s, pay(five)), r.begin(r.t.Context(), s, pay(five))
+		w.state.Store("stormy")
+		r.review(stale, yes)
+		time.Sleep(time.Second)
+		r.review(r.latest().ID, yes)
+		(<-first).is(five)
+		(<-second).is(five)
+		r.ran(five)
+	})
+	previewScenario(t, "so it keeps its token and its hold if time runs out", func(r *rig, w *world) {
+		s := r.start()
+		again := r.approvedAndStale(s, w, as("x"))
+		w.takes = 4500 * time.Millisecond
+		equal(r.t, "token", r.pending(s, again), again.Resume)
+		time.Sleep(6 * time.Second)
+		r.pending(s, as("y"))
+		equal(r.t, "what the twin replaces", r.latest().Replaces, "")
+	})
+	previewScenario(t, "so a cancel gives it up at once", func(r *rig, w *world) {
+		s := r.start()
+		again := r.approvedAndStale(s, w, as("x"))
+		w.takes = time.Second
+		ctx, cancel := context.WithTimeout(r.t.Context(), w.takes*3/2)
+		defer cancel()
+		r.callIn(ctx, s, again).fails(executor.Cancelled)
+		r.pending(s, as("y"))
 		equal(r.t, "replaces", r.latest().Replaces, again.Resume)
 	})
 }

@@ -68,6 +68,8 @@ func (w *wait) refuse(ctx context.Context, why *Error) {
 		w.fail(why)
 	case why.Message == tooSlowToCheck:
 		w.fail(w.call.callAgain(w.stored)) // The approval is kept for a request with more time.
+	case w.stored.AwaitsReplacement(): // The stored call has ended already.
+		w.fail(why)
 	default:
 		w.refuseStored(ctx, why)
 	}
@@ -83,6 +85,10 @@ func (w *wait) obtain(ctx context.Context, c *call, needs needs) bool {
 	case w.stored != nil && w.stored.State == calls.Approved:
 		w.grants = nil
 		return w.recheck(ctx, c)
+	case w.stored != nil && w.stored.AwaitsReplacement():
+		w.grants = nil
+		w.request(ctx, needs)
+		return false
 	case w.stored != nil:
 		w.grants = c.covering(ctx, w.grants)
 		return len(w.grants) > 0
@@ -93,7 +99,7 @@ func (w *wait) obtain(ctx context.Context, c *call, needs needs) bool {
 		return !w.joinSlowCall(ctx)
 	}
 	// A grant is a person's vote, so it cannot stand in for a port that is asked before people.
-	if c.goesToPeople(needs) && c.maySpendApproval() && c.replaces == nil {
+	if c.goesToPeople(needs) && c.maySpendApproval() {
 		w.grants = c.covering(ctx, c.liveGrants(ctx))
 	}
 	if len(w.grants) == 0 {

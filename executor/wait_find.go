@@ -66,7 +66,7 @@ func (w *wait) request(ctx context.Context, needs needs) (started bool) {
 	}
 	proposal, attempt := c.proposal(needs), c.startAttempt(needs, w.grants)
 	found, err := c.open(ctx, proposal, attempt)
-	if void := conflictingState(err); void != nil { // Another message has been quicker to replace it.
+	if void := conflictingState(err); void != nil { // It is no longer this message's to replace.
 		w.stored, c.ID = void, void.CallID
 		return false
 	}
@@ -235,14 +235,17 @@ func (w *wait) follow(ctx context.Context, found *calls.Call, err error) {
 	if w.over {
 		return
 	}
-	w.stored = found
+	if w.watch != nil { // It is that of a void request.
+		w.watch.Stop()
+	}
+	w.stored, w.watch, w.counted = found, nil, false
 	if found.Damaged {
 		w.fail(w.call.damagedError(found))
 		return
 	}
 	w.call.ID = found.CallID
 	w.counted = err == nil && found.Live() && !found.Blocks()
-	if found.State.Open() {
+	if found.State.Open() || found.AwaitsReplacement() {
 		w.watch = w.call.e.worker.Watch(found, calls.Waiter)
 	}
 }

@@ -21,17 +21,17 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 		case stored.Damaged:
 			w.fail(c.damagedError(stored))
 		case stored.Replaced():
-			w.followReplacement(ctx)
-		case stored.AwaitsReplacement() && c.plan.validity.Covers(stored):
-			return w.replacementTurn(ctx)
-		case stored.AwaitsReplacement():
-			w.collect(ctx)
+			w.resume(ctx, stored.ID)
+		case stored.AwaitsReplacement() && !c.plan.validity.Covers(stored):
+			w.collect(ctx) // Nothing replaces a request whose tool has changed.
 		case stored.State == calls.Running:
 			w.awaitChange(ctx)
 		case !c.plan.validity.Covers(stored):
 			w.refuseStored(ctx, toolChangedError(stored))
 		case !c.maySpendApproval():
 			w.awaitChange(ctx)
+		case stored.AwaitsReplacement():
+			return w.replacementTurn(ctx)
 		case stored.State == calls.Approved, stored.LacksView():
 			return w.storedTurn(ctx)
 		case stored.OpenToGrants() && w.grantsSoughtFor != stored:

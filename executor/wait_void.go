@@ -24,7 +24,8 @@ func (w *wait) void(ctx context.Context, c *call) {
 	w.tookStep(ctx, voided, err)
 }
 
-// replacementTurn begins again with the arguments that the void request was made with.
+// replacementTurn begins again with the arguments that the void request was made with. The caller goes on
+// waiting for that request until it has another, and so keeps its token and its hold.
 func (w *wait) replacementTurn(ctx context.Context) *call {
 	step, cancel := w.call.stepContext(ctx)
 	defer cancel()
@@ -35,21 +36,6 @@ func (w *wait) replacementTurn(ctx context.Context) *call {
 	}
 	again := *w.call
 	again.ID, again.unprepared, again.replaces = newID(), void.Arguments, void
-	w.leaveVoid()
-	w.call, w.stored, w.grants = &again, nil, nil
+	w.call = &again
 	return w.call
-}
-
-// followReplacement moves on to the call that another message has put in the void request's place.
-func (w *wait) followReplacement(ctx context.Context) {
-	w.leaveVoid()
-	w.resume(ctx, w.stored.ID)
-}
-
-// leaveVoid does not tell the store. The caller's hold ends with the replacement, or else lapses.
-func (w *wait) leaveVoid() {
-	if w.watch != nil {
-		w.watch.Stop()
-	}
-	w.watch, w.counted = nil, false
 }

@@ -95,7 +95,7 @@ func (w *Worker) Open(ctx context.Context, p Proposal, start Start) (*Call, erro
 		call, err = open(tx, p, keys, start)
 		return err
 	}, storage.Query{Keys: keys})
-	if err != nil && call != nil && call.ID != p.ID {
+	if err != nil && call != nil && call.ID != p.ID && p.Replaces == "" {
 		// The transaction may have seen steps of others that were lost with it.
 		if found, findErr := w.find(ctx, p, keys); findErr == nil {
 			return nil, uncounted(found, p, err)

@@ -68,6 +68,7 @@ func (f *sqliteFiles) hold(ctx context.Context) error {
 
 // waitForReaders is for a transaction that has just begun. Without WAL, its commit must wait until nobody reads,
 // and retryBusy cannot repeat a commit. The store is not put in WAL mode, since it may be a backup.
+// The connection keeps the longer wait, for its next BEGIN too. Callers can still leave the queue at once.
 func (f *sqliteFiles) waitForReaders(ctx context.Context, tx *sql.Tx) error {
 	if f == nil || !f.lacksWAL {
 		return nil
