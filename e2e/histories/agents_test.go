@@ -120,6 +120,8 @@ func (w *world) runErrand(r *rand.Rand) {
 	usesTokens := r.IntN(2) == 0
 	// A stubborn agent tries once more after an unknown outcome, which must not repeat the effect either.
 	stubborn := r.IntN(2) == 0
+	// An echoing agent never lets go of a token, and sends each a second time, as one that gave up too soon would.
+	echoes := usesTokens && !stubborn
 	began := time.Now()
 	for wait, calmTries := 100*time.Millisecond, 0; calmTries < patience; wait = min(3*wait, expires) {
 		reply, arrived := w.send(r, visit{message: m, errand: m.To}, req)
@@ -133,7 +135,12 @@ func (w *world) runErrand(r *rand.Rand) {
 			w.journal.note(errandEnded{m.To, kind, text, time.Since(began), req.Invocation != ""})
 			return
 		}
-		if arrived && usesTokens {
+		switch {
+		case arrived && echoes && reply.Err.Resume != "":
+			req.Resume = reply.Err.Resume
+			echo, itsRandom := req, rand.New(rand.NewPCG(r.Uint64(), 0))
+			w.acts.Go(func() { w.echo(itsRandom, m, echo, began) })
+		case arrived && usesTokens && !echoes:
 			req.Resume = reply.Err.Resume
 		}
 		if w.calm.Load() {
@@ -143,6 +150,16 @@ func (w *world) runErrand(r *rand.Rand) {
 		pause(r, wait)
 	}
 	w.journal.note(errandEnded{errand: m.To, took: time.Since(began)})
+}
+
+// echo sends a message of an errand beside the errand's own. A denial must then hold for the whole errand.
+func (w *world) echo(r *rand.Rand, m message, req executor.Request, errandBegan time.Time) {
+	pause(r, answerWithin)
+	reply, arrived := w.send(r, visit{message: m, errand: m.To}, req)
+	if arrived && reply.Err != nil && reply.Err.Kind == executor.ApprovalDenied {
+		kind, text := describe(reply)
+		w.journal.note(errandEnded{m.To, kind, text, time.Since(errandBegan), req.Invocation != ""})
+	}
 }
 
 // send reports whether the reply has reached the agent. One that has not must be ignored.
