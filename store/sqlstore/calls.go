@@ -98,6 +98,7 @@ func (t *transaction) unusedKeys(keys []string) ([]string, error) {
 }
 
 // putCalls writes different calls, and the payloads of those that have one. New calls are stored in this order.
+// A stored call keeps its key, since SQLite would rewrite the key's index even for the same value.
 func (t *transaction) putCalls(calls []storage.Call) error {
 	var rows, payloads [][]any
 	for _, c := range calls {
@@ -111,8 +112,8 @@ func (t *transaction) putCalls(calls []storage.Call) error {
 		}
 	}
 	err := t.insert("mcp_tools_calls ("+callColumns+", body)", rows, `ON CONFLICT (id) DO UPDATE SET
-		identity_key = excluded.identity_key, state = excluded.state, live = excluded.live,
-		revision = excluded.revision, expires_at = excluded.expires_at, lease_until = excluded.lease_until,
+		state = excluded.state, live = excluded.live, revision = excluded.revision,
+		expires_at = excluded.expires_at, lease_until = excluded.lease_until,
 		waiting_until = excluded.waiting_until, keep_until = excluded.keep_until, body = excluded.body`)
 	if err != nil {
 		return err

@@ -107,6 +107,9 @@ func convertFormat1Calls(t *transaction) error {
 		if err != nil {
 			return err
 		}
+		if err := t.exec("UPDATE mcp_tools_calls SET identity_key = $1 WHERE id = $2", row.Key, row.ID); err != nil {
+			return err
+		}
 		if err := t.putCalls([]storage.Call{row}); err != nil {
 			return err
 		}
