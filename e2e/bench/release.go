@@ -23,7 +23,8 @@ func (b *bench) buildRelease(ctx context.Context) (string, error) {
 		{"git", "-C", source, "checkout", "--quiet", firstRelease},
 		{"go", "build", "-C", source, "-o", dir + "/", "./cmd/mcp-tools"},
 		{"cp", "-R", "servers/reviewer", source + "/e2e/bench/servers"},
-		{"go", "build", "-C", source + "/e2e/bench", "-o", dir + "/", "./servers/mcptools", "./servers/reviewer"},
+		{"go", "build", "-C", source + "/e2e/bench", "-o", dir + "/", "-tags", "firstrelease",
+			"./servers/mcptools", "./servers/reviewer"},
 	} {
 		if _, err := command(ctx, ".", argv...); err != nil {
 			return "", err

@@ -1,5 +1,5 @@
-// Command reviewer approves whatever arrives in the store that its argument names. It uses only what the first
-// release had, so that it can be built with either.
+// Command reviewer approves whatever arrives in the store that its argument names. With the tag firstrelease, it
+// builds against the first release too.
 package main
 
 import (
@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mcptools/mcp-tools/approval"
 	"github.com/mcptools/mcp-tools/store"
 	"github.com/mcptools/mcp-tools/store/sqlstore"
 )
@@ -37,7 +36,7 @@ func main() {
 			}
 			lastRequest = time.Now()
 			reviews.Go(func() {
-				_, err := st.Review(ctx, call.ID, approval.Decision{Approved: true, DecidedBy: "bench"})
+				_, err := st.Review(ctx, call.ID, approve(call))
 				check(err)
 			})
 		}
