@@ -76,7 +76,8 @@ def test_a_file_changed_after_the_approval_is_not_overwritten(project, model, wo
     assert stale["effect"] == "the tool write_file of the MCP server files"
 
     (work / "poem.txt").write_text(POEM + "somebody else's line\n")
-    project.cli("approvals", "approve", stale["id"])
+    said = project.cli("approvals", "approve", stale["id"])
+    assert "unless its preview has changed" in said
     [fresh] = eventually(lambda: pending(project))
     assert (work / "poem.txt").read_text().endswith("somebody else's line\n")
     assert fresh["replaces"] == stale["id"]

@@ -87,7 +87,8 @@ func (e *StateError) Error() string {
 	switch {
 	case c.State == Revoked && c.RevokedBy != "":
 		by = " by " + c.RevokedBy
-	case (c.State == Approved || c.State == Denied) && c.Decision != nil && c.Decision.DecidedBy != "":
+	case c.Decision == nil || c.Decision.DecidedBy == "":
+	case c.State == Approved, c.State == Denied && !c.Decision.Approved: // An approved request can be refused later.
 		by = " by " + c.Decision.DecidedBy
 	}
 	return fmt.Sprintf("request %s is already %s%s", c.ID, c.State, by)

@@ -125,9 +125,13 @@ func describeDecision(call *access.Request) string {
 		return "Your approval of " + what + " is recorded. It still needs " + approval.Outstanding(call.Requirements) +
 			"."
 	}
-	if call.Waiting {
-		return "Approved " + what + ". The agent is waiting, so it runs now."
+	recheck := ""
+	if call.Preview != nil && call.Preview.Recheck {
+		recheck = ", unless its preview has changed"
 	}
-	return fmt.Sprintf("Approved %s. It runs if the agent makes the same call within %s.",
-		what, formatDuration(call.ExpiresAt.Sub(call.ReadAt)))
+	if call.Waiting {
+		return "Approved " + what + ". The agent is waiting, so it runs now" + recheck + "."
+	}
+	return fmt.Sprintf("Approved %s. It runs if the agent makes the same call within %s%s.",
+		what, formatDuration(call.ExpiresAt.Sub(call.ReadAt)), recheck)
 }
