@@ -125,6 +125,9 @@ func TestAVoidRequestThatCannotBeReplaced(t *testing.T) {
 		r.Spec.Destination = "another bank"
 		r.call(r.start(), again).fails(executor.ApprovalDenied, "void")
 		equal(r.t, "requests", len(r.requests()), 1)
+		// Its reviewer approved it, and is not said to have denied it.
+		_, err := r.Store.Review(r.t.Context(), again.Resume, yes)
+		equal(r.t, "a late vote", err.Error(), "request "+again.Resume+" is already denied")
 	})
 	previewScenario(t, "waits for a server that is not shutting down", func(r *rig, w *world) {
 		again := leftVoid(r, w)
@@ -140,6 +143,30 @@ func TestAVoidRequestThatCannotBeReplaced(t *testing.T) {
 			Arguments: func(context.Context, registry.Call) error { return executor.Block("No.") },
 		}}
 		r.call(r.start(), again).fails(executor.GuardrailBlocked)
+		equal(r.t, "requests", len(r.requests()), 1)
+		equal(r.t, "live", r.latest().Live(), false)
+	})
+	previewScenario(t, "is not refused once another message has replaced it", func(r *rig, w *world) {
+		again := leftVoid(r, w)
+		w.takes = 0
+		quick := r.start()
+		r.Guards = []executor.Guard{{Arguments: func(context.Context, registry.Call) error {
+			time.Sleep(2 * time.Second)
+			return executor.Block("No.")
+		}}}
+		late, first := r.begin(r.t.Context(), r.start(), again), r.begin(r.t.Context(), quick, again)
+		r.review(r.latest().ID, yes)
+		(<-first).is(five)
+		(<-late).is(five)
+		r.ran(five)
+	})
+	previewScenario(t, "is not replaced by an older server once its end has been answered", func(r *rig, w *world) {
+		again := leftVoid(r, w)
+		first := r.begin(r.t.Context(), r.start(), again)
+		r.Spec.Destination = "another bank"
+		unwritten := r.start().Serve(r.t.Context(), again)
+		equal(r.t, "kind", unwritten.Err.Kind, executor.ApprovalDenied)
+		(<-first).fails(executor.ApprovalDenied, "void")
 		equal(r.t, "requests", len(r.requests()), 1)
 	})
 }

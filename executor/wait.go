@@ -68,8 +68,8 @@ func (w *wait) refuse(ctx context.Context, why *Error) {
 		w.fail(why)
 	case why.Message == tooSlowToCheck:
 		w.fail(w.call.callAgain(w.stored)) // The approval is kept for a request with more time.
-	case w.stored.AwaitsReplacement(): // The stored call has ended already.
-		w.fail(why)
+	case w.stored.AwaitsReplacement():
+		w.refuseReplacement(ctx, why)
 	default:
 		w.refuseStored(ctx, why)
 	}

@@ -266,6 +266,8 @@ func (w *wait) knownDespite(ctx context.Context, err error) *calls.Call {
 	case !undecided.Call.State.Open() && undecided.Call.BelongsTo(c.req.Invocation):
 		// Whether the outcome has arrived is not known. Giving it twice is safe, and a new call is not.
 		return undecided.Call
+	case w.stored != nil: // The caller keeps the token of its void request.
+		w.fail(c.callAgain(w.stored))
 	default:
 		w.fail(c.undecidedError(undecided.Call))
 	}

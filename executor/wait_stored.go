@@ -23,7 +23,7 @@ func (w *wait) awaitStored(ctx context.Context) *call {
 		case stored.Replaced():
 			w.resume(ctx, stored.ID)
 		case stored.AwaitsReplacement() && !c.plan.validity.Covers(stored):
-			w.collect(ctx) // Nothing replaces a request whose tool has changed.
+			w.endVoid(ctx) // Nothing replaces a request whose tool has changed.
 		case stored.State == calls.Running:
 			w.awaitChange(ctx)
 		case !c.plan.validity.Covers(stored):

@@ -39,3 +39,25 @@ func (w *wait) replacementTurn(ctx context.Context) *call {
 	w.call = &again
 	return w.call
 }
+
+// endVoid reports whether it has kept every message from replacing the void request. If not, the wait has its
+// answer, or goes on with what another message has done.
+func (w *wait) endVoid(ctx context.Context) bool {
+	c := w.call
+	step, cancel := c.stepContext(ctx)
+	defer cancel()
+	ended, err := c.e.worker.EndVoid(step, w.stored.ID, c.req.Invocation)
+	if void := conflictingState(err); void != nil {
+		c.ID = void.CallID
+	}
+	return w.tookStep(ctx, ended, err)
+}
+
+// refuseReplacement answers a replacement that must not be asked for. It is logged as a call of its own.
+func (w *wait) refuseReplacement(ctx context.Context, why *Error) {
+	if !w.endVoid(ctx) {
+		return
+	}
+	w.stored, w.counted = nil, false
+	w.fail(why)
+}

@@ -23,6 +23,18 @@ func (w *Worker) Void(ctx context.Context, id, invocation string, o Outcome, toR
 	})
 }
 
+// EndVoid settles that nothing will replace a void request, so that its caller can be told that nothing ran.
+func (w *Worker) EndVoid(ctx context.Context, id, invocation string) (*Call, error) {
+	return w.step(ctx, id, durable, func(c *Call, _ storage.Tx) error {
+		if !c.AwaitsReplacement() || !c.BelongsTo(invocation) {
+			return &StateError{c}
+		}
+		c.row.Live = false
+		c.row.Revision++
+		return nil
+	})
+}
+
 // AwaitsReplacement reports whether the request is void, and its caller should open one that Replaces it.
 func (c *Call) AwaitsReplacement() bool { return c.record.Void && c.Live() }
 
