@@ -22,9 +22,11 @@ import (
 // A world is what a preview reads.
 type world struct {
 	state atomic.Value
-	takes time.Duration
+	delay atomic.Int64
 	reads atomic.Int32
 }
+
+func (w *world) previewTakes(d time.Duration) { w.delay.Store(int64(d)) }
 
 // previewScenario has a rechecked preview of the world's state and the arguments.
 func previewScenario(t *testing.T, name string, test func(*rig, *world)) {
@@ -39,7 +41,7 @@ func previewScenario(t *testing.T, name string, test func(*rig, *world)) {
 				if w.state.Load() == "away" {
 					return registry.Result{}, errors.New("no route")
 				}
-				return registry.Text(w.state.Load().(string) + " " + string(args.JSON)), pause(ctx, w.takes)
+				return registry.Text(w.state.Load().(string) + " " + string(args.JSON)), pause(ctx, time.Duration(w.delay.Load()))
 			},
 		}}
 		test(r, w)
@@ -79,7 +81,7 @@ func TestAPreview(t *testing.T) {
 	for state, says := range map[string]string{"away": "no route", "slow": "longer than 5s"} {
 		previewScenario(t, "that is "+state+" is shown as failed, and can be decided", func(r *rig, w *world) {
 			w.state.Store(state)
-			w.takes = time.Hour
+			w.previewTakes(time.Hour)
 			s := r.start()
 			r.review(r.pending(s, pay(five)), yes)
 			contains(r.t, r.latest().Preview.Error, says)
@@ -213,7 +215,7 @@ func TestARecheck(t *testing.T) {
 		})
 	}
 	previewScenario(t, "that would outlast the answer keeps the approval", func(r *rig, w *world) {
-		w.takes = 3 * time.Second
+		w.previewTakes(3 * time.Second)
 		s := r.start()
 		waiting := r.begin(r.t.Context(), s, pay(five))
 		time.Sleep(7 * time.Second)

@@ -51,9 +51,9 @@ func TestEveryMessageFollowsAVoidRequestToItsReplacement(t *testing.T) {
 		previewScenario(t, name+", one that comes while the new preview is made", func(r *rig, w *world) {
 			s := r.start()
 			again := r.approvedAndStale(s, w, call)
-			w.takes = time.Second
+			w.previewTakes(time.Second)
 			first := r.begin(r.t.Context(), s, again)
-			time.Sleep(w.takes * 3 / 2)
+			time.Sleep(1500 * time.Millisecond)
 			second := r.begin(r.t.Context(), s, again)
 			time.Sleep(2 * time.Second)
 			r.review(r.latest().ID, yes)
@@ -99,7 +99,7 @@ func TestEveryMessageFollowsAVoidRequestToItsReplacement(t *testing.T) {
 			s := r.start()
 			stale := r.pending(s, call)
 			w.state.Store("stormy")
-			w.takes = 4500 * time.Millisecond
+			w.previewTakes(4500 * time.Millisecond)
 			r.vote(s, stale, allowing(cfo, approval.Allowance{}))
 			r.call(s, call).fails(executor.ApprovalPending)
 			equal(r.t, "requests", len(r.requests()), 1)
@@ -116,7 +116,7 @@ func TestAVoidRequestThatCannotBeReplaced(t *testing.T) {
 	leftVoid := func(r *rig, w *world) executor.Request {
 		s := r.start()
 		again := r.approvedAndStale(s, w, pay(five))
-		w.takes = 4500 * time.Millisecond
+		w.previewTakes(4500 * time.Millisecond)
 		r.call(s, again).fails(executor.ApprovalPending)
 		return again
 	}
@@ -148,7 +148,7 @@ func TestAVoidRequestThatCannotBeReplaced(t *testing.T) {
 	})
 	previewScenario(t, "is not refused once another message has replaced it", func(r *rig, w *world) {
 		again := leftVoid(r, w)
-		w.takes = 0
+		w.previewTakes(0)
 		quick := r.start()
 		r.Guards = []executor.Guard{{Arguments: func(context.Context, registry.Call) error {
 			time.Sleep(2 * time.Second)
@@ -188,7 +188,7 @@ func TestACallerStillWaitsForItsVoidRequest(t *testing.T) {
 	previewScenario(t, "so it keeps its token and its hold if time runs out", func(r *rig, w *world) {
 		s := r.start()
 		again := r.approvedAndStale(s, w, as("x"))
-		w.takes = 4500 * time.Millisecond
+		w.previewTakes(4500 * time.Millisecond)
 		equal(r.t, "token", r.pending(s, again), again.Resume)
 		time.Sleep(6 * time.Second)
 		r.pending(s, as("y"))
@@ -197,8 +197,8 @@ func TestACallerStillWaitsForItsVoidRequest(t *testing.T) {
 	previewScenario(t, "so a cancel gives it up at once", func(r *rig, w *world) {
 		s := r.start()
 		again := r.approvedAndStale(s, w, as("x"))
-		w.takes = time.Second
-		ctx, cancel := context.WithTimeout(r.t.Context(), w.takes*3/2)
+		w.previewTakes(time.Second)
+		ctx, cancel := context.WithTimeout(r.t.Context(), 1500*time.Millisecond)
 		defer cancel()
 		r.callIn(ctx, s, again).fails(executor.Cancelled)
 		r.pending(s, as("y"))
