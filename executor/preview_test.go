@@ -41,7 +41,8 @@ func previewScenario(t *testing.T, name string, test func(*rig, *world)) {
 				if w.state.Load() == "away" {
 					return registry.Result{}, errors.New("no route")
 				}
-				return registry.Text(w.state.Load().(string) + " " + string(args.JSON)), pause(ctx, time.Duration(w.delay.Load()))
+				shown := w.state.Load().(string) + " " + string(args.JSON)
+				return registry.Text(shown), pause(ctx, time.Duration(w.delay.Load()))
 			},
 		}}
 		test(r, w)
